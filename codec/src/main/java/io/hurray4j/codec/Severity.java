@@ -1,0 +1,16 @@
+package io.hurray4j.codec;
+
+import java.util.Locale;
+
+/** How much a {@link Finding} matters. */
+public enum Severity {
+  /** The input must be refused. */
+  ERROR,
+  /** The input is accepted, although a writer should not have produced it. */
+  WARNING;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

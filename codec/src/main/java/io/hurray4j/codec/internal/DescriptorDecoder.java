@@ -1,0 +1,204 @@
+package io.hurray4j.codec.internal;
+
+import static io.hurray4j.codec.internal.DescriptorHeader.FLAGS;
+import static io.hurray4j.codec.internal.DescriptorHeader.HAS_EXTENSION_TYPE;
+import static io.hurray4j.codec.internal.DescriptorHeader.HAS_MEMBER_ROLE;
+import static io.hurray4j.codec.internal.DescriptorHeader.HAS_QUANTIZATION;
+import static io.hurray4j.codec.internal.DescriptorHeader.HAS_SHARD;
+import static io.hurray4j.codec.internal.DescriptorHeader.HAS_STATISTICS;
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Layout;
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.MemberRole;
+import io.hurray4j.codec.Quantization;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.codec.Shard;
+import io.hurray4j.codec.Statistics;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one descriptor and reports every rule that its own bytes break. It goes on after a fault
+ * wherever the next field can still be found, and skips a check whose inputs were at fault.
+ *
+ * <pre>
+ * header | shape | byte offset | layout | buffer table
+ *        | quantization | shard | statistics | extension type | member role
+ * </pre>
+ */
+public final class DescriptorDecoder {
+  private static final TagSpace<ElementType.Named> TYPES =
+      new TagSpace<>(
+          "type tag",
+          Rule.RESERVED_TYPE_TAG,
+          Rule.INVALID_TYPE_TAG,
+          "0x01-0x04, 0x10-0x17, 0x20, 0x40-0x46, 0x48-0x4B, 0x50, 0x51 and, by agreement,"
+              + " 0xF0-0xFE",
+          List.of(ElementType.Named.values()),
+          ElementType::toByte);
+
+  private final byte[] bytes;
+  private final Cursor in;
+  private final boolean checkBuffers;
+  private long flags;
+
+  private DescriptorDecoder(byte[] bytes, Sink sink, boolean checkBuffers) {
+    this.bytes = bytes;
+    this.in = new Cursor(bytes, "the descriptor", Rule.DESCRIPTOR_LENGTH_TOO_SMALL, sink);
+    this.checkBuffers = checkBuffers;
+  }
+
+  /** Returns the descriptor at {@code index}, or null if it reported an error. */
+  public static @Nullable DecodedDescriptor decode(
+      ByteBuffer source, int index, Limits limits, Sink sink) {
+    int available = Wire.remaining(index, source.limit());
+    byte[] prefix = new byte[Math.min(available, DescriptorHeader.PREFIX_BYTES)];
+    source.get(index, prefix);
+    int length = DescriptorHeader.length(prefix, limits, sink);
+    if (length < 0) {
+      return null;
+    }
+    if (length > available) {
+      sink.report(DescriptorHeader.truncated(Integer.toString(length), available));
+      return null;
+    }
+    byte[] bytes = new byte[length];
+    source.get(index, bytes);
+    return decodeWhole(bytes, sink);
+  }
+
+  /** As {@link #decode}, for an array that is ours to keep and whose prefix is sound. */
+  static @Nullable DecodedDescriptor decodeWhole(byte[] bytes, Sink sink) {
+    return new DescriptorDecoder(bytes, sink, true).run();
+  }
+
+  /** Checks and keeps bytes that we encoded. */
+  public static DecodedDescriptor decodeOwn(byte[] bytes) {
+    return requireNonNull(decodeWhole(bytes, Sink.THROWING));
+  }
+
+  /** Throws for the first fault that does not involve the buffer table. */
+  public static void checkAllButBuffers(byte[] bytes) {
+    new DescriptorDecoder(bytes, Sink.THROWING, false).run();
+  }
+
+  static @Nullable ElementType findType(int tag) {
+    return TYPES.find(tag);
+  }
+
+  private @Nullable DecodedDescriptor run() {
+    try {
+      return read();
+    } catch (Cursor.Stop reported) {
+      return null;
+    }
+  }
+
+  private @Nullable DecodedDescriptor read() {
+    in.skip(DescriptorHeader.PREFIX_BYTES);
+    flags = in.u32();
+    in.checkFlags("flags", flags, DescriptorHeader.KNOWN_FLAGS, FLAGS);
+    int typeTag = in.u8();
+    ElementType type = checkTypeTag(typeTag);
+    int layoutTag = in.u8();
+    boolean layoutKnown = LayoutTags.check(layoutTag, DescriptorHeader.LAYOUT, in.sink());
+    long rank = in.u32();
+    if (rank > Shape.MAX_RANK) {
+      throw in.stop(DescriptorHeader.rankTooLarge(rank));
+    }
+    if (!layoutKnown) {
+      return null; // Its fields have no length, so nothing after them can be found.
+    }
+    Shape shape = Shape.of(in.u64s((int) rank));
+    int byteOffsetAt = in.position();
+    long byteOffset = in.u64();
+    Layout layout = LayoutDecoder.read(in, layoutTag, shape);
+    checkSectionsAllowed(layoutTag);
+
+    int tableAt = in.position();
+    in.skip((long) in.u8() * BufferHandle.BYTES);
+    TableDecoder.check(bytes, tableAt, in.sink());
+
+    int quantizationAt = in.position() + Integer.BYTES;
+    Quantization quantization =
+        has(HAS_QUANTIZATION) ? QuantizationCodec.read(in, typeTag, shape, layout) : null;
+    Shard shard = has(HAS_SHARD) ? SectionCodec.readShard(in, shape) : null;
+    Statistics statistics = has(HAS_STATISTICS) ? StatisticsCodec.read(in, shape, layout) : null;
+    if (has(HAS_EXTENSION_TYPE)) {
+      ElementType extension = SectionCodec.readExtensionType(in, typeTag);
+      type = type == null ? extension : type;
+    }
+    MemberRole role = has(HAS_MEMBER_ROLE) ? SectionCodec.readMemberRole(in) : null;
+    checkSpareBytes();
+
+    if (type == null || layout == null || (has(HAS_QUANTIZATION) && quantization == null)) {
+      return null;
+    }
+    List<BufferHandle> handles =
+        in.errors() == 0 ? TableDecoder.handles(bytes, tableAt) : List.of();
+    DescriptorParts parts =
+        new DescriptorParts(
+            type, shape, byteOffset, layout, handles, quantization, shard, statistics, role);
+    if (checkBuffers) {
+      new BufferRules(parts, bytes, byteOffsetAt, tableAt, quantizationAt, in.sink()).check();
+    }
+    return in.errors() == 0 ? new DecodedDescriptor(bytes, tableAt, parts) : null;
+  }
+
+  private boolean has(int flag) {
+    return (flags & flag) != 0;
+  }
+
+  /** Returns the named type, or null for a private or unassigned tag. */
+  private @Nullable ElementType checkTypeTag(int tag) {
+    boolean isPrivate = TagSpace.isPrivate(tag);
+    ElementType type = TYPES.find(tag);
+    if (isPrivate) {
+      in.sink().onPrivateTag("element type " + TagSpace.privateName(tag), DescriptorHeader.TYPE);
+    } else if (type == null) {
+      in.sink().report(TYPES.finding(tag, DescriptorHeader.TYPE));
+    }
+    if (isPrivate != has(HAS_EXTENSION_TYPE)) {
+      String has = isPrivate ? " has no" : " has an";
+      in.report(
+          Rule.EXTENSION_FLAG_MISMATCH,
+          FLAGS,
+          "type " + Wire.hex(tag) + has + " extension section; just the private types carry one");
+    }
+    return type;
+  }
+
+  private void checkSectionsAllowed(int layoutTag) {
+    if (layoutTag == LayoutTags.COMPOSITE) {
+      forbid(HAS_QUANTIZATION, "quantization", layoutTag);
+      forbid(HAS_MEMBER_ROLE, "member", layoutTag);
+    } else if (layoutTag == LayoutTags.CSF || layoutTag == LayoutTags.BLOCK_PAGED) {
+      forbid(HAS_SHARD, "shard", layoutTag);
+    }
+  }
+
+  private void forbid(int flag, String section, int layoutTag) {
+    if (has(flag)) {
+      in.report(
+          Rule.SECTION_NOT_ON_LAYOUT,
+          FLAGS,
+          "found a " + section + " section; " + LayoutTags.name(layoutTag) + " allows none");
+    }
+  }
+
+  // A newer minor version may append fields, which we skip.
+  private void checkSpareBytes() {
+    boolean sectionsKnown = (flags & ~DescriptorHeader.KNOWN_FLAGS) == 0;
+    if (in.remaining() > 0 && bytes[DescriptorHeader.MINOR_VERSION] == 0 && sectionsKnown) {
+      in.report(
+          Rule.DESCRIPTOR_SPARE_BYTES,
+          in.position(),
+          "descriptor_length is " + bytes.length + "; the fields need " + in.position());
+    }
+  }
+}

@@ -1,0 +1,11 @@
+/** Hurray bytes to values and back. */
+@SuppressWarnings("module") // The modules named below are compiled after this one.
+module io.hurray4j.codec {
+  requires static transitive org.jspecify;
+
+  exports io.hurray4j.codec;
+  exports io.hurray4j.codec.internal to
+      io.hurray4j.validator,
+      io.hurray4j.formats,
+      io.hurray4j.transport;
+}

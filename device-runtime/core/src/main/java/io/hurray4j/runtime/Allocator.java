@@ -1,0 +1,113 @@
+package io.hurray4j.runtime;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.runtime.internal.DedicatedAllocator;
+import io.hurray4j.runtime.internal.FileLoader;
+import io.hurray4j.runtime.internal.HostAllocator;
+import io.hurray4j.runtime.internal.Ledger;
+import io.hurray4j.runtime.internal.Segment;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+
+/**
+ * A named source of {@link Bytes}, with a limit. Usable from any thread. An allocation past the
+ * limit throws {@link NoRoomException} and takes nothing; padding for alignment counts against it.
+ * Whoever receives {@code Bytes} closes them.
+ */
+public sealed interface Allocator extends AutoCloseable permits Ledger {
+  /** The most alignment that can be asked for: 2 MiB. */
+  long MAX_ALIGNMENT = 2 << 20;
+
+  /** Fills lazy storage. */
+  @FunctionalInterface
+  interface Loader {
+    /** Writes every byte of {@code target}, which is valid only during the call. */
+    void load(MemorySegment target) throws IOException;
+  }
+
+  /** Returns the process's allocator of ordinary memory, which has no limit and never closes. */
+  static Allocator global() {
+    return HostAllocator.GLOBAL;
+  }
+
+  /** Returns a new allocator of ordinary native memory. The caller closes it. */
+  static Allocator host(String name, long limitBytes) {
+    return new HostAllocator(name, limitBytes, null);
+  }
+
+  /**
+   * Returns a new allocator that gives each allocation a shared-memory segment of its own, which
+   * can be handed to any number of peers with no copy. A fresh segment is slow: for a run of
+   * tensors to one peer, use that connection's allocator. The caller closes it.
+   *
+   * @throws DeviceUnavailableException if {@link #isSharedMemoryAvailable()} is false
+   */
+  static Allocator shared(String name, long limitBytes) {
+    return new DedicatedAllocator(name, limitBytes);
+  }
+
+  /** Returns whether this system has sealed shared memory: 64-bit Linux 5.1 or later. */
+  static boolean isSharedMemoryAvailable() {
+    return Segment.whyUnavailable() == null;
+  }
+
+  /** Returns half of the memory of this machine or container, a limit that suits a receiver. */
+  static long defaultLimit() {
+    return ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
+            .getTotalMemorySize()
+        / 2;
+  }
+
+  /** Returns zeroed memory, aligned to 64 or more. */
+  default Bytes allocate(long byteSize) {
+    return allocate(byteSize, BufferHandle.MIN_ALIGNMENT);
+  }
+
+  /** Returns zeroed memory, aligned to a power of two up to {@link #MAX_ALIGNMENT}. */
+  Bytes allocate(long byteSize, long alignment);
+
+  /**
+   * Returns memory for a caller who will write all of it. It holds whatever it held before; in
+   * shared memory, that is never anything meant for another peer.
+   */
+  Bytes allocateUninitialized(long byteSize, long alignment);
+
+  /** Returns a copy of {@code source}. */
+  Bytes copyOf(MemorySegment source);
+
+  /**
+   * Returns storage that is allocated and loaded by the first access that allows a copy: once, also
+   * when threads race. After a failure the next access tries again.
+   *
+   * @param source what is loaded, for messages
+   */
+  Bytes lazy(long byteSize, String source, Loader loader);
+
+  /** Returns {@link #lazy} storage for a region of a file, which is not opened until then. */
+  default Bytes lazyFile(Path file, long offset, long byteSize) {
+    return lazy(
+        byteSize, byteSize + " bytes at " + offset + " of " + file, new FileLoader(file, offset));
+  }
+
+  /** Returns the limit. */
+  long limitBytes();
+
+  /** Returns the bytes that count against the limit now. In shared memory, whole segments do. */
+  long reservedBytes();
+
+  /** Returns the allocations that have not been freed. */
+  long liveCount();
+
+  /** Returns the allocations ever made, copies for a write among them. */
+  long allocationCount();
+
+  /**
+   * Ends allocation. What is still live stays valid, and is freed when it closes.
+   *
+   * @throws IllegalStateException naming the allocations that are still live, if any are
+   */
+  @Override
+  void close();
+}

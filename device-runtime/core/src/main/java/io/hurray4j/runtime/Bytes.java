@@ -1,0 +1,180 @@
+package io.hurray4j.runtime;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_CHAR;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.runtime.internal.Holder;
+import io.hurray4j.runtime.internal.ImportedStorage;
+import java.io.IOException;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+
+/**
+ * Aligned host memory with copy-on-write. Sharing it moves no byte; a write by one holder is never
+ * seen by another.
+ *
+ * <pre>{@code
+ * try (Bytes mine = Bytes.copyOf(new float[] {1, 2});
+ *     Bytes yours = mine.share()) {
+ *   try (View view = mine.write(JAVA_FLOAT, AccessPolicy.ALLOW_COPY)) { // Copies, once.
+ *     view.segment().setAtIndex(JAVA_FLOAT, 0, 9);
+ *   }
+ *   // yours still holds 1, 2.
+ * }
+ * }</pre>
+ *
+ * <p>Any thread may use a {@code Bytes}, but each {@link View} belongs to the thread that opened
+ * it. The memory is freed when its last holder and last view have closed. While a write view is
+ * open, sharing, handing over and opening another view throw {@link IllegalStateException}.
+ *
+ * <p>The factories here use {@link Allocator#global()}. Arrays are stored little-endian.
+ */
+public sealed interface Bytes extends AutoCloseable permits Holder {
+  /** Returns zeroed memory, aligned to 64. */
+  static Bytes allocate(long byteSize) {
+    return Allocator.global().allocate(byteSize);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(byte[] values) {
+    return Allocator.global().copyOf(MemorySegment.ofArray(values));
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(short[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_SHORT);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(char[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_CHAR);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(int[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_INT);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(long[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_LONG);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(float[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_FLOAT);
+  }
+
+  /** Returns a copy of {@code values}. */
+  static Bytes copyOf(double[] values) {
+    return copyOf(MemorySegment.ofArray(values), JAVA_DOUBLE);
+  }
+
+  /** Returns {@code values} packed as Hurray's {@code bool}: eight a byte, lowest bit first. */
+  static Bytes copyOf(boolean[] values) {
+    byte[] packed = new byte[Math.ceilDiv(values.length, Byte.SIZE)];
+    for (int i = 0; i < values.length; i++) {
+      packed[i / Byte.SIZE] |= (byte) (values[i] ? 1 << (i % Byte.SIZE) : 0);
+    }
+    return copyOf(packed);
+  }
+
+  private static Bytes copyOf(MemorySegment values, ValueLayout element) {
+    Bytes bytes = allocate(values.byteSize());
+    try (View view = bytes.write(element, AccessPolicy.ZERO_COPY)) {
+      MemorySegment.copy(
+          values, element, 0, view.segment(), element.withOrder(LITTLE_ENDIAN), 0, view.length());
+    }
+    return bytes;
+  }
+
+  /** Returns a region of a file that is read on first access; see {@link Allocator#lazyFile}. */
+  static Bytes lazyFile(Path file, long offset, long byteSize) {
+    return Allocator.global().lazyFile(file, offset, byteSize);
+  }
+
+  /**
+   * Maps a region of a file. It is read with no copy and never written: a write copies. The file
+   * must not be changed or cut while the bytes are in use.
+   *
+   * @param offset a multiple of 64, since that is the least alignment of any {@code Bytes}
+   * @throws IOException if the file cannot be mapped, or ends before the region does
+   */
+  static Bytes mapFile(Path file, long offset, long byteSize) throws IOException {
+    try (FileChannel channel = FileChannel.open(file)) {
+      return new Holder(ImportedStorage.map(channel, offset, byteSize));
+    }
+  }
+
+  /** Returns the size. */
+  long byteSize();
+
+  /** Returns a power of two, 64 or more, that divides the address, also after a copy. */
+  long alignment();
+
+  /** Returns a handle that is true of this memory. */
+  BufferHandle handle();
+
+  /** Returns whether no other holder, open read view or peer has this memory. */
+  boolean isUniquelyOwned();
+
+  /** Returns false for lazy storage that has not been loaded yet. */
+  boolean isResident();
+
+  /** Returns another holder of the same memory. It may outlive this one; the caller closes it. */
+  Bytes share();
+
+  /** Opens a read-only view of the bytes, loading them if need be. */
+  default View read() {
+    return read(AccessPolicy.ALLOW_COPY);
+  }
+
+  /** Opens a read-only view of the bytes. */
+  default View read(AccessPolicy policy) {
+    return read(JAVA_BYTE, policy);
+  }
+
+  /**
+   * Opens a read-only view of whole elements. It counts as a holder, so it never sees a later
+   * write.
+   *
+   * @throws IllegalArgumentException if the element's size does not divide the length, or its
+   *     alignment is more than {@link #alignment()}
+   * @throws WouldCopyException if the storage is not resident and the policy forbids a copy
+   * @throws LoadFailedException if loading it fails
+   */
+  View read(MemoryLayout element, AccessPolicy policy);
+
+  /** Opens a writable view of the bytes, copying them first if need be. */
+  default View write() {
+    return write(AccessPolicy.ALLOW_COPY);
+  }
+
+  /** Opens a writable view of the bytes. */
+  default View write(AccessPolicy policy) {
+    return write(JAVA_BYTE, policy);
+  }
+
+  /**
+   * Opens a writable view of whole elements. Uniquely owned memory is written in place, with no
+   * lock. Shared or imported memory is first replaced, for this holder alone, by one copy. It
+   * throws as {@link #read(MemoryLayout, AccessPolicy)} does, and then changes nothing.
+   *
+   * @throws NoRoomException if there is no room for the copy
+   */
+  View write(MemoryLayout element, AccessPolicy policy);
+
+  /** Gives up this hold on the memory. Views that are open stay valid until they close. */
+  @Override
+  void close();
+}

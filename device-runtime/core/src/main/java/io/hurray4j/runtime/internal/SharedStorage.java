@@ -1,0 +1,46 @@
+package io.hurray4j.runtime.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** A range of a segment, which a peer can map in place. */
+public final class SharedStorage extends Allocation {
+  private final Segment segment;
+  private final long offset;
+  private final Runnable onFree;
+
+  SharedStorage(
+      Ledger ledger, Segment segment, long offset, long byteSize, long alignment, Runnable onFree) {
+    super(ledger, segment.memory().asSlice(offset, byteSize), alignment);
+    this.segment = segment;
+    this.offset = offset;
+    this.onFree = onFree;
+  }
+
+  public Segment segment() {
+    return segment;
+  }
+
+  public long offset() {
+    return offset;
+  }
+
+  /** Returns the pool whose peer alone may see the segment, or null for a dedicated segment. */
+  public @Nullable SegmentPool pool() {
+    return ledger instanceof SegmentPool pool ? pool : null;
+  }
+
+  @Override
+  public SharedStorage asShared() {
+    return this;
+  }
+
+  @Override
+  String kind() {
+    return pool() == null ? "a dedicated segment" : "a pooled segment";
+  }
+
+  @Override
+  void giveBack() {
+    onFree.run();
+  }
+}

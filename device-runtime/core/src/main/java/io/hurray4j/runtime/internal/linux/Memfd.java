@@ -1,0 +1,101 @@
+package io.hurray4j.runtime.internal.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.hurray4j.runtime.internal.linux.Libc.Call;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+
+/** Anonymous, sealed files: memory that has no name to leave behind and ignores /dev/shm's size. */
+public final class Memfd {
+  private static final int MFD_CLOEXEC = 1;
+  private static final int MFD_ALLOW_SEALING = 2;
+  private static final int F_ADD_SEALS = 1033;
+  private static final int F_GET_SEALS = 1034;
+  private static final int F_SEAL_SEAL = 0x01;
+  private static final int F_SEAL_SHRINK = 0x02;
+  private static final int F_SEAL_GROW = 0x04;
+  private static final int F_SEAL_WRITE = 0x08;
+  private static final int F_SEAL_FUTURE_WRITE = 0x10;
+  private static final int SEEK_END = 2;
+  private static final long TMPFS_MAGIC = 0x0102_1994;
+  private static final int STATFS_BYTES = 120;
+
+  private static final Call MEMFD_CREATE = new Call("memfd_create", JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call FTRUNCATE = new Call("ftruncate", JAVA_INT, JAVA_INT, JAVA_LONG);
+  private static final Call FSTATFS = new Call("fstatfs", JAVA_INT, JAVA_INT, JAVA_LONG);
+  private static final Call LSEEK = new Call("lseek", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call FCNTL =
+      new Call(
+          "fcntl",
+          FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT),
+          Linker.Option.firstVariadicArg(2));
+
+  private Memfd() {}
+
+  /** A sealed file and its writable mapping. The caller closes the one and unmaps the other. */
+  public record Created(int descriptor, MemorySegment memory) {}
+
+  public static Created create(long byteSize) throws SystemCallException {
+    int descriptor = createUnsealed(byteSize);
+    MemorySegment memory = null;
+    try {
+      memory = Mappings.mapShared(descriptor, byteSize, true);
+      FCNTL.invoke(
+          descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL);
+      return new Created(descriptor, memory);
+    } catch (SystemCallException e) {
+      if (memory != null) {
+        Mappings.unmap(memory);
+      }
+      Libc.close(descriptor);
+      throw e;
+    }
+  }
+
+  /** Returns the descriptor of a file that has its size and no seal yet. */
+  public static int createUnsealed(long byteSize) throws SystemCallException {
+    int descriptor;
+    try (Arena arena = Arena.ofConfined()) {
+      long name = arena.allocateFrom("hurray4j").address();
+      descriptor = (int) MEMFD_CREATE.invoke(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    }
+    try {
+      FTRUNCATE.invoke(descriptor, byteSize);
+      return descriptor;
+    } catch (SystemCallException e) {
+      Libc.close(descriptor);
+      throw e;
+    }
+  }
+
+  /**
+   * Returns the size of a peer's file, once it is certain that reading a mapping of it cannot
+   * fault.
+   *
+   * @throws IOException saying what is wrong with the file
+   */
+  public static long sealedSize(int descriptor) throws IOException {
+    long seals = FCNTL.invoke(descriptor, F_GET_SEALS, 0);
+    if ((seals & F_SEAL_SHRINK) == 0
+        || (seals & F_SEAL_GROW) == 0
+        || (seals & (F_SEAL_FUTURE_WRITE | F_SEAL_WRITE)) == 0) {
+      throw new IOException(
+          "its seals are 0x"
+              + Long.toHexString(seals)
+              + "; it needs SHRINK, GROW and FUTURE_WRITE");
+    }
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment statfs = arena.allocate(STATFS_BYTES, Long.BYTES);
+      FSTATFS.invoke(descriptor, statfs.address());
+      if (statfs.get(JAVA_LONG, 0) != TMPFS_MAGIC) {
+        throw new IOException("it is made of huge pages, which can run out under a reader");
+      }
+    }
+    return LSEEK.invoke(descriptor, 0L, SEEK_END);
+  }
+}

@@ -1,0 +1,28 @@
+package io.hurray4j.runtime.internal.linux;
+
+import java.io.IOException;
+
+/** A C library call failed. The message names the call and the error. */
+public final class SystemCallException extends IOException {
+  private static final long serialVersionUID = 1;
+  private static final int EAGAIN = 11;
+  private static final int EINVAL = 22;
+  private static final int ENOSYS = 38;
+
+  private final int errno;
+
+  SystemCallException(String call, int errno, String description) {
+    super(call + ": " + description);
+    this.errno = errno;
+  }
+
+  /** Returns whether a non-blocking call found nothing to do. */
+  public boolean wouldBlock() {
+    return errno == EAGAIN;
+  }
+
+  /** Returns whether the kernel does not know the call or one of its flags. */
+  public boolean isUnsupported() {
+    return errno == EINVAL || errno == ENOSYS;
+  }
+}

@@ -1,0 +1,12 @@
+/** Turns Hurray handles into real storage. Needs {@code --enable-native-access}. */
+@SuppressWarnings("module") // The transport is compiled after this module.
+module io.hurray4j.runtime {
+  requires transitive io.hurray4j.codec;
+  requires jdk.management;
+
+  exports io.hurray4j.runtime;
+  exports io.hurray4j.runtime.internal to
+      io.hurray4j.transport;
+  exports io.hurray4j.runtime.internal.linux to
+      io.hurray4j.transport;
+}

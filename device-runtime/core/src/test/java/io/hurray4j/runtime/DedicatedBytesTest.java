@@ -1,0 +1,44 @@
+package io.hurray4j.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hurray4j.runtime.internal.Holder;
+import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.linux.Memfd;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@EnabledOnOs(OS.LINUX)
+class DedicatedBytesTest extends BytesContract {
+  @Override
+  Allocator newAllocator(long limit) {
+    return Allocator.shared("test", limit);
+  }
+
+  @Test
+  void aSegmentCannotBeWrittenResizedOrMappedWritableAgain() throws IOException {
+    try (Bytes bytes = of(1, 2, 3)) {
+      Storage storage = ((Holder) bytes).retainStorage();
+      int descriptor = storage.asShared().segment().descriptor();
+      storage.release();
+      Path path = Path.of("/proc/self/fd/" + descriptor);
+      try (FileChannel file =
+          FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+        assertThat(Memfd.sealedSize(descriptor)).isEqualTo(file.size());
+        assertThatThrownBy(() -> file.truncate(1)).isInstanceOf(IOException.class);
+        assertThatThrownBy(() -> file.write(ByteBuffer.allocate(1), 0))
+            .isInstanceOf(IOException.class);
+        assertThatThrownBy(() -> file.map(FileChannel.MapMode.READ_WRITE, 0, 1))
+            .isInstanceOf(IOException.class);
+        assertThat(file.map(FileChannel.MapMode.READ_ONLY, 0, 3).get(2)).isEqualTo((byte) 3);
+      }
+    }
+  }
+}
