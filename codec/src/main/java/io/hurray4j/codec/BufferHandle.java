@@ -29,13 +29,17 @@ public final class BufferHandle {
   /** The least alignment that a writer declares for a buffer on a GPU or in shared memory. */
   public static final long PAGE_ALIGNMENT = 4096;
 
-  // The two wire words, so that decoding is two loads and one check.
+  // Not a record of five fields: allocation is most of the cost of decoding, and this is 24 bytes.
   private final long byteSize;
-  private final long fields;
+  private final int packed;
 
   private BufferHandle(long byteSize, long fields) {
     this.byteSize = byteSize;
-    this.fields = fields;
+    this.packed = HandleLayout.pack(fields);
+  }
+
+  private long fields() {
+    return HandleLayout.unpack(packed);
   }
 
   static BufferHandle ofWords(long byteSize, long fields) {
@@ -60,10 +64,11 @@ public final class BufferHandle {
     if (alignment >>> Integer.SIZE != 0) {
       throw new FormatException(HandleRules.badAlignment(alignment, 0));
     }
-    return ofWords(
-        byteSize,
-        HandleLayout.fields(
-            alignment, deviceTag.toByte(), syncMode.toByte(), memoryClass.toByte()));
+    long fields =
+        HandleLayout.fields(alignment, deviceTag.toByte(), syncMode.toByte(), memoryClass.toByte());
+    // Not through ofWords: refusals here would make the JIT compile that too large to inline.
+    HandleRules.check(byteSize, fields, 0, Sink.THROWING);
+    return new BufferHandle(byteSize, fields);
   }
 
   /** Returns a handle for ordinary host memory: {@code cpu}, {@code producer_synced}, standard. */
@@ -111,14 +116,14 @@ public final class BufferHandle {
   public void encode(byte[] target, int offset) {
     Objects.checkFromIndexSize(offset, BYTES, target.length);
     Wire.putLong(target, offset, byteSize);
-    Wire.putLong(target, offset + Long.BYTES, fields);
+    Wire.putLong(target, offset + Long.BYTES, fields());
   }
 
   /** Writes the 16 wire bytes at {@code index}, as {@link #encode(byte[], int)} does. */
   public void encode(ByteBuffer target, int index) {
     Objects.checkFromIndexSize(index, BYTES, target.limit());
     Wire.putLong(target, index, byteSize);
-    Wire.putLong(target, index + Long.BYTES, fields);
+    Wire.putLong(target, index + Long.BYTES, fields());
   }
 
   /** Returns the buffer's size, unsigned. An empty buffer is never dereferenced. */
@@ -128,22 +133,22 @@ public final class BufferHandle {
 
   /** Returns a power of two that divides the buffer's address. */
   public long alignment() {
-    return HandleLayout.alignment(fields);
+    return HandleLayout.alignment(fields());
   }
 
   /** Returns where the buffer lives. */
   public DeviceTag deviceTag() {
-    return DeviceTag.fromByte(HandleLayout.device(fields));
+    return DeviceTag.fromByte(HandleLayout.device(fields()));
   }
 
   /** Returns how the first access is ordered after the producer's writes. */
   public SyncMode syncMode() {
-    return SyncMode.fromByte(HandleLayout.syncMode(fields));
+    return SyncMode.fromByte(HandleLayout.syncMode(fields()));
   }
 
   /** Returns who can reach the buffer without a copy. */
   public MemoryClass memoryClass() {
-    return MemoryClass.fromByte(HandleLayout.memoryClass(fields));
+    return MemoryClass.fromByte(HandleLayout.memoryClass(fields()));
   }
 
   /** Returns this handle with another alignment. */
@@ -158,12 +163,12 @@ public final class BufferHandle {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof BufferHandle that && byteSize == that.byteSize && fields == that.fields;
+    return other instanceof BufferHandle that && byteSize == that.byteSize && packed == that.packed;
   }
 
   @Override
   public int hashCode() {
-    return 31 * Long.hashCode(byteSize) + Long.hashCode(fields);
+    return 31 * Long.hashCode(byteSize) + packed;
   }
 
   @Override

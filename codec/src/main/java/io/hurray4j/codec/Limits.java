@@ -13,6 +13,7 @@ public final class Limits {
     DESCRIPTOR_BYTES(1 << 20, 20),
     TENSORS(1_000_000, 1),
     METADATA_BYTES(64 << 20, 8),
+    UNSORTED_ENTRIES(1 << 24, 1),
     MESSAGE_BYTES(4 << 20, MIN_MESSAGE_BYTES),
     OPEN_STREAMS(1024, 1),
     LEASES(1 << 18, 1),
@@ -60,6 +61,13 @@ public final class Limits {
     return get(Kind.METADATA_BYTES);
   }
 
+  /**
+   * Returns the most unsorted COO entries that a deep check searches for repeats: 2^24 by default.
+   */
+  public int maxUnsortedEntries() {
+    return get(Kind.UNSORTED_ENTRIES);
+  }
+
   /** Returns the largest payload of a message, as the hello advertises it: 4 MiB by default. */
   public int maxMessageBytes() {
     return get(Kind.MESSAGE_BYTES);
@@ -93,6 +101,11 @@ public final class Limits {
   /** Returns these limits with another {@link #maxMetadataBytes()}. */
   public Limits withMaxMetadataBytes(int bytes) {
     return with(Kind.METADATA_BYTES, bytes);
+  }
+
+  /** Returns these limits with another {@link #maxUnsortedEntries()}, at 8 bytes of heap each. */
+  public Limits withMaxUnsortedEntries(int count) {
+    return with(Kind.UNSORTED_ENTRIES, count);
   }
 
   /** Returns these limits with another {@link #maxMessageBytes()}. */

@@ -4,21 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.BufferTable;
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.CountingSink;
 import io.hurray4j.codec.internal.DescriptorDecoder;
+import io.hurray4j.codec.internal.FileDecoder;
 import io.hurray4j.codec.internal.HandleRules;
 import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.StreamDecoder;
 import io.hurray4j.codec.internal.TableDecoder;
 import io.hurray4j.codec.internal.Wire;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -39,9 +42,11 @@ import java.util.function.Consumer;
 public final class Validator {
   private final Transport transport;
   private final boolean privateAgreed;
+  private final boolean deep;
   private final Limits limits;
 
-  private Validator(Transport transport, boolean privateAgreed, Limits limits) {
+  private Validator(Transport transport, boolean privateAgreed, boolean deep, Limits limits) {
+    this.deep = deep;
     this.transport = requireNonNull(transport);
     this.privateAgreed = privateAgreed;
     this.limits = requireNonNull(limits);
@@ -49,17 +54,25 @@ public final class Validator {
 
   /** Returns a validator for this transport, with no private tags agreed and default limits. */
   public static Validator on(Transport transport) {
-    return new Validator(transport, false, Limits.defaults());
+    return new Validator(transport, false, false, Limits.defaults());
   }
 
   /** Returns this validator with private tags agreed, or not. */
   public Validator withPrivateTags(boolean agreed) {
-    return new Validator(transport, agreed, limits);
+    return new Validator(transport, agreed, deep, limits);
+  }
+
+  /**
+   * Returns this validator with the deep check on, or off. It reads the buffers of a stream or file
+   * that have rules: sparse indexes, page tables, scales, zero points and padding.
+   */
+  public Validator withDeepCheck(boolean on) {
+    return new Validator(transport, privateAgreed, on, limits);
   }
 
   /** Returns this validator with other limits. */
   public Validator withLimits(Limits limits) {
-    return new Validator(transport, privateAgreed, limits);
+    return new Validator(transport, privateAgreed, deep, limits);
   }
 
   /** Validates a handle in this context. */
@@ -95,7 +108,8 @@ public final class Validator {
    * @return whether there was no error
    */
   public boolean validateHandles(InputStream in, Consumer<Finding> findings) throws IOException {
-    CountingSink sink = new CountingSink(context(findings));
+    Verdict verdict = new Verdict(findings);
+    Sink sink = context(verdict);
     InputStream buffered = new BufferedInputStream(in);
     byte[] handle = new byte[BufferHandle.BYTES];
     for (long offset = 0; ; offset += BufferHandle.BYTES) {
@@ -104,7 +118,7 @@ public final class Validator {
         checkHandle(handle, found, offset, sink);
       }
       if (found < handle.length) {
-        return sink.errors() == 0;
+        return verdict.valid;
       }
     }
   }
@@ -141,6 +155,55 @@ public final class Validator {
     return requireNonNull(DescriptorDecoder.decode(bytes, bytes.position(), limits, sink));
   }
 
+  /**
+   * Validates a stream, skipping the buffers that it need not read.
+   *
+   * @return whether there was no error
+   */
+  public boolean validateStream(ByteSource source, Consumer<Finding> findings) throws IOException {
+    Verdict verdict = new Verdict(findings);
+    walk(source.newChannel(), sinkFor(source, verdict));
+    return verdict.valid;
+  }
+
+  /**
+   * Validates a stream as it comes from a blocking pipe, which it leaves open. The deep check needs
+   * several buffers at once, so for that the pipe is first copied to a temporary file.
+   *
+   * @return whether there was no error
+   */
+  public boolean validateStream(ReadableByteChannel pipe, Consumer<Finding> findings)
+      throws IOException {
+    if (deep) {
+      try (ByteSource copy = ByteSource.copyOf(pipe)) {
+        return validateStream(copy, findings);
+      }
+    }
+    Verdict verdict = new Verdict(findings);
+    walk(pipe, context(verdict));
+    return verdict.valid;
+  }
+
+  /**
+   * Validates a {@code .hrry} file.
+   *
+   * @return whether there was no error
+   */
+  public boolean validateFile(ByteSource source, Consumer<Finding> findings) throws IOException {
+    Verdict verdict = new Verdict(findings);
+    FileDecoder.read(source, limits, sinkFor(source, verdict), entry -> {}, null);
+    return verdict.valid;
+  }
+
+  private void walk(ReadableByteChannel channel, Sink sink) throws IOException {
+    StreamDecoder stream = new StreamDecoder(channel, limits, sink);
+    while (stream.advance()) {}
+  }
+
+  private Sink sinkFor(ByteSource source, Consumer<Finding> findings) {
+    return deep ? new ContentRules(source, limits, context(findings)) : context(findings);
+  }
+
   private Sink context(Consumer<Finding> findings) {
     return new ContextRules(transport, privateAgreed, findings);
   }
@@ -162,7 +225,23 @@ public final class Validator {
   private static void checkNothingFollows(String what, int length, ByteBuffer bytes, Sink sink) {
     if (bytes.remaining() > length) {
       sink.report(
-          Rule.TRAILING_BYTES, length, (bytes.remaining() - length) + " bytes follow the " + what);
+          Rule.TRAILING_BYTES, length, "the " + what + " ends here, and the input should too");
+    }
+  }
+
+  /** Passes findings on, and remembers whether any was an error. */
+  private static final class Verdict implements Consumer<Finding> {
+    private final Consumer<Finding> findings;
+    boolean valid = true;
+
+    Verdict(Consumer<Finding> findings) {
+      this.findings = findings;
+    }
+
+    @Override
+    public void accept(Finding finding) {
+      valid &= !finding.isError();
+      findings.accept(finding);
     }
   }
 }

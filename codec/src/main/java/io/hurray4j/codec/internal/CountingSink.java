@@ -3,22 +3,22 @@ package io.hurray4j.codec.internal;
 import io.hurray4j.codec.Finding;
 
 /** Passes everything on, moved by a fixed number of bytes, and counts the errors. */
-public final class CountingSink implements Sink {
+final class CountingSink implements Sink {
   private final Sink next;
   private final long shift;
   private int errors;
 
-  public CountingSink(Sink next) {
+  CountingSink(Sink next) {
     this(next, 0);
   }
 
   /** A sink for a part that starts {@code shift} bytes into the input of {@code next}. */
-  public CountingSink(Sink next, long shift) {
+  CountingSink(Sink next, long shift) {
     this.next = next;
     this.shift = shift;
   }
 
-  public int errors() {
+  int errors() {
     return errors;
   }
 

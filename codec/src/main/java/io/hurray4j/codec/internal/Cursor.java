@@ -1,9 +1,12 @@
 package io.hurray4j.codec.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.Rule;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -131,6 +134,35 @@ final class Cursor {
   byte[] bytes(long length) {
     int from = skip(length);
     return Arrays.copyOfRange(bytes, from, position);
+  }
+
+  /**
+   * Reads {@code length} bytes of UTF-8. If they are not, it reports that and reads them loosely.
+   */
+  String text(long length, String what) {
+    int at = position;
+    byte[] raw = bytes(length);
+    String text = Text.decode(raw);
+    if (text == null) {
+      text = new String(raw, UTF_8);
+      report(Rule.TEXT_NOT_UTF8, at, what + " " + Text.quote(text) + " is not UTF-8");
+    }
+    return text;
+  }
+
+  /**
+   * Reads a 16-bit length and a name, which must not be empty or among {@code taken}, and adds it.
+   */
+  String name(String what, Set<String> taken) {
+    int at = position;
+    int errors = errors();
+    String name = text(u16(), what);
+    if (name.isEmpty()) {
+      report(Rule.NAME_EMPTY, at, what + " is empty; it needs 1 byte or more");
+    } else if (errors() == errors && !taken.add(name)) {
+      report(Rule.NAME_DUPLICATE, at, what + " " + Text.quote(name) + " is there twice");
+    }
+    return name;
   }
 
   /** Reads a byte that must be below {@code bound}; a larger one is reported and read as 0. */

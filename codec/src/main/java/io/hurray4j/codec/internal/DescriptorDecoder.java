@@ -19,6 +19,7 @@ import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.Shard;
 import io.hurray4j.codec.Statistics;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +43,29 @@ public final class DescriptorDecoder {
           List.of(ElementType.Named.values()),
           ElementType::toByte);
 
+  /** A descriptor, or null with what could still be learned of one that has an error. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Outcome(@Nullable DecodedDescriptor descriptor, byte[] bytes, int tableAt) {
+    boolean isHead() {
+      return bytes[DescriptorHeader.LAYOUT] == LayoutTags.COMPOSITE;
+    }
+
+    /** Returns the size that each handle declares, or null if the table was not reached. */
+    long @Nullable [] bufferSizes() {
+      if (tableAt < 0) {
+        return null;
+      }
+      long[] sizes = new long[Byte.toUnsignedInt(bytes[tableAt])];
+      Arrays.setAll(sizes, i -> Wire.getLong(bytes, tableAt + TableDecoder.length(i)));
+      return sizes;
+    }
+  }
+
   private final byte[] bytes;
   private final Cursor in;
   private final boolean checkBuffers;
   private long flags;
+  private int tableAt = -1;
 
   private DescriptorDecoder(byte[] bytes, Sink sink, boolean checkBuffers) {
     this.bytes = bytes;
@@ -69,17 +89,18 @@ public final class DescriptorDecoder {
     }
     byte[] bytes = new byte[length];
     source.get(index, bytes);
-    return decodeWhole(bytes, sink);
+    return decodeWhole(bytes, sink).descriptor();
   }
 
   /** As {@link #decode}, for an array that is ours to keep and whose prefix is sound. */
-  static @Nullable DecodedDescriptor decodeWhole(byte[] bytes, Sink sink) {
-    return new DescriptorDecoder(bytes, sink, true).run();
+  static Outcome decodeWhole(byte[] bytes, Sink sink) {
+    DescriptorDecoder decoder = new DescriptorDecoder(bytes, sink, true);
+    return new Outcome(decoder.run(), bytes, decoder.tableAt);
   }
 
   /** Checks and keeps bytes that we encoded. */
   public static DecodedDescriptor decodeOwn(byte[] bytes) {
-    return requireNonNull(decodeWhole(bytes, Sink.THROWING));
+    return requireNonNull(decodeWhole(bytes, Sink.THROWING).descriptor());
   }
 
   /** Throws for the first fault that does not involve the buffer table. */
@@ -120,8 +141,9 @@ public final class DescriptorDecoder {
     Layout layout = LayoutDecoder.read(in, layoutTag, shape);
     checkSectionsAllowed(layoutTag);
 
-    int tableAt = in.position();
+    int countAt = in.position();
     in.skip((long) in.u8() * BufferHandle.BYTES);
+    tableAt = countAt;
     TableDecoder.check(bytes, tableAt, in.sink());
 
     int quantizationAt = in.position() + Integer.BYTES;

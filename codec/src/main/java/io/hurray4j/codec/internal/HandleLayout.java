@@ -26,6 +26,17 @@ public final class HandleLayout {
         | (long) memoryClass << shift(MEMORY_CLASS);
   }
 
+  /**
+   * Returns valid fields in 32 bits: the tags, with the alignment's exponent in the reserved byte.
+   */
+  public static int pack(long fields) {
+    return tags(fields) | Long.numberOfTrailingZeros(fields) << 24;
+  }
+
+  public static long unpack(int packed) {
+    return (long) (packed & 0xFF_FFFF) << shift(DEVICE) | 1L << (packed >>> 24);
+  }
+
   public static long alignment(long fields) {
     return fields & 0xFFFF_FFFFL;
   }

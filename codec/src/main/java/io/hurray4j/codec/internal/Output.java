@@ -57,6 +57,11 @@ final class Output {
     return u32(value.length).bytes(value);
   }
 
+  /** Writes a 16-bit length and then a name, in UTF-8. */
+  Output name(byte[] name) {
+    return u16(name.length).bytes(name);
+  }
+
   /** Writes one 64-bit value for each dimension. */
   Output u64s(String field, long[] values, int rank) {
     requireRank(field, values.length, rank);

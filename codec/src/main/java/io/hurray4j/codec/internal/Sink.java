@@ -3,6 +3,7 @@ package io.hurray4j.codec.internal;
 import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Rule;
+import java.io.IOException;
 
 /**
  * Where the checks report. Decoding passes one that throws at the first error. The validator passes
@@ -29,4 +30,10 @@ public interface Sink {
 
   /** Called for a private type, layout, composition or scheme; {@code what} names it. */
   default void onPrivateTag(String what, long offset) {}
+
+  /** Called for each valid tensor of a stream or file, with where each of its buffers starts. */
+  default void onTensor(DecodedDescriptor descriptor, long[] bufferOffsets) throws IOException {}
+
+  /** Called for each range of a file that lies between its regions. */
+  default void onPadding(long start, long end) throws IOException {}
 }

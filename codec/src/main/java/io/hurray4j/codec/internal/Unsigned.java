@@ -27,6 +27,11 @@ public final class Unsigned {
     return !less(size, offset) && !less(size - offset, length);
   }
 
+  /** Rounds an offset within a file up to a multiple of a power of two. */
+  static long alignUp(long offset, long alignment) {
+    return (offset + alignment - 1) & -alignment;
+  }
+
   /** Returns {@code a / b}, rounded up. */
   static long divideUp(long a, long b) {
     return a == 0 ? 0 : Long.divideUnsigned(a - 1, b) + 1;
@@ -49,6 +54,13 @@ public final class Unsigned {
       product = times(product, size);
     }
     return product;
+  }
+
+  /** Scatters the bits of {@code value}, one to one: the finalizer of SplitMix64. */
+  public static long mix(long value) {
+    long mixed = (value ^ (value >>> 30)) * 0xBF58_476D_1CE4_E5B9L;
+    mixed = (mixed ^ (mixed >>> 27)) * 0x94D0_49BB_1331_11EBL;
+    return mixed ^ (mixed >>> 31);
   }
 
   public static String text(long unsigned) {

@@ -10,12 +10,14 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.runtime.internal.Holder;
 import io.hurray4j.runtime.internal.ImportedStorage;
 import java.io.IOException;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
@@ -173,6 +175,23 @@ public sealed interface Bytes extends AutoCloseable permits Holder {
    * @throws NoRoomException if there is no room for the copy
    */
   View write(MemoryLayout element, AccessPolicy policy);
+
+  /** Returns these bytes for the codec's writers. It holds nothing: each read opens a view. */
+  default ByteSource asSource() {
+    return new ByteSource() {
+      @Override
+      public long size() {
+        return byteSize();
+      }
+
+      @Override
+      public void read(long position, ByteBuffer target) {
+        try (View view = Bytes.this.read()) {
+          target.put(view.segment().asSlice(position, target.remaining()).asByteBuffer());
+        }
+      }
+    };
+  }
 
   /** Gives up this hold on the memory. Views that are open stay valid until they close. */
   @Override

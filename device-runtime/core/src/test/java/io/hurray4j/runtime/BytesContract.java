@@ -291,7 +291,7 @@ abstract class BytesContract {
             for (int i = 0; shares.get() < 5_000; i++) {
               if (thread == 0) {
                 fill(bytes, i, ALLOW_COPY);
-                Thread.yield();
+                Thread.onSpinWait();
               } else {
                 checkSnapshot(bytes, shares);
               }

@@ -69,6 +69,18 @@ public final class Libc {
       }
     }
 
+    /** Calls a non-blocking function, and returns -1 if it found nothing to do. */
+    public long invokeUnlessBlocked(Object... arguments) throws SystemCallException {
+      try {
+        return invoke(arguments);
+      } catch (SystemCallException e) {
+        if (e.wouldBlock()) {
+          return -1;
+        }
+        throw e;
+      }
+    }
+
     private long invokeOnce(MemorySegment state, Object[] arguments) {
       MethodHandle linked = handle;
       if (linked == null) {

@@ -8,6 +8,7 @@ public final class SystemCallException extends IOException {
   private static final int EAGAIN = 11;
   private static final int EINVAL = 22;
   private static final int ENOSYS = 38;
+  private static final int ECONNREFUSED = 111;
 
   private final int errno;
 
@@ -17,8 +18,13 @@ public final class SystemCallException extends IOException {
   }
 
   /** Returns whether a non-blocking call found nothing to do. */
-  public boolean wouldBlock() {
+  boolean wouldBlock() {
     return errno == EAGAIN;
+  }
+
+  /** Returns whether a connection was refused because nothing listens. */
+  public boolean isRefused() {
+    return errno == ECONNREFUSED;
   }
 
   /** Returns whether the kernel does not know the call or one of its flags. */

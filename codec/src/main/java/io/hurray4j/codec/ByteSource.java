@@ -1,0 +1,75 @@
+package io.hurray4j.codec;
+
+import io.hurray4j.codec.internal.SourceChannel;
+import io.hurray4j.codec.internal.Sources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
+
+/**
+ * Bytes that can be read at any position, past 2 GiB too. The sources made here are usable from any
+ * thread; whoever opens one closes it.
+ */
+public interface ByteSource extends Closeable {
+  /** Returns a view of {@code bytes}, with no copy. */
+  static ByteSource wrap(byte[] bytes) {
+    return wrap(ByteBuffer.wrap(bytes));
+  }
+
+  /** Returns a view of the bytes from the buffer's position to its limit, with no copy. */
+  static ByteSource wrap(ByteBuffer bytes) {
+    return new Sources.InMemory(bytes.slice());
+  }
+
+  /** Returns a view of a file as large as it is now. Closing it closes the channel. */
+  static ByteSource wrap(FileChannel file) throws IOException {
+    return new Sources.InFile(file, file.size());
+  }
+
+  /** Opens a regular file. */
+  static ByteSource open(Path file) throws IOException {
+    return Sources.own(FileChannel.open(file), channel -> {});
+  }
+
+  /** Reads a pipe to its end, into a temporary file that goes when the source is closed. */
+  static ByteSource copyOf(ReadableByteChannel pipe) throws IOException {
+    Path file = Files.createTempFile("hurray4j-", null);
+    return Sources.own(
+        FileChannel.open(
+            file,
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE,
+            StandardOpenOption.DELETE_ON_CLOSE),
+        channel -> Channels.newInputStream(pipe).transferTo(Channels.newOutputStream(channel)));
+  }
+
+  /** Returns the number of bytes. */
+  long size();
+
+  /**
+   * Fills what remains of {@code target} with the bytes from {@code position} on.
+   *
+   * @throws IndexOutOfBoundsException if they would pass {@link #size()}
+   */
+  void read(long position, ByteBuffer target) throws IOException;
+
+  /** Returns a view of a range. Closing it does nothing. */
+  default ByteSource slice(long position, long length) {
+    return new Sources.Slice(this, Objects.checkFromIndexSize(position, length, size()), length);
+  }
+
+  /** Returns a channel that reads from the start. Closing it leaves this source open. */
+  default ReadableByteChannel newChannel() {
+    return new SourceChannel(this);
+  }
+
+  @Override
+  default void close() throws IOException {}
+}

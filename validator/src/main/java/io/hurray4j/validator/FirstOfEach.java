@@ -1,0 +1,30 @@
+package io.hurray4j.validator;
+
+import io.hurray4j.codec.Finding;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.internal.Sink;
+import java.util.EnumSet;
+import java.util.Set;
+
+/**
+ * Passes on the first finding of each rule, since one bad buffer can break a rule a billion times.
+ */
+final class FirstOfEach implements Sink {
+  private final Set<Rule> seen = EnumSet.noneOf(Rule.class);
+  private final Sink next;
+
+  FirstOfEach(Sink next) {
+    this.next = next;
+  }
+
+  boolean isNew(Rule rule) {
+    return !seen.contains(rule);
+  }
+
+  @Override
+  public void report(Finding finding) {
+    if (seen.add(finding.rule())) {
+      next.report(finding);
+    }
+  }
+}
