@@ -1,0 +1,24 @@
+package io.hurray4j.transport;
+
+import io.hurray4j.transport.internal.UnixSideChannels;
+import java.io.IOException;
+
+/**
+ * Lets the clients of a Unix socket pass file descriptors, and so use shared memory. It listens
+ * beside that socket, on the same path with {@code .fd} added, for processes of the same user. It
+ * has no thread. One listener serves all of a server's handlers; close it after the server.
+ */
+public sealed interface SideChannelListener extends AutoCloseable permits UnixSideChannels {
+  /**
+   * Starts listening beside {@code server}.
+   *
+   * @throws IOException if the path is taken, or this system has no shared memory
+   */
+  static SideChannelListener open(Address.Unix server) throws IOException {
+    return new UnixSideChannels(server.path());
+  }
+
+  /** Stops listening and removes the socket's file. Connections that are attached go on. */
+  @Override
+  void close();
+}

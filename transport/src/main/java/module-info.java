@@ -1,0 +1,14 @@
+/** Netty handlers that hand Hurray tensors to another process. */
+module io.hurray4j.transport {
+  requires transitive io.hurray4j.runtime;
+  requires transitive io.netty.transport;
+  requires io.hurray4j.validator;
+  requires io.netty.buffer;
+  requires io.netty.codec;
+  requires io.netty.common;
+  requires io.netty.transport.classes.epoll;
+  requires io.netty.transport.unix.common;
+  requires com.google.protobuf;
+
+  exports io.hurray4j.transport;
+}

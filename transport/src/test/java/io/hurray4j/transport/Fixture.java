@@ -1,0 +1,127 @@
+package io.hurray4j.transport;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.DeviceRuntime;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A real server, its clients, and the check that each test leaves no storage behind. */
+public final class Fixture implements AfterEachCallback {
+  public final Allocator serverMemory = Allocator.host("server", 1 << 30);
+  public final Allocator clientMemory = Allocator.host("client", 1 << 30);
+  public final TransportOptions serverOptions = TransportOptions.on(DeviceRuntime.on(serverMemory));
+  public final TransportOptions clientOptions = TransportOptions.on(DeviceRuntime.on(clientMemory));
+  public final BlockingQueue<ReceivedTensor> inbox = new LinkedBlockingQueue<>();
+  private final Deque<AutoCloseable> open = new ArrayDeque<>();
+
+  public <T extends AutoCloseable> T closeLater(T resource) {
+    open.push(resource);
+    return resource;
+  }
+
+  public TensorServer listen(Address address, TransportOptions options) throws IOException {
+    return closeLater(TensorServer.listen(address, options, inbox::add));
+  }
+
+  public TensorClient connect(TensorServer server) throws IOException {
+    return closeLater(TensorClient.connect(server.address(), clientOptions));
+  }
+
+  public ReceivedTensor take() throws InterruptedException {
+    ReceivedTensor received = inbox.poll(20, TimeUnit.SECONDS);
+    assertThat(received).as("a delivered tensor").isNotNull();
+    return closeLater(received);
+  }
+
+  /** Returns a byte tensor from {@code allocator}, which closes at the end of the test. */
+  public Tensor tensor(Allocator allocator, byte[] contents) {
+    Bytes bytes = allocator.copyOf(MemorySegment.ofArray(contents));
+    return closeLater(Tensor.wrap(ElementType.UINT8, Shape.of(contents.length), bytes));
+  }
+
+  public static Address.Unix socketIn(Path directory) {
+    return new Address.Unix(directory.resolve("s").toString());
+  }
+
+  public static byte[] random(int size) {
+    byte[] bytes = new byte[size];
+    new Random(size).nextBytes(bytes);
+    return bytes;
+  }
+
+  public static byte[] contents(Bytes bytes) {
+    try (View view = bytes.read(AccessPolicy.ZERO_COPY)) {
+      return view.segment().toArray(JAVA_BYTE);
+    }
+  }
+
+  public static long address(Bytes bytes) {
+    try (View view = bytes.read()) {
+      return view.segment().address();
+    }
+  }
+
+  /** Waits for what another thread does, and for which there is no future. */
+  public static void await(BooleanSupplier condition) throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
+    while (!condition.getAsBoolean()) {
+      assertThat(System.nanoTime()).as("the time waited").isLessThan(deadline);
+      Thread.sleep(1);
+    }
+  }
+
+  public static TransferException refusal(CompletableFuture<Receipt> put) {
+    Throwable thrown = catchThrowableOfType(CompletionException.class, put::join);
+    assertThat(thrown).hasCauseInstanceOf(TransferException.class);
+    return (TransferException) thrown.getCause();
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    while (!open.isEmpty()) {
+      open.pop().close();
+    }
+    inbox.forEach(ReceivedTensor::close);
+    assertThat(serverMemory.reservedBytes()).as("the server's bytes").isZero();
+    assertThat(clientMemory.reservedBytes()).as("the client's bytes").isZero();
+    if (OS.LINUX.isCurrentOs()) {
+      assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("memfd:hurray4j");
+      try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+        assertThat(descriptors.map(Fixture::target)).noneMatch(name -> name.contains("memfd:"));
+      }
+    }
+  }
+
+  private static String target(Path link) {
+    try {
+      return Files.readSymbolicLink(link).toString();
+    } catch (IOException closedMeanwhile) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,251 @@
+package io.hurray4j.transport;
+
+import static io.hurray4j.runtime.AccessPolicy.ZERO_COPY;
+import static io.hurray4j.transport.Fixture.address;
+import static io.hurray4j.transport.Fixture.await;
+import static io.hurray4j.transport.Fixture.contents;
+import static io.hurray4j.transport.Fixture.random;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.WouldCopyException;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioDomainSocketChannel;
+import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@EnabledOnOs(OS.LINUX)
+class SharedMemoryTransferTest extends TransferContract {
+  @Override
+  TensorServer listen(TransportOptions options) throws IOException {
+    return fixture.listen(Fixture.socketIn(directory), options);
+  }
+
+  @Override
+  TransferPath path() {
+    return TransferPath.SHARED_MEMORY;
+  }
+
+  @Test
+  void lentMemoryIsNeitherWrittenNorReusedUntilItIsReleased() throws Exception {
+    TensorClient client = connect();
+    Tensor tensor = fixture.tensor(client.allocator(), random(100));
+    long lent = address(tensor.buffer(0));
+    client.put("k", tensor, ZERO_COPY).join();
+    assertThat(client.liveLeases()).isEqualTo(1);
+    assertThatThrownBy(() -> tensor.buffer(0).write(ZERO_COPY))
+        .isInstanceOf(WouldCopyException.class);
+    tensor.close();
+    assertThat(address(fixture.closeLater(client.allocator().allocate(100)))).isNotEqualTo(lent);
+
+    try (ReceivedTensor received = fixture.take()) {
+      assertThat(contents(received.tensor().buffer(0))).isEqualTo(random(100));
+    }
+    await(() -> client.liveLeases() == 0);
+    assertThat(address(fixture.closeLater(client.allocator().allocate(100)))).isEqualTo(lent);
+  }
+
+  @Test
+  void theReceiverNeverWritesThePeersMemory() throws Exception {
+    TensorClient client = connect();
+    Tensor tensor = fixture.tensor(client.allocator(), random(100));
+    client.put("k", tensor).join();
+    Bytes received = fixture.take().tensor().buffer(0);
+    assertThatThrownBy(() -> received.write(ZERO_COPY)).hasMessageContaining("a peer's memory");
+    try (View view = received.write()) {
+      view.segment().fill((byte) 0);
+    }
+    assertThat(contents(tensor.buffer(0))).isEqualTo(random(100));
+    await(() -> client.liveLeases() == 0);
+    tensor.buffer(0).write(ZERO_COPY).close();
+  }
+
+  @Test
+  void aHandoffInSteadyStateCostsTheSameFewBytesAtAnySize() throws Exception {
+    TensorClient client = connect();
+    Set<Long> costs = new HashSet<>();
+    for (int size : new int[] {1 << 20, 64 << 20}) {
+      for (int round = 0; round < 3; round++) {
+        long before = client.socketBytes();
+        Bytes bytes = client.allocator().allocateUninitialized(size, 64);
+        try (Tensor tensor = Tensor.wrap(ElementType.UINT8, Shape.of(size), bytes)) {
+          client.put("k", tensor).join();
+        }
+        fixture.take().close();
+        await(() -> client.liveLeases() == 0);
+        if (round > 0) {
+          costs.add(client.socketBytes() - before);
+        }
+      }
+    }
+    assertThat(costs).singleElement().matches(bytes -> bytes < 200);
+    assertThat(fixture.serverMemory.reservedBytes()).isEqualTo(65 << 20);
+  }
+
+  @Test
+  void memoryLentToAPeerThatWasCutOffStaysSharedForGood() throws Exception {
+    TensorServer server = listen(fixture.serverOptions);
+    TensorClient client = fixture.connect(server);
+    Tensor tensor = fixture.tensor(client.allocator(), random(100));
+    client.put("k", tensor).join();
+    server.close();
+    await(() -> client.liveLeases() == 0);
+
+    assertThatThrownBy(() -> tensor.buffer(0).write(ZERO_COPY))
+        .isInstanceOf(WouldCopyException.class);
+    try (View view = tensor.buffer(0).write()) {
+      view.segment().fill((byte) 0);
+    }
+    assertThat(contents(fixture.take().tensor().buffer(0))).isEqualTo(random(100));
+  }
+
+  @Test
+  void aDedicatedSegmentGoesToManyPeersAndAPooledOneIsCopied() throws Exception {
+    TensorServer server = listen(fixture.serverOptions);
+    TensorClient first = fixture.connect(server);
+    TensorClient second = fixture.connect(server);
+    Tensor dedicated =
+        fixture.tensor(fixture.closeLater(Allocator.shared("fan-out", 1 << 20)), random(99));
+    for (TensorClient client : List.of(first, second, first)) {
+      client.put("k", dedicated, ZERO_COPY).join();
+      try (ReceivedTensor received = fixture.take()) {
+        assertThat(contents(received.tensor().buffer(0))).isEqualTo(random(99));
+      }
+    }
+    await(() -> fixture.serverMemory.reservedBytes() == 0);
+
+    Receipt receipt = second.put("k", fixture.tensor(first.allocator(), random(98))).join();
+    assertThat(receipt.copyReason()).contains("buffer 0 is in the pool of another connection");
+    assertThat(fixture.take().path()).isEqualTo(TransferPath.SOCKET);
+  }
+
+  @Test
+  void aSegmentThatThePoolRetiresIsUnmappedByThePeer() throws Exception {
+    TransportOptions small = fixture.clientOptions.withMaxConnectionBytes(4 << 20);
+    TensorClient client =
+        fixture.closeLater(TensorClient.connect(listen(fixture.serverOptions).address(), small));
+    try (Tensor tensor = fixture.tensor(client.allocator(), random(3 << 20))) {
+      client.put("k", tensor).join();
+    }
+    fixture.take().close();
+    await(() -> client.liveLeases() == 0);
+    assertThat(fixture.serverMemory.reservedBytes()).isEqualTo(3 << 20);
+    client.allocator().allocate(2 << 20).close();
+    await(() -> fixture.serverMemory.reservedBytes() == 0);
+  }
+
+  @Test
+  void moreNewSegmentsThanTheSideChannelHoldsAllArrive() throws Exception {
+    CountDownLatch stalled = new CountDownLatch(1);
+    Consumer<ReceivedTensor> slow =
+        tensor -> {
+          assertThatCode(stalled::await).doesNotThrowAnyException();
+          tensor.close();
+        };
+    TensorClient client =
+        fixture.connect(
+            fixture.closeLater(
+                TensorServer.listen(Fixture.socketIn(directory), fixture.serverOptions, slow)));
+    Allocator dedicated = fixture.closeLater(Allocator.shared("many", 1 << 30));
+    List<CompletableFuture<Receipt>> puts =
+        IntStream.range(0, 700)
+            .mapToObj(i -> client.put("k", fixture.tensor(dedicated, random(1))))
+            .toList();
+    stalled.countDown();
+    assertThat(puts.stream().map(put -> put.join().path()))
+        .containsOnly(TransferPath.SHARED_MEMORY);
+  }
+
+  @Test
+  void theLimitOnLeasesRefusesAndReleases() throws Exception {
+    TensorClient client =
+        fixture.connect(
+            listen(fixture.serverOptions.withLimits(Limits.defaults().withMaxLeases(1))));
+    Tensor tensor = fixture.tensor(client.allocator(), random(1));
+    client.put("k", tensor).join();
+    assertThat(Fixture.refusal(client.put("k", tensor)).rule()).contains(Rule.LIMIT_EXCEEDED);
+    assertThat(client.liveLeases()).isEqualTo(1);
+  }
+
+  @Test
+  void theHandlerWorksInAPipelineOfYourOwnOnNio() throws Exception {
+    Address.Unix address = Fixture.socketIn(directory);
+    SocketAddress socket = UnixDomainSocketAddress.of(address.path());
+    SideChannelListener sideChannels = fixture.closeLater(SideChannelListener.open(address));
+    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    fixture.closeLater(
+        (AutoCloseable) () -> loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
+    CompletableFuture<byte[]> seen = new CompletableFuture<>();
+    new ServerBootstrap()
+        .group(loop)
+        .channel(NioServerDomainSocketChannel.class)
+        .childHandler(
+            new ChannelInitializer<>() {
+              @Override
+              protected void initChannel(Channel channel) {
+                channel
+                    .pipeline()
+                    .addLast(HurrayHandler.server(fixture.serverOptions, sideChannels));
+                channel
+                    .pipeline()
+                    .addLast(
+                        new SimpleChannelInboundHandler<ReceivedTensor>() {
+                          @Override
+                          protected void channelRead0(
+                              ChannelHandlerContext ctx, ReceivedTensor in) {
+                            seen.complete(contents(in.tensor().buffer(0)));
+                          }
+                        });
+              }
+            })
+        .bind(socket)
+        .sync();
+    HurrayHandler handler = HurrayHandler.client(fixture.clientOptions);
+    Channel channel =
+        new Bootstrap()
+            .group(loop)
+            .channel(NioDomainSocketChannel.class)
+            .handler(handler)
+            .connect(socket)
+            .sync()
+            .channel();
+    handler.ready().join();
+
+    channel
+        .writeAndFlush(
+            OutgoingTensor.of("k", fixture.tensor(handler.allocator(), random(7)), ZERO_COPY))
+        .sync();
+    assertThat(seen.join()).isEqualTo(random(7));
+    assertThat(handler.liveLeases()).as("Netty's release closed the tensor").isZero();
+  }
+}

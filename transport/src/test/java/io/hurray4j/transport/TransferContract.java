@@ -1,0 +1,178 @@
+package io.hurray4j.transport;
+
+import static io.hurray4j.transport.Fixture.contents;
+import static io.hurray4j.transport.Fixture.random;
+import static io.hurray4j.transport.Fixture.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Layout;
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a transfer does on every path. */
+abstract class TransferContract {
+  @RegisterExtension final Fixture fixture = new Fixture();
+  @TempDir Path directory;
+
+  abstract TensorServer listen(TransportOptions options) throws IOException;
+
+  abstract TransferPath path();
+
+  TensorClient connect() throws IOException {
+    return fixture.connect(listen(fixture.serverOptions));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 4097, (5 << 20) + 3})
+  void theSameBytesArrive(int size) throws Exception {
+    TensorClient client = connect();
+    Receipt receipt = client.put("größe", fixture.tensor(client.allocator(), random(size))).join();
+    ReceivedTensor received = fixture.take();
+
+    assertThat(received.key()).isEqualTo("größe");
+    assertThat(Arrays.equals(contents(received.tensor().buffer(0)), random(size))).isTrue();
+    assertThat(received.tensor().descriptor()).isEqualTo(receipt.descriptor());
+    assertThat(List.of(receipt.path(), received.path())).containsOnly(path());
+    assertThat(receipt.copyReason().isPresent()).isEqualTo(path().copies());
+    assertThat(client.socketBytes() - (path().copies() ? size : 0)).isBetween(100L, 1000L);
+  }
+
+  @Test
+  void theDeclaredAlignmentIsTrueOfTheAddressReceived() throws Exception {
+    TensorClient client = connect();
+    fixture.closeLater(client.allocator().allocate(5, 2 << 20));
+    Bytes bytes = client.allocator().allocate(5, 2 << 20);
+    client.put("k", fixture.closeLater(Tensor.wrap(ElementType.UINT8, Shape.of(5), bytes))).join();
+    Tensor received = fixture.take().tensor();
+    assertThat(received.descriptor().buffers().get(0).alignment()).isEqualTo(2 << 20);
+    assertThat(Fixture.address(received.buffer(0)) % (2 << 20)).isZero();
+  }
+
+  @Test
+  void everyBufferArrivesWithAnEmptyOneBetweenTwoOthers() throws Exception {
+    TensorClient client = connect();
+    List<byte[]> parts = List.of(random(320), random(0), random(4));
+    TensorDescriptor descriptor =
+        TensorDescriptor.builder(ElementType.UINT8, Shape.of(0, 2, 8))
+            .layout(
+                new Layout.BlockPaged(
+                    4, 5, 0, Layout.BlockPaged.Role.KEY, OptionalLong.empty(), false))
+            .build()
+            .withBuffers(handle -> handle.byteSize() == 0 ? handle.withAlignment(1) : handle);
+    List<Bytes> buffers =
+        parts.stream().map(part -> client.allocator().copyOf(MemorySegment.ofArray(part))).toList();
+    client.put("k", fixture.closeLater(Tensor.wrap(descriptor, buffers))).join();
+    assertThat(fixture.take().tensor().buffers().stream().map(Fixture::contents))
+        .containsExactlyElementsOf(parts);
+  }
+
+  @Test
+  void pipelinedTensorsKeepTheirOrderAndTheirBytes() throws Exception {
+    TensorClient client = connect();
+    List<CompletableFuture<Receipt>> puts = new ArrayList<>();
+    for (int i = 0; i < 300; i++) {
+      try (Tensor tensor = fixture.tensor(client.allocator(), random(i + 1))) {
+        puts.add(client.put("k" + i, tensor));
+      }
+    }
+    puts.forEach(CompletableFuture::join);
+    for (int i = 0; i < 300; i++) {
+      ReceivedTensor received = fixture.take();
+      assertThat(received.key()).isEqualTo("k" + i);
+      assertThat(contents(received.tensor().buffer(0))).isEqualTo(random(i + 1));
+    }
+  }
+
+  @Test
+  void aWriteRightAfterThePutIsNeverSeenByTheReceiver() throws Exception {
+    TensorClient client = connect();
+    Tensor tensor = fixture.tensor(client.allocator(), random(8 << 20));
+    CompletableFuture<Receipt> put = client.put("k", tensor);
+    try (View view = tensor.buffer(0).write()) {
+      view.segment().fill((byte) 0);
+    }
+    put.join();
+    assertThat(Arrays.equals(contents(fixture.take().tensor().buffer(0)), random(8 << 20)))
+        .isTrue();
+  }
+
+  @Test
+  void aTensorWithAnOpenWriteViewCannotBeHandedOver() throws Exception {
+    TensorClient client = connect();
+    Tensor tensor = fixture.tensor(client.allocator(), random(1));
+    try (View _ = tensor.buffer(0).write()) {
+      assertThatThrownBy(() -> client.put("k", tensor).join())
+          .hasMessageContaining("write view is open");
+    }
+  }
+
+  @Test
+  void aTensorOutlivesItsConnection() throws Exception {
+    TensorServer server = listen(fixture.serverOptions);
+    try (TensorClient client = fixture.connect(server);
+        Tensor tensor = fixture.tensor(client.allocator(), random(5000))) {
+      client.put("k", tensor).join();
+    }
+    server.close();
+    assertThat(contents(fixture.take().tensor().buffer(0))).isEqualTo(random(5000));
+  }
+
+  @Test
+  void aFullReceiverRefusesAndThenGoesOn() throws Exception {
+    TensorClient client =
+        fixture.connect(listen(fixture.serverOptions.withMaxConnectionBytes(3 << 20)));
+    Tensor first = fixture.tensor(client.allocator(), random(2 << 20));
+    client.put("fits", first).join();
+
+    TransferException full =
+        refusal(client.put("more", fixture.tensor(client.allocator(), random(2 << 20))));
+    assertThat(full.errorCode()).isEqualTo(0xF0);
+    assertThat(full.rule()).contains(Rule.NO_ROOM);
+    assertThat(full).hasMessageMatching(".* bytes wanted, \\d+ free of 3145728");
+
+    fixture.take().close();
+    client.put("again", first).join();
+    fixture.take().close();
+    Fixture.await(() -> client.liveLeases() == 0);
+  }
+
+  @Test
+  void thePeersMessageLimitIsKept() throws Exception {
+    Limits small = Limits.defaults().withMaxMessageBytes(128);
+    TensorClient client = fixture.connect(listen(fixture.serverOptions.withLimits(small)));
+    Tensor tensor = fixture.tensor(client.allocator(), random(1000));
+    assertThat(refusal(client.put("k".repeat(100), tensor)).rule())
+        .contains(Rule.MESSAGE_TOO_LARGE);
+    client.put("k", tensor).join();
+    assertThat(contents(fixture.take().tensor().buffer(0))).isEqualTo(random(1000));
+  }
+
+  @Test
+  void aPutOnAClosedConnectionFailsAndHoldsNothing() throws Exception {
+    TensorClient client = connect();
+    Tensor tensor = fixture.tensor(client.allocator(), random(10));
+    client.close();
+    assertThatThrownBy(client.put("k", tensor)::join).hasCauseInstanceOf(IOException.class);
+    assertThat(tensor.buffer(0).isUniquelyOwned()).isTrue();
+  }
+}

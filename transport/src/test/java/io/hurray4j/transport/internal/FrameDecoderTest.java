@@ -1,0 +1,108 @@
+package io.hurray4j.transport.internal;
+
+import static io.hurray4j.transport.internal.Frames.frame;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.embedded.EmbeddedChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class FrameDecoderTest {
+  private static final byte[] CONVERSATION =
+      Frames.join(
+          Frames.hello(),
+          Frames.put(2, 5),
+          Frames.data(2, 0, "010203"),
+          frame(0x0A, 7),
+          Frames.data(2, 3, "0405"),
+          frame(5, 3, "0102"),
+          frame(7, 4, new byte[201]),
+          Frames.data(8, 0, ""),
+          frame(0x63, 5, "aa"),
+          frame(7, 6, -1, "6b"),
+          Frames.envelope(2, 2, 3, 300),
+          Frames.end(2),
+          frame(8, 2),
+          frame(9, 2, 6, 2, "6e6f"),
+          frame(0x0B, 7));
+
+  @Test
+  void decodesEveryMessageOfAConversation() {
+    assertThat(decode(CONVERSATION.length))
+        .containsExactly(
+            "Hello[streamId=9, fromClient=true, version=1, maxMessageBytes=1048576, capabilities=0,"
+                + " layouts=[1, 240], devices=[0], memoryClasses=[]]",
+            "put 2 k uint8 [5] row_major 5",
+            "data 2 at 0: 010203",
+            "Ping[streamId=7]",
+            "data 2 at 3: 0405",
+            "3 MESSAGE_MALFORMED",
+            "4 MESSAGE_TOO_LARGE",
+            "data 8 at 0: ",
+            "5 UNKNOWN_MESSAGE_TYPE",
+            "6 MESSAGE_MALFORMED",
+            "envelope 2 LOCATE 300",
+            "DataEnd[streamId=2]",
+            "PutAck[streamId=2]",
+            "Failure[streamId=2, code=6, text=no]",
+            "Pong[streamId=7]");
+  }
+
+  @Test
+  void givesTheSameMessagesSplitAtEveryByte() {
+    List<String> whole = decode(CONVERSATION.length);
+    for (int cut = 1; cut < CONVERSATION.length; cut++) {
+      assertThat(decode(cut, CONVERSATION.length)).as("cut at %d", cut).isEqualTo(whole);
+    }
+    assertThat(decode(IntStream.rangeClosed(1, CONVERSATION.length).toArray())).isEqualTo(whole);
+  }
+
+  /** Decodes the conversation in reads that end at {@code ends}, joining the pieces of a frame. */
+  private static List<String> decode(int... ends) {
+    EmbeddedChannel channel = new EmbeddedChannel(new FrameDecoder(200));
+    int start = 0;
+    for (int end : ends) {
+      channel.writeInbound(channel.alloc().buffer().writeBytes(CONVERSATION, start, end - start));
+      start = end;
+    }
+    channel.finish();
+    List<String> messages = new ArrayList<>();
+    long next = -1;
+    for (Message message = channel.readInbound();
+        message != null;
+        message = channel.readInbound()) {
+      if (message instanceof Message.Data(int stream, long offset, ByteBuf bytes)) {
+        String before =
+            offset == next ? messages.removeLast() : "data " + stream + " at " + offset + ": ";
+        messages.add(before + ByteBufUtil.hexDump(bytes));
+        next = offset + bytes.readableBytes();
+        bytes.release();
+      } else {
+        messages.add(describe(message));
+        next = -1;
+      }
+    }
+    return messages;
+  }
+
+  private static String describe(Message message) {
+    return switch (message) {
+      case Message.Put(int stream, byte[] key, byte[] descriptor, long total) ->
+          "put %d %s %s %d"
+              .formatted(
+                  stream, new String(key, UTF_8), TensorDescriptor.decode(descriptor, 0), total);
+      case Message.Enveloped(int stream, Envelope envelope) ->
+          "envelope " + stream + " " + envelope.getKind() + " " + envelope.getLeaseId();
+      case Message.Refused(int stream, int _, Refusal refusal) ->
+          stream + " " + refusal.toException().rule().orElseThrow();
+      default -> message.toString();
+    };
+  }
+}
