@@ -15,7 +15,11 @@
   <modules>
     <module>codec</module>
     <module>validator</module>
+    <module>formats</module>
     <module>device-runtime/core</module>
+    <module>transport</module>
+    <module>cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -148,12 +152,29 @@
           <version>3.11.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.6</version>
+          <configuration>
+            <useModulePath>false</useModulePath>
+            <systemPropertyVariables>
+              <project.root>${maven.multiModuleProjectDirectory}</project.root>
+            </systemPropertyVariables>
+            <properties>
+              <configurationParameters>
+                jqwik.database = target/jqwik-database
+                junit.jupiter.execution.timeout.default = 5 m
+              </configurationParameters>
+            </properties>
+          </configuration>
+        </plugin>
+        <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.5.1</version>
+          <!-- Later ones pass module-info.class to the JDK that runs Maven, and 17 cannot read 25's. -->
+          <version>3.1.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -233,7 +254,7 @@
             <configuration>
               <fork>true</fork>
               <showWarnings>true</showWarnings>
-              <annotationProcessorPaths>
+              <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>

@@ -1,0 +1,120 @@
+package io.hurray4j.benchmarks;
+
+import io.hurray4j.codec.ByteSource;
+import io.hurray4j.codec.Composition;
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Finding;
+import io.hurray4j.codec.HurrayFileWriter;
+import io.hurray4j.codec.Layout;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.codec.Shard;
+import io.hurray4j.codec.StreamWriter;
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.validator.Transport;
+import io.hurray4j.validator.Validator;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+
+/** The time to validate one tensor among 100,000, beside the time for one among 10,000. */
+final class Scaling {
+  private static final int MANY = 100_000;
+  private static final int FEW = 10_000;
+  private static final Validator VALIDATOR = Validator.on(Transport.IN_PROCESS);
+  private static final List<ByteSource> ONE_BYTE = List.of(ByteSource.wrap(new byte[1]));
+
+  @FunctionalInterface
+  private interface Maker {
+    void write(Path file, int count) throws IOException;
+  }
+
+  @FunctionalInterface
+  private interface Check {
+    boolean run(ByteSource source, Consumer<Finding> findings) throws IOException;
+  }
+
+  private Scaling() {}
+
+  static Samples files(boolean quick) throws IOException {
+    return compare(Scaling::writeFile, VALIDATOR::validateFile, quick);
+  }
+
+  static Samples partitions(boolean quick) throws IOException {
+    return compare(Scaling::writePartition, VALIDATOR::validateStream, quick);
+  }
+
+  private static Samples compare(Maker maker, Check check, boolean quick) throws IOException {
+    Path many = Files.createTempFile("hurray4j-", null);
+    Path few = Files.createTempFile("hurray4j-", null);
+    try {
+      maker.write(many, MANY);
+      maker.write(few, FEW);
+      Samples samples = new Samples();
+      for (int round = -5; round < (quick ? 7 : 21); round++) {
+        double ours = time(check, many, 1);
+        double baseline = time(check, few, MANY / FEW);
+        if (round >= 0) {
+          samples.ours.add(ours);
+          samples.baseline.add(baseline);
+        }
+      }
+      return samples;
+    } finally {
+      Files.delete(many);
+      Files.delete(few);
+    }
+  }
+
+  private static double time(Check check, Path file, int repeats) throws IOException {
+    long start = System.nanoTime();
+    for (int i = 0; i < repeats; i++) {
+      try (ByteSource source = ByteSource.open(file)) {
+        check.run(
+            source,
+            finding -> {
+              throw new IllegalStateException(finding.toString());
+            });
+      }
+    }
+    return (System.nanoTime() - start) / (double) MANY;
+  }
+
+  private static void writeFile(Path file, int count) throws IOException {
+    TensorDescriptor tensor = TensorDescriptor.of(ElementType.UINT8, 1);
+    try (HurrayFileWriter writer =
+        HurrayFileWriter.create(file, HurrayFileWriter.Options.defaults())) {
+      for (int i = 0; i < count; i++) {
+        writer.write("layers." + i + ".weight", tensor, ONE_BYTE);
+      }
+      writer.commit();
+    }
+  }
+
+  /** A grid of single elements, in shuffled order. */
+  private static void writePartition(Path file, int count) throws IOException {
+    Shape whole = Shape.of(count / 100, 100);
+    List<Long> cells = new ArrayList<>(LongStream.range(0, count).boxed().toList());
+    Collections.shuffle(cells, new Random(1));
+    try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+      StreamWriter writer = StreamWriter.wrap(channel);
+      Layout head = new Layout.Composite(Composition.PARTITION, count);
+      writer.write(
+          TensorDescriptor.builder(ElementType.UINT8, whole).layout(head).build(), List.of());
+      for (long cell : cells) {
+        Shard shard = new Shard(whole, List.of(cell / 100, cell % 100));
+        writer.write(
+            TensorDescriptor.builder(ElementType.UINT8, Shape.of(1, 1)).shard(shard).build(),
+            ONE_BYTE);
+      }
+      writer.finish();
+    }
+  }
+}

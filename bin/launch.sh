@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# What bin/hurray4j and benchmarks/run share: finding a JDK, and building. Needs $root.
+: "${root:?}"
+
+fail() {
+  echo "hurray4j: $1" >&2
+  exit 2
+}
+
+# Sets $java to the launcher of a JDK 25 or later.
+find_java() {
+  local home line on_path=
+  if command -v java >/dev/null; then
+    on_path=$(readlink -f -- "$(command -v java)" || true)
+  fi
+  for home in "${JAVA_HOME:-}" "${on_path%/bin/java}" /usr/lib/jvm/* /usr/java/* /opt/java/* \
+    /Library/Java/JavaVirtualMachines/*/Contents/Home \
+    "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/*; do
+    [[ -x $home/bin/java && -r $home/release ]] || continue
+    while read -r line; do
+      if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= 25)); then
+        jdk=$home
+        # shellcheck disable=SC2034 # The caller runs it.
+        java=$home/bin/java
+        return
+      fi
+    done <"$home/release"
+  done
+  fail "found no JDK 25 or later. Install one, such as Temurin 25, or set JAVA_HOME to it."
+}
+
+# is_stale JAR: whether JAR is missing, was left by a build that broke off, or is older than a source.
+is_stale() {
+  [[ ! -f $1 || -e $1.building ]] && return
+  [[ -n $(find "$root" -mindepth 1 \( -name target -o -name test -o -name .git \) -prune -o \
+    \( -name '*.java' -o -name '*.proto' -o -name pom.xml \) -newer "$1" -print -quit 2>/dev/null) ]]
+}
+
+# build_if_stale MODULE JAR
+build_if_stale() {
+  is_stale "$2" || return 0
+  command -v mvn >/dev/null || fail "building needs Apache Maven 3.8 or later. Install it, for example with: apt-get install maven"
+  mkdir -p "$root/target" "$(dirname -- "$2")"
+  (
+    # Commands that start together, as in a pipeline, take turns.
+    if command -v flock >/dev/null; then flock 9; fi
+    is_stale "$2" || exit 0
+    echo "hurray4j: building $1..." >&2
+    touch "$2.building"
+    cd "$root"
+    JAVA_HOME=$jdk mvn --batch-mode --quiet -Dstyle.color=never -Dquick -Dmaven.test.skip \
+      --projects "$1" --also-make package </dev/null >&2 9>&- || fail "the build failed."
+    touch "$2"
+    rm "$2.building"
+  ) 9>"$root/target/build.lock"
+}

@@ -1,0 +1,84 @@
+package io.hurray4j.cli;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.BufferTable;
+import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.MetadataValue;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.TensorDescriptor;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code inspect} found in an input. Bare handles and tables have no tensors. */
+record Contents(
+    Kind kind,
+    List<BufferHandle> handles,
+    List<Entry> tensors,
+    Map<String, MetadataValue> metadata) {
+  /** A tensor, with the digest of each buffer if they were asked for and there is data. */
+  record Entry(@Nullable String name, TensorDescriptor descriptor, @Nullable List<String> sha256) {}
+
+  static Contents read(Input input, Kind kind, boolean sha256) throws IOException {
+    return switch (kind) {
+      case HANDLE -> new Contents(kind, readHandles(input.binaryOrHex()), List.of(), Map.of());
+      case TABLE -> {
+        byte[] table = input.binaryOrHex().readNBytes(TensorInput.PAST_ANY_TABLE);
+        yield new Contents(kind, BufferTable.decode(table, 0).handles(), List.of(), Map.of());
+      }
+      case DESCRIPTOR -> {
+        TensorDescriptor descriptor = TensorDescriptor.decode(input.peekDescriptor(), 0);
+        yield new Contents(kind, List.of(), List.of(new Entry(null, descriptor, null)), Map.of());
+      }
+      case STREAM -> readTensors(kind, TensorInput.ofStream(input), sha256);
+      case FILE -> readTensors(kind, TensorInput.ofFile(input), sha256);
+    };
+  }
+
+  private static List<BufferHandle> readHandles(InputStream in) throws IOException {
+    List<BufferHandle> handles = new ArrayList<>();
+    InputStream buffered = new BufferedInputStream(in);
+    byte[] bytes = buffered.readNBytes(BufferHandle.BYTES);
+    do {
+      try {
+        handles.add(BufferHandle.decode(bytes, 0));
+      } catch (FormatException e) {
+        throw new FormatException(
+            e.finding().shiftedBy((long) handles.size() * BufferHandle.BYTES));
+      }
+      checkCount(handles.size());
+      bytes = buffered.readNBytes(BufferHandle.BYTES);
+    } while (bytes.length > 0);
+    return handles;
+  }
+
+  private static Contents readTensors(Kind kind, TensorInput input, boolean sha256)
+      throws IOException {
+    List<Entry> tensors = new ArrayList<>();
+    for (TensorInput.Item item = input.next(); item != null; item = input.next()) {
+      List<String> digests = new ArrayList<>();
+      for (BufferHandle handle : sha256 ? item.descriptor().buffers() : List.<BufferHandle>of()) {
+        digests.add(Sha256.of(input.nextBuffer(), handle.byteSize()));
+      }
+      tensors.add(new Entry(item.name(), item.descriptor(), sha256 ? digests : null));
+      checkCount(tensors.size());
+    }
+    return new Contents(kind, List.of(), tensors, input.metadata());
+  }
+
+  // Nothing is printed until all has been read, so that a bad input never looks like a short one.
+  private static void checkCount(int count) throws IOException {
+    if (count > Limits.defaults().maxTensors()) {
+      throw Failure.invalid(
+          Rule.LIMIT_EXCEEDED
+              + ": inspect shows at most "
+              + Limits.defaults().maxTensors()
+              + " items");
+    }
+  }
+}

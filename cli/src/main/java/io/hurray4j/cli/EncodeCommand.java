@@ -1,0 +1,75 @@
+package io.hurray4j.cli;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.codec.SyncMode;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "encode",
+    description = "Prints the 16 bytes of a buffer handle as hex.",
+    sortOptions = false,
+    footer =
+        "%nExample: hurray4j encode --size 4MiB --alignment 4096 --device cuda --class unified")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields.
+final class EncodeCommand implements Callable<Integer> {
+  @ParentCommand Main main;
+
+  @Option(
+      names = "--size",
+      required = true,
+      paramLabel = "N",
+      description = "Bytes: 4096, 0x1000 or 4KiB.")
+  Arguments.Size size;
+
+  @Option(
+      names = "--alignment",
+      required = true,
+      paramLabel = "N",
+      description = "A power of two; 64 or more unless the size is 0.")
+  Arguments.Size alignment;
+
+  @Option(
+      names = "--device",
+      paramLabel = "D",
+      defaultValue = "cpu",
+      description = "A name or a number. Default: cpu.")
+  Arguments.Device device;
+
+  @Option(
+      names = "--sync",
+      paramLabel = "S",
+      defaultValue = "producer_synced",
+      description = "Default: producer_synced.")
+  Arguments.Sync sync;
+
+  @Option(
+      names = "--class",
+      paramLabel = "C",
+      defaultValue = "standard",
+      description = "Default: standard.")
+  Arguments.Memory memoryClass;
+
+  @Override
+  public Integer call() throws IOException {
+    try {
+      BufferHandle handle =
+          BufferHandle.of(
+              size.bytes(),
+              alignment.bytes(),
+              DeviceTag.fromByte(device.tag()),
+              SyncMode.fromByte(sync.tag()),
+              MemoryClass.fromByte(memoryClass.tag()));
+      main.terminal.println(handle.toHex());
+      return 0;
+    } catch (FormatException e) {
+      throw Failure.invalid(e.rule() + ": " + e.finding().message());
+    }
+  }
+}

@@ -1,0 +1,199 @@
+package io.hurray4j.cli;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.Layout;
+import io.hurray4j.codec.MetadataValue;
+import io.hurray4j.codec.OpaqueBytes;
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.Text;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "inspect",
+    description = "Shows what a descriptor, a stream or a file holds. Private tags are shown.",
+    sortOptions = false,
+    footer = "%nExample: hurray4j inspect --sha256 model.hrry")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields.
+final class InspectCommand implements Callable<Integer> {
+  private static final int ELEMENTS_SHOWN = 8;
+  private static final int WIDEST_COLUMN = 48;
+
+  @ParentCommand Main main;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  boolean json;
+
+  @Option(
+      names = "--as",
+      paramLabel = "KIND",
+      description =
+          "handle, table, descriptor, stream or file. Default: by the name and the magic bytes.")
+  @Nullable Kind as;
+
+  @Option(names = "--sha256", description = "Read every buffer, and show its SHA-256.")
+  boolean sha256;
+
+  @Parameters(paramLabel = "FILE", description = "A file, or - for standard input.")
+  String file;
+
+  @Override
+  public Integer call() throws IOException {
+    Contents contents =
+        Input.read(
+            file,
+            main.terminal,
+            input ->
+                Contents.read(
+                    input, as != null ? as : Kind.of(input, ValidateCommand.HINT), sha256));
+    if (json) {
+      writeJson(new Json(main.terminal), contents);
+    } else {
+      writeText(main.terminal, contents);
+    }
+    return 0;
+  }
+
+  private static void writeJson(Json out, Contents contents) throws IOException {
+    out.object().text("kind", contents.kind());
+    if (contents.kind() == Kind.HANDLE || contents.kind() == Kind.TABLE) {
+      out.value("handles", contents.handles().stream().map(BufferHandle::toHex).toList());
+    }
+    out.array("tensors");
+    for (Contents.Entry entry : contents.tensors()) {
+      TensorDescriptor tensor = entry.descriptor();
+      out.object();
+      if (entry.name() != null) {
+        out.text("name", entry.name());
+      }
+      out.number("type_tag", tensor.elementType().toByte())
+          .number("layout_tag", tensor.layout().toByte());
+      out.value(
+          "shape",
+          Arrays.stream(tensor.shape().toArray()).mapToObj(Long::toUnsignedString).toList());
+      out.value("handles", tensor.buffers().stream().map(BufferHandle::toHex).toList());
+      if (entry.sha256() != null) {
+        out.value("buffer_sha256", entry.sha256());
+      }
+      out.end();
+    }
+    out.end().object("kv");
+    for (Map.Entry<String, MetadataValue> pair : contents.metadata().entrySet()) {
+      out.object(pair.getKey()).text("type", pair.getValue().type());
+      if (pair.getValue() instanceof MetadataValue.Array array) {
+        out.text("element_type", array.elementType());
+      }
+      out.value("value", jsonValue(pair.getValue())).end();
+    }
+    out.end().end();
+  }
+
+  // A float is written as its bits, since JSON has no NaN and no infinity.
+  private static Object jsonValue(MetadataValue value) {
+    return switch (value) {
+      case MetadataValue.Utf8(String text) -> text;
+      case MetadataValue.Bool(boolean truth) -> truth;
+      case MetadataValue.Float64(double number) ->
+          HexFormat.of().toHexDigits(Double.doubleToRawLongBits(number));
+      case MetadataValue.Binary(OpaqueBytes bytes) -> bytes.toString();
+      case MetadataValue.Array array ->
+          array.values().stream().map(InspectCommand::jsonValue).toList();
+      case MetadataValue.Int64 _, MetadataValue.Uint64 _ -> show(value);
+    };
+  }
+
+  private static void writeText(Terminal out, Contents contents) throws IOException {
+    int count = contents.tensors().size();
+    out.println(
+        contents.kind()
+            + (contents.handles().isEmpty()
+                ? ", " + count + (count == 1 ? " tensor" : " tensors")
+                : ""));
+    for (BufferHandle handle : contents.handles()) {
+      out.println("  " + handle.toHex() + "  " + handle);
+    }
+    for (int i = 0; i < count; i++) {
+      Contents.Entry entry = contents.tensors().get(i);
+      out.println("");
+      out.println(
+          (entry.name() == null ? "#" + i : Text.escape(entry.name())) + ": " + entry.descriptor());
+      writeTensor(out, entry.descriptor(), entry.sha256());
+    }
+    if (!contents.metadata().isEmpty()) {
+      out.println("");
+      out.println("metadata");
+      int width =
+          contents.metadata().keySet().stream()
+              .mapToInt(key -> Text.escape(key).length())
+              .max()
+              .orElseThrow();
+      for (Map.Entry<String, MetadataValue> pair : contents.metadata().entrySet()) {
+        out.printRow(
+            Math.min(width, WIDEST_COLUMN),
+            "  " + Text.escape(pair.getKey()),
+            show(pair.getValue()));
+      }
+    }
+  }
+
+  private static void writeTensor(
+      Terminal out, TensorDescriptor tensor, @Nullable List<String> digests) throws IOException {
+    Map<String, Object> rows = new LinkedHashMap<>();
+    if (!(tensor.layout() instanceof Layout.Contiguous)) {
+      rows.put("layout", tensor.layout());
+    }
+    if (tensor.byteOffset() != 0) {
+      rows.put("byte offset", Long.toUnsignedString(tensor.byteOffset()));
+    }
+    tensor.quantization().ifPresent(scheme -> rows.put("quantization", scheme));
+    tensor.shard().ifPresent(shard -> rows.put("shard", shard));
+    tensor.statistics().ifPresent(statistics -> rows.put("statistics", statistics));
+    tensor.memberRole().ifPresent(role -> rows.put("member", role.name().toLowerCase(Locale.ROOT)));
+    for (int i = 0; i < tensor.buffers().size(); i++) {
+      rows.put("buffer " + i, tensor.buffers().get(i));
+      if (digests != null) {
+        rows.put("sha256 " + i, digests.get(i));
+      }
+    }
+    for (Map.Entry<String, Object> row : rows.entrySet()) {
+      // Records print their optional parts in a way that only a Java programmer would want.
+      String value =
+          row.getValue()
+              .toString()
+              .replace(".empty", "[none]")
+              .replaceAll("Optional\\w*\\[([^\\[\\]]*(?:\\[[^]]*])?)]", "$1");
+      out.printRow("quantization".length(), "  " + row.getKey(), value);
+    }
+  }
+
+  private static String show(MetadataValue value) {
+    return switch (value) {
+      case MetadataValue.Utf8(String text) -> Text.quote(text);
+      case MetadataValue.Int64(long number) -> Long.toString(number);
+      case MetadataValue.Uint64(long number) -> Long.toUnsignedString(number);
+      case MetadataValue.Float64(double number) -> Double.toString(number);
+      case MetadataValue.Bool(boolean truth) -> Boolean.toString(truth);
+      case MetadataValue.Binary(OpaqueBytes bytes) -> "hex " + Text.quote(bytes.toString());
+      case MetadataValue.Array array -> {
+        int size = array.values().size();
+        String end = size > ELEMENTS_SHOWN ? ", ... " + size + " in all]" : "]";
+        yield array.values().stream()
+            .limit(ELEMENTS_SHOWN)
+            .map(InspectCommand::show)
+            .collect(Collectors.joining(", ", "[", end));
+      }
+    };
+  }
+}

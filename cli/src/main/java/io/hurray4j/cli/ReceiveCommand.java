@@ -1,0 +1,85 @@
+package io.hurray4j.cli;
+
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.DeviceRuntime;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.Address;
+import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.TensorServer;
+import io.hurray4j.transport.TransportOptions;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+/**
+ * The second process of {@code send}. It prints where it listens and then, for each buffer of each
+ * tensor, the handle and the SHA-256 of what it received. It ends when its standard input does,
+ * which the kernel sees to however the sender ends.
+ */
+@Command(name = "receive", hidden = true)
+@SuppressWarnings("NullAway.Init") // picocli fills the fields.
+final class ReceiveCommand implements Callable<Integer> {
+  static final String LISTENING = "listening on ";
+
+  @ParentCommand Main main;
+
+  @Option(names = "--max-bytes", required = true)
+  Arguments.Size maxBytes;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    // The sender has checked what it sends, and the two ends are one program.
+    TransportOptions options =
+        TransportOptions.on(DeviceRuntime.on(Allocator.host("receiver", maxBytes.bytes())))
+            .withPrivateTags(true);
+    BlockingQueue<ReceivedTensor> inbox = new LinkedBlockingQueue<>();
+    Thread.ofPlatform().daemon().start(ReceiveCommand::exitWithSender);
+    try (TensorServer server = TensorServer.listen(address(), options, inbox::add)) {
+      main.terminal.println(LISTENING + server.address());
+      while (true) {
+        main.terminal.out().flush();
+        for (String line : describe(inbox.take())) {
+          main.terminal.println(line);
+        }
+      }
+    }
+  }
+
+  // An abstract socket has no file, so there is nothing to remove even after kill -9.
+  private static Address address() {
+    return Allocator.isSharedMemoryAvailable()
+        ? new Address.Unix(
+            "@hurray4j-"
+                + ProcessHandle.current().pid()
+                + "-"
+                + Long.toHexString(new Random().nextLong()))
+        : new Address.Tcp("127.0.0.1", 0);
+  }
+
+  private static List<String> describe(ReceivedTensor received) {
+    try (received) {
+      Tensor tensor = received.tensor();
+      return IntStream.range(0, tensor.buffers().size())
+          .mapToObj(
+              i -> tensor.descriptor().buffers().get(i).toHex() + " " + Sha256.of(tensor.buffer(i)))
+          .toList();
+    }
+  }
+
+  private static void exitWithSender() {
+    try {
+      System.in.transferTo(OutputStream.nullOutputStream());
+    } catch (IOException alsoTheEnd) {
+      // Either way the sender is gone.
+    }
+    System.exit(0);
+  }
+}

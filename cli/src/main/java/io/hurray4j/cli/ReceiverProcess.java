@@ -1,0 +1,87 @@
+package io.hurray4j.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hurray4j.transport.Address;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** A {@link ReceiveCommand} in a second JVM, which never outlives this one. */
+final class ReceiverProcess implements AutoCloseable {
+  /** What the receiver says of one buffer. */
+  record Buffer(String handle, String sha256) {}
+
+  private final Process process;
+  private final BufferedReader lines;
+  private final Thread onExit = new Thread(this::stop);
+
+  private ReceiverProcess(Process process) {
+    this.process = process;
+    this.lines = process.inputReader(UTF_8);
+    Runtime.getRuntime().addShutdownHook(onExit);
+  }
+
+  /** Starts the JVM, with the heap limit and the libraries of this one. */
+  static ReceiverProcess start(long maxBytes) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-Xlog:disable", // The JVM logs to standard output, where our lines go.
+                "-Xlog:all=warning:stderr",
+                "-Xmx" + Runtime.getRuntime().maxMemory(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-Djava.library.path=" + System.getProperty("java.library.path"),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName(),
+                "receive",
+                "--max-bytes=" + maxBytes)
+            .redirectError(ProcessBuilder.Redirect.INHERIT);
+    return new ReceiverProcess(builder.start());
+  }
+
+  long pid() {
+    return process.pid();
+  }
+
+  /** Waits until it listens. */
+  Address awaitAddress() throws IOException {
+    return Address.parse(nextLine().substring(ReceiveCommand.LISTENING.length()));
+  }
+
+  /** Waits until it has read the next buffer. */
+  Buffer awaitBuffer() throws IOException {
+    String[] words = nextLine().split(" ", 2);
+    return new Buffer(words[0], words[1]);
+  }
+
+  private String nextLine() throws IOException {
+    String line = lines.readLine();
+    if (line == null) {
+      throw Failure.invalid(
+          "the receiver, process "
+              + pid()
+              + ", ended with status "
+              + process.onExit().join().exitValue());
+    }
+    return line;
+  }
+
+  // It holds nothing that needs putting away, so it need not be asked.
+  private void stop() {
+    process.destroyForcibly().onExit().join();
+  }
+
+  @Override
+  public void close() {
+    stop();
+    try {
+      Runtime.getRuntime().removeShutdownHook(onExit);
+    } catch (IllegalStateException alreadyExiting) {
+      // The hook has run, or will find nothing to do.
+    }
+  }
+}

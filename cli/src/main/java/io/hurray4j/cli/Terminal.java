@@ -1,0 +1,143 @@
+package io.hurray4j.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hurray4j.codec.internal.Text;
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The three standard streams. Results are buffered, and flushed before waiting for input. */
+final class Terminal {
+  /** The colours that results use. */
+  enum Colour {
+    GOOD(32),
+    BAD(31),
+    DOUBTFUL(33);
+
+    private final int code;
+
+    Colour(int code) {
+      this.code = code;
+    }
+  }
+
+  private final InputStream in;
+  private final Writer out;
+  private final PrintWriter err;
+  private final boolean coloured;
+  private boolean readerGone;
+
+  Terminal(InputStream in, OutputStream out, OutputStream err, boolean coloured) {
+    this.out = new BufferedWriter(new OutputStreamWriter(new Results(out), UTF_8), 1 << 16);
+    this.err = new PrintWriter(new OutputStreamWriter(err, UTF_8));
+    this.in = new FlushingInput(in);
+    this.coloured = coloured;
+  }
+
+  static Terminal ofProcess() {
+    boolean wanted =
+        System.getenv().getOrDefault("NO_COLOR", "").isEmpty()
+            && !"dumb".equals(System.getenv("TERM"));
+    return new Terminal(
+        System.in,
+        new FileOutputStream(FileDescriptor.out),
+        System.err,
+        wanted && isOutputATerminal());
+  }
+
+  // The JDK has a console only if the input is a terminal too, which a pipe into us is not.
+  private static boolean isOutputATerminal() {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/1"))
+          .toString()
+          .matches("/dev/(pts/|tty).*");
+    } catch (IOException noProc) {
+      return Optional.ofNullable(System.console()).map(java.io.Console::isTerminal).orElse(false);
+    }
+  }
+
+  InputStream in() {
+    return in;
+  }
+
+  Writer out() {
+    return out;
+  }
+
+  PrintWriter err() {
+    return err;
+  }
+
+  /** Returns whether the output was a pipe whose reader has left, which is nothing to report. */
+  boolean isReaderGone() {
+    return readerGone;
+  }
+
+  void println(String line) throws IOException {
+    out.write(line);
+    out.write('\n');
+  }
+
+  /** Prints a label, padded so that values line up after labels of up to {@code width}. */
+  void printRow(int width, String label, String value) throws IOException {
+    int indent = label.length() - label.stripLeading().length();
+    println(label + " ".repeat(Math.max(0, indent + width - label.length()) + 2) + value);
+  }
+
+  /** Writes one line to standard error, after the results that came before it. */
+  void error(String message) {
+    try {
+      out.flush();
+    } catch (IOException reportedAtTheEnd) {
+      // The message matters more than the results.
+    }
+    err.println("hurray4j: " + Text.escape(message));
+    err.flush();
+  }
+
+  String paint(Colour colour, String text) {
+    return coloured ? "\033[" + colour.code + "m" + text + "\033[0m" : text;
+  }
+
+  private final class Results extends java.io.FilterOutputStream {
+    Results(OutputStream out) {
+      super(out);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      try {
+        this.out.write(bytes, offset, length);
+      } catch (IOException e) {
+        readerGone = "Broken pipe".equals(e.getMessage());
+        throw Failure.invalid("cannot write the results: " + e.getMessage());
+      }
+    }
+  }
+
+  private final class FlushingInput extends FilterInputStream {
+    FlushingInput(InputStream in) {
+      super(in);
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      out.flush();
+      return super.read(bytes, offset, length);
+    }
+
+    @Override
+    public void close() {}
+  }
+}

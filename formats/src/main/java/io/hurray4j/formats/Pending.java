@@ -1,0 +1,51 @@
+package io.hurray4j.formats;
+
+/** Bytes that were decoded and not yet read. Those of a token at fault can be taken back. */
+final class Pending {
+  private static final int ENOUGH = 4096;
+
+  private final byte[] bytes = new byte[2 * Math.max(ENOUGH, TextCursor.LOOKAHEAD)];
+  private int start;
+  private int committed;
+  private int end;
+
+  boolean isEmpty() {
+    return start == end;
+  }
+
+  /** Returns whether to pause. There is still room for one line of a dump. */
+  boolean isFull() {
+    return end >= ENOUGH;
+  }
+
+  void add(int value) {
+    bytes[end++] = (byte) value;
+  }
+
+  void addAll(byte[] values) {
+    for (byte value : values) {
+      add(value);
+    }
+    commit();
+  }
+
+  void commit() {
+    committed = end;
+  }
+
+  void dropUncommitted() {
+    end = committed;
+  }
+
+  int take(byte[] target, int offset, int most) {
+    int length = Math.min(most, end - start);
+    System.arraycopy(bytes, start, target, offset, length);
+    start += length;
+    if (isEmpty()) {
+      start = 0;
+      committed = 0;
+      end = 0;
+    }
+    return length;
+  }
+}
