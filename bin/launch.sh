@@ -47,7 +47,7 @@ build_if_stale() {
     is_stale "$2" || exit 0
     echo "hurray4j: building $1..." >&2
     touch "$2.building"
-    cd "$root"
+    cd "$root" || exit
     JAVA_HOME=$jdk mvn --batch-mode --quiet -Dstyle.color=never -Dquick -Dmaven.test.skip \
       --projects "$1" --also-make package </dev/null >&2 9>&- || fail "the build failed."
     touch "$2"

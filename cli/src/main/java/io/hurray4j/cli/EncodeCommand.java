@@ -26,35 +26,35 @@ final class EncodeCommand implements Callable<Integer> {
       required = true,
       paramLabel = "N",
       description = "Bytes: 4096, 0x1000 or 4KiB.")
-  Arguments.Size size;
+  Values.Size size;
 
   @Option(
       names = "--alignment",
       required = true,
       paramLabel = "N",
       description = "A power of two; 64 or more unless the size is 0.")
-  Arguments.Size alignment;
+  Values.Size alignment;
 
   @Option(
       names = "--device",
       paramLabel = "D",
       defaultValue = "cpu",
       description = "A name or a number. Default: cpu.")
-  Arguments.Device device;
+  Values.Device device;
 
   @Option(
       names = "--sync",
       paramLabel = "S",
       defaultValue = "producer_synced",
       description = "Default: producer_synced.")
-  Arguments.Sync sync;
+  Values.Sync sync;
 
   @Option(
       names = "--class",
       paramLabel = "C",
       defaultValue = "standard",
       description = "Default: standard.")
-  Arguments.Memory memoryClass;
+  Values.Memory memoryClass;
 
   @Override
   public Integer call() throws IOException {
@@ -69,7 +69,7 @@ final class EncodeCommand implements Callable<Integer> {
       main.terminal.println(handle.toHex());
       return 0;
     } catch (FormatException e) {
-      throw Failure.invalid(e.rule() + ": " + e.finding().message());
+      throw Failure.invalid(e);
     }
   }
 }

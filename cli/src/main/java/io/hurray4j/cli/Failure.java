@@ -1,5 +1,6 @@
 package io.hurray4j.cli;
 
+import io.hurray4j.codec.FormatException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
@@ -26,6 +27,11 @@ final class Failure extends IOException {
 
   static Failure invalid(String message, Throwable cause) {
     return new Failure(INVALID, message, cause);
+  }
+
+  /** A value from the command line breaks a rule, so there is no offset to name. */
+  static Failure invalid(FormatException cause) {
+    return invalid(cause.rule() + ": " + cause.finding().message(), cause);
   }
 
   static Failure usage(String message) {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A receiver in a second process, the connection to it, and the record of what it was handed. */
@@ -95,6 +96,10 @@ final class Handoff implements AutoCloseable {
       }
       delivered.add(new Delivered(key, handle, theirs.sha256()));
       bytes += handle.byteSize();
+    }
+    // The receiver has closed the tensor. Once the releases are here, the next can have its memory.
+    while (client.liveLeases() > 0) {
+      LockSupport.parkNanos(10_000);
     }
   }
 

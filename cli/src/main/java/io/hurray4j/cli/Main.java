@@ -63,13 +63,16 @@ public final class Main {
             .setErr(terminal.err())
             .setParameterExceptionHandler(main::onWrongUsage)
             .setExecutionExceptionHandler(main::onFailure);
-    Arguments.register(line);
-    int exitCode = line.execute(args);
+    Values.register(line);
     try {
+      int exitCode = line.execute(args);
       terminal.out().flush();
       return exitCode;
     } catch (IOException e) {
       return main.report(e);
+    } catch (OutOfMemoryError e) {
+      return main.report(
+          Failure.invalid("out of memory; HURRAY4J_OPTS=-Xmx4g gives a larger heap", e));
     } finally {
       terminal.err().flush();
     }

@@ -32,7 +32,7 @@ final class ReceiveCommand implements Callable<Integer> {
   @ParentCommand Main main;
 
   @Option(names = "--max-bytes", required = true)
-  Arguments.Size maxBytes;
+  Values.Size maxBytes;
 
   @Override
   public Integer call() throws IOException, InterruptedException {

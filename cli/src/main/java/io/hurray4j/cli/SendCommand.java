@@ -52,13 +52,13 @@ final class SendCommand implements Callable<Integer> {
   @Nullable String key;
 
   @Option(names = "--device", paramLabel = "D", description = "Place the buffers on this device.")
-  Arguments.@Nullable Device device;
+  Values.@Nullable Device device;
 
   @Option(
       names = "--class",
       paramLabel = "C",
       description = "Place the buffers in this memory class.")
-  Arguments.@Nullable Memory memoryClass;
+  Values.@Nullable Memory memoryClass;
 
   @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
   boolean copy;
@@ -67,7 +67,7 @@ final class SendCommand implements Callable<Integer> {
       names = "--max-bytes",
       paramLabel = "N",
       description = "The most memory that each process may hold. Default: half of the machine's.")
-  Arguments.@Nullable Size maxBytes;
+  Values.@Nullable Size maxBytes;
 
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
@@ -75,18 +75,20 @@ final class SendCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     try {
-      return Input.read(file, main.terminal, this::send);
+      Placement placement =
+          new Placement(
+              device == null ? null : DeviceTag.fromByte(device.tag()),
+              memoryClass == null ? null : MemoryClass.fromByte(memoryClass.tag()));
+      return Input.read(file, main.terminal, input -> send(input, placement));
+    } catch (FormatException e) {
+      throw Failure.invalid(e);
     } catch (NoRoomException e) {
       throw Failure.invalid(
           file + ": " + Rule.NO_ROOM + ": " + e.getMessage() + "; --max-bytes sets the limit", e);
     }
   }
 
-  private int send(Input input) throws IOException {
-    Placement placement =
-        new Placement(
-            device == null ? null : DeviceTag.fromByte(device.tag()),
-            memoryClass == null ? null : MemoryClass.fromByte(memoryClass.tag()));
+  private int send(Input input, Placement placement) throws IOException {
     String baseKey = key != null ? key : input.baseName();
     TensorInput tensors =
         raw

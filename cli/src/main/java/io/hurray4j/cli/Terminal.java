@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hurray4j.codec.internal.Text;
 import java.io.BufferedWriter;
+import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.FilterInputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -63,7 +65,7 @@ final class Terminal {
           .toString()
           .matches("/dev/(pts/|tty).*");
     } catch (IOException noProc) {
-      return Optional.ofNullable(System.console()).map(java.io.Console::isTerminal).orElse(false);
+      return Optional.ofNullable(System.console()).map(Console::isTerminal).orElse(false);
     }
   }
 
@@ -110,7 +112,7 @@ final class Terminal {
     return coloured ? "\033[" + colour.code + "m" + text + "\033[0m" : text;
   }
 
-  private final class Results extends java.io.FilterOutputStream {
+  private final class Results extends FilterOutputStream {
     Results(OutputStream out) {
       super(out);
     }

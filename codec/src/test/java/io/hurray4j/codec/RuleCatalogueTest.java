@@ -6,18 +6,21 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RuleCatalogueTest {
+  private static final Path SPEC = Path.of(System.getProperty("project.root"), "spec");
   private static final Pattern ROW = Pattern.compile("^\\| `([A-Z0-9_]+)` \\| (\\w+) \\| .+ \\|$");
 
   @Test
   void theTableInTheSpecListsExactlyTheEnum() throws IOException {
     List<String> documented =
-        Files.readAllLines(Path.of(System.getProperty("project.root"), "spec", "rules.md")).stream()
+        Files.readAllLines(SPEC.resolve("rules.md")).stream()
             .map(ROW::matcher)
             .filter(Matcher::matches)
             .map(row -> row.group(1) + " " + row.group(2))
@@ -25,5 +28,27 @@ class RuleCatalogueTest {
     assertThat(documented)
         .containsExactlyInAnyOrderElementsOf(
             Stream.of(Rule.values()).map(rule -> rule + " " + rule.severity()).toList());
+  }
+
+  @Test
+  void everyErrorEnforcesARequirementOrIsOneOfOurOwn() throws IOException {
+    Set<Rule> cited =
+        Pattern.compile("`([A-Z][A-Z0-9_]+)`")
+            .matcher(Files.readString(SPEC.resolve("requirements.md")))
+            .results()
+            .map(code -> Rule.valueOf(code.group(1)))
+            .collect(Collectors.toSet());
+    assertThat(
+            Stream.of(Rule.values())
+                .filter(rule -> rule.severity() == Severity.ERROR && !cited.contains(rule)))
+        .containsExactlyInAnyOrder(
+            Rule.LIMIT_EXCEEDED,
+            Rule.NOT_HURRAY_DATA,
+            Rule.HEX_MALFORMED,
+            Rule.MESSAGE_LIMIT_TOO_SMALL,
+            Rule.SIDE_CHANNEL_NOT_FOUND,
+            Rule.SEGMENT_UNKNOWN,
+            Rule.SEGMENT_NOT_SEALED,
+            Rule.LOCATOR_OUT_OF_BOUNDS);
   }
 }

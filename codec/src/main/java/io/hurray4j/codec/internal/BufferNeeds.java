@@ -116,7 +116,10 @@ public final class BufferNeeds {
       long[] pool = {paged.pageCount(), paged.pageSize(), shape.size(1), shape.size(2)};
       boolean open = shape.size(1) == Shape.DYNAMIC || shape.size(2) == Shape.DYNAMIC;
       return List.of(
-          atLeast("page_pool", open ? null : bytesFor(parts.elementType(), Unsigned.product(pool))),
+          new Need(
+              "page_pool",
+              Fit.EXACTLY,
+              open ? null : bytesFor(parts.elementType(), Unsigned.product(pool))),
           paged.sequenceCount() == 0
               ? new Need("block_table", Fit.EXACTLY, ZERO)
               : new Need("block_table", Fit.ENTRIES, entry),

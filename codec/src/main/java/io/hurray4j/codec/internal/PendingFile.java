@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.UUID;
 
 /** A file that is written under a hidden name, and takes its own only when it is whole. */
 public final class PendingFile implements Closeable {
@@ -28,7 +29,7 @@ public final class PendingFile implements Closeable {
     }
     // Through a symbolic link, it is the file that is replaced, and with its own permissions.
     Path target = exists ? file.toRealPath() : file.toAbsolutePath();
-    Path hidden = target.resolveSibling(".hurray4j-" + java.util.UUID.randomUUID() + ".tmp");
+    Path hidden = target.resolveSibling(".hurray4j-" + UUID.randomUUID() + ".tmp");
     PendingFile pending =
         new PendingFile(
             target,

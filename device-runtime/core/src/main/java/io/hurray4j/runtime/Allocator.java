@@ -1,5 +1,6 @@
 package io.hurray4j.runtime;
 
+import com.sun.management.OperatingSystemMXBean;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.internal.DedicatedAllocator;
 import io.hurray4j.runtime.internal.FileLoader;
@@ -55,8 +56,7 @@ public sealed interface Allocator extends AutoCloseable permits Ledger {
 
   /** Returns half of the memory of this machine or container, a limit that suits a receiver. */
   static long defaultLimit() {
-    return ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
-            .getTotalMemorySize()
+    return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize()
         / 2;
   }
 

@@ -22,6 +22,7 @@ final class Incoming {
   private final String key;
   private final TensorDescriptor descriptor;
   private final long totalBytes;
+  private final long putBytes;
   private final DeviceRuntime runtime;
   private final List<Bytes> buffers = new ArrayList<>();
   private @Nullable TransferPath path;
@@ -30,11 +31,17 @@ final class Incoming {
   private long inBuffer;
 
   /** A tensor whose descriptor is valid and served, and whose buffers add up to the total. */
-  Incoming(String key, TensorDescriptor descriptor, long totalBytes, DeviceRuntime runtime) {
+  Incoming(String key, TensorDescriptor descriptor, Message.Put put, DeviceRuntime runtime) {
     this.key = key;
     this.descriptor = descriptor;
-    this.totalBytes = totalBytes;
+    this.totalBytes = put.totalBytes();
+    this.putBytes = MessageCodec.payloadLength(put);
     this.runtime = runtime;
+  }
+
+  /** Returns the size of the put, whose key and descriptor this holds on the heap. */
+  long putBytes() {
+    return putBytes;
   }
 
   /** Stores bytes from the socket. Their offsets run over all buffers, joined with no padding. */

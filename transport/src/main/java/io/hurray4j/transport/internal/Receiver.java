@@ -36,6 +36,7 @@ final class Receiver {
   private final Set<Integer> closed = new LinkedHashSet<>();
   private @Nullable Validator validator;
   private @Nullable Imports imports;
+  private long openPutBytes;
   private boolean ended;
 
   Receiver(Link link, Ledger memory, Limits limits) {
@@ -66,13 +67,20 @@ final class Receiver {
     if (open.size() >= limits.maxOpenStreams()) {
       throw new Refusal(Rule.LIMIT_EXCEEDED, open.size() + " streams are open, which is the limit");
     }
+    if (MessageCodec.payloadLength(put) > limits.maxMessageBytes() - openPutBytes) {
+      throw new Refusal(
+          Rule.LIMIT_EXCEEDED,
+          "the open puts together pass " + limits.maxMessageBytes() + " bytes, the limit");
+    }
     String key = Text.decode(put.key());
     if (key == null) {
       throw MessageCodec.malformed(MessageCodec.TENSOR_PUT, "the key is not UTF-8");
     }
     TensorDescriptor descriptor = validate(put.descriptor());
     checkStorage(descriptor, put.totalBytes());
-    open.put(streamId, new Incoming(key, descriptor, put.totalBytes(), runtime));
+    Incoming incoming = new Incoming(key, descriptor, put, runtime);
+    open.put(streamId, incoming);
+    openPutBytes += incoming.putBytes();
   }
 
   private TensorDescriptor validate(byte[] bytes) throws Refusal {
@@ -145,7 +153,7 @@ final class Receiver {
     }
     Delivery delivery =
         incoming.finish(imports == null ? TransferPath.SOCKET : TransferPath.SHARED_MEMORY);
-    open.remove(streamId);
+    remove(streamId);
     link.deliver(delivery);
     String reason = delivery.settle();
     if (ended) {
@@ -172,13 +180,19 @@ final class Receiver {
     return incoming;
   }
 
+  private @Nullable Incoming remove(int streamId) {
+    Incoming incoming = open.remove(streamId);
+    openPutBytes -= incoming == null ? 0 : incoming.putBytes();
+    return incoming;
+  }
+
   boolean isClosed(int streamId) {
     return closed.contains(streamId);
   }
 
   /** Closes a stream after an error, and drops any tensor that was torn by it. */
   void close(int streamId) {
-    Incoming torn = open.remove(streamId);
+    Incoming torn = remove(streamId);
     if (torn != null) {
       torn.discard();
     }

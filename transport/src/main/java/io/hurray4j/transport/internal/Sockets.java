@@ -25,6 +25,7 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.Future;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -127,7 +128,7 @@ public final class Sockets {
             ? thrown.getCause()
             : thrown;
     String why =
-        cause instanceof java.io.FileNotFoundException
+        cause instanceof FileNotFoundException
             ? "no such socket"
             : Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
     return new IOException(what + ": " + why, cause);

@@ -8,8 +8,10 @@ import static io.hurray4j.transport.internal.Frames.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.TensorServer;
@@ -52,6 +54,11 @@ class BadMessageTest {
     assertStillServing();
   }
 
+  private static byte[] longKey(int stream) {
+    byte[] descriptor = TensorDescriptor.of(ElementType.UINT8, 1).encode();
+    return frame(7, stream, 3000, new byte[3000], descriptor.length, descriptor, 1L);
+  }
+
   static Stream<Arguments> badStreams() {
     byte[] good = put(2, 1);
     byte[] wrongTotal = good.clone();
@@ -79,6 +86,7 @@ class BadMessageTest {
         arguments(Rule.UNEXPECTED_MESSAGE, 6, Frames.envelope(2, 2, 3, 1)),
         arguments(Rule.SIDE_CHANNEL_NOT_FOUND, 6, Frames.envelope(2, 1)),
         arguments(Rule.MESSAGE_MALFORMED, 6, frame(0xF0, 2, "ff")),
+        arguments(Rule.LIMIT_EXCEEDED, 0xF0, join(longKey(3), longKey(2))),
         arguments(Rule.UNKNOWN_MESSAGE_TYPE, 6, frame(0xFF, 2)),
         arguments(Rule.UNKNOWN_TENSOR, 2, frame(3, 2, 1, "6b 0000 00", 64, 0)),
         arguments(Rule.LIMIT_EXCEEDED, 0xF0, join(put(3, 1), put(4, 1), good, frame(9, 3, 6, 0))));

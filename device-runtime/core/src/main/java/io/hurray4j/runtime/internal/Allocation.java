@@ -28,7 +28,7 @@ public abstract class Allocation extends Storage {
 
   @Override
   Storage allocateTwin() {
-    return ledger.forCopies().allocateStorage(byteSize(), alignment(), false);
+    return ledger.allocateLike(this);
   }
 
   /** Returns the memory to where it came from, and refunds what was reserved for it. */

@@ -70,7 +70,7 @@ public final class ImportedStorage extends Storage {
 
   @Override
   Storage allocateTwin() {
-    return copies.forCopies().allocateStorage(byteSize(), alignment(), false);
+    return copies.allocateLike(this);
   }
 
   @Override

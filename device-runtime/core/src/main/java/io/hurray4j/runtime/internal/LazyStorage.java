@@ -54,7 +54,7 @@ final class LazyStorage extends Storage {
 
   @Override
   Storage allocateTwin() {
-    return ledger.forCopies().allocateStorage(byteSize(), alignment(), false);
+    return ledger.allocateLike(this);
   }
 
   @Override

@@ -49,18 +49,19 @@ public abstract non-sealed class Ledger implements Allocator {
 
   @Override
   public final Bytes allocate(long byteSize, long alignment) {
-    return new Holder(allocateStorage(byteSize, alignment, true));
+    return new Holder(allocateStorage(byteSize, checkRequest(byteSize, alignment), true));
   }
 
   @Override
   public final Bytes allocateUninitialized(long byteSize, long alignment) {
-    return new Holder(allocateStorage(byteSize, alignment, false));
+    return new Holder(allocateStorage(byteSize, checkRequest(byteSize, alignment), false));
   }
 
   @Override
   public final Bytes copyOf(MemorySegment source) {
+    long alignment = checkRequest(source.byteSize(), leastAlignment());
     return new Holder(
-        fill(source.byteSize(), leastAlignment(), "a segment", target -> target.copyFrom(source)));
+        fill(source.byteSize(), alignment, "a segment", target -> target.copyFrom(source)));
   }
 
   @Override
@@ -87,8 +88,15 @@ public abstract non-sealed class Ledger implements Allocator {
     }
   }
 
-  final Storage allocateStorage(long byteSize, long alignment, boolean zeroed) {
-    long aligned = checkRequest(byteSize, alignment);
+  /** Returns uninitialized storage of the size and alignment of {@code original}, to copy into. */
+  final Storage allocateLike(Storage original) {
+    return forCopies().allocateStorage(original.byteSize(), original.alignment(), false);
+  }
+
+  // It does not ask whether we are closed, so that a copy for a write never fails by racing a
+  // close.
+  private Storage allocateStorage(long byteSize, long alignment, boolean zeroed) {
+    long aligned = Math.max(alignment, leastAlignment());
     return byteSize == 0
         ? track(new Allocation.Empty(this, aligned, MemoryClass.STANDARD))
         : track(allocateMemory(byteSize, aligned, zeroed));

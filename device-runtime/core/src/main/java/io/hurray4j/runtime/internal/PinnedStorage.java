@@ -23,6 +23,10 @@ public final class PinnedStorage extends Allocation {
     if (byteSize == 0) {
       return ledger.track(new Empty(ledger, aligned, MemoryClass.HOST_PINNED));
     }
+    return lock(ledger, byteSize, aligned);
+  }
+
+  private static Storage lock(Ledger ledger, long byteSize, long aligned) {
     long length = Mappings.wholePages(byteSize);
     ledger.reserve(length);
     try {
@@ -40,7 +44,7 @@ public final class PinnedStorage extends Allocation {
 
   @Override
   Storage allocateTwin() {
-    return allocate(ledger.forCopies(), byteSize(), alignment());
+    return lock(ledger.forCopies(), byteSize(), alignment());
   }
 
   @Override

@@ -150,8 +150,10 @@ public final class SegmentPool extends Ledger {
 
   private synchronized void recycle(Block block) {
     block.dirty = true;
-    block.slab.bin.free.push(block);
-    if (--block.slab.inUse == 0 && isClosed()) {
+    block.slab.inUse--;
+    if (!isClosed()) {
+      block.slab.bin.free.push(block);
+    } else if (block.slab.inUse == 0) {
       retire(block.slab);
     }
   }

@@ -16,7 +16,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 
 /** Names and sizes as people type them. */
-final class Arguments {
+final class Values {
   private static final Pattern SIZE =
       Pattern.compile(
           "(?:0x([0-9a-f][0-9a-f_]*)|(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+)?)"
@@ -34,10 +34,10 @@ final class Arguments {
 
   record Memory(int tag) {}
 
-  private Arguments() {}
+  private Values() {}
 
   static void register(CommandLine line) {
-    line.registerConverter(Size.class, Arguments::size)
+    line.registerConverter(Size.class, Values::size)
         .registerConverter(
             Device.class,
             text -> new Device(tag(text, DeviceTag.Named.values(), DeviceTag::toByte)))
