@@ -9,7 +9,6 @@ module io.hurray4j.transport {
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;
   requires com.google.protobuf;
-  requires static org.jspecify;
 
   exports io.hurray4j.transport;
 }

@@ -1,7 +1,6 @@
 /** Every finding for Hurray bytes in their context. */
 module io.hurray4j.validator {
   requires transitive io.hurray4j.codec;
-  requires static org.jspecify;
 
   exports io.hurray4j.validator;
 }
