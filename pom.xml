@@ -27,6 +27,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <!-- JVM flags that one module's tests need beyond the common ones. -->
     <test.jvm.flags/>
+    <classes.folder>classes</classes.folder>
 
     <assertj.version>3.27.7</assertj.version>
     <error-prone.version>2.53.0</error-prone.version>
@@ -133,6 +134,8 @@
   </dependencies>
 
   <build>
+    <outputDirectory>${project.build.directory}/${classes.folder}</outputDirectory>
+
     <pluginManagement>
       <plugins>
         <plugin>
@@ -371,6 +374,19 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Classes that were not linted are kept apart, or the next full build would find nothing to do. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <properties>
+        <classes.folder>quick-classes</classes.folder>
+      </properties>
     </profile>
 
     <!-- mvn -N -Pformat initialize rewrites the sources instead of checking them. -->
