@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  * channel.pipeline().addLast(HurrayHandler.server(options, sideChannels), new MyTensorHandler());
  * }</pre>
  *
+ * <p>A tensor is acknowledged once the pipeline has seen it, unless a handler called {@link
+ * ReceivedTensor#refuse}. Netty passes a handler's exception onward and not back, so throwing does
+ * not refuse it.
+ *
  * <p>Each channel needs a handler of its own, on the channel's event loop. The accessors may be
  * called from any thread.
  */

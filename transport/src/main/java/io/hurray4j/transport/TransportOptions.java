@@ -45,8 +45,8 @@ public final class TransportOptions {
   }
 
   /**
-   * Returns the defaults with storage from {@code runtime}. The limit of its host allocator is that
-   * of all connections together, and shared segments count against it too.
+   * Returns the defaults for what {@code runtime} serves. What all connections hold, shared
+   * segments too, counts against its host allocator, which should be closed after them.
    */
   public static TransportOptions on(DeviceRuntime runtime) {
     return new TransportOptions(

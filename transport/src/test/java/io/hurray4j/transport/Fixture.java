@@ -109,6 +109,8 @@ public final class Fixture implements AfterEachCallback {
     inbox.forEach(ReceivedTensor::close);
     assertThat(serverMemory.reservedBytes()).as("the server's bytes").isZero();
     assertThat(clientMemory.reservedBytes()).as("the client's bytes").isZero();
+    serverMemory.close();
+    clientMemory.close();
     if (OS.LINUX.isCurrentOs()) {
       assertThat(Files.readString(Path.of("/proc/self/maps"))).doesNotContain("memfd:hurray4j");
       try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {

@@ -6,7 +6,6 @@ import static io.hurray4j.transport.Fixture.await;
 import static io.hurray4j.transport.Fixture.contents;
 import static io.hurray4j.transport.Fixture.random;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.codec.ElementType;
@@ -36,10 +35,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -165,25 +162,36 @@ class SharedMemoryTransferTest extends TransferContract {
   }
 
   @Test
-  void moreNewSegmentsThanTheSideChannelHoldsAllArrive() throws Exception {
-    CountDownLatch stalled = new CountDownLatch(1);
-    Consumer<ReceivedTensor> slow =
-        tensor -> {
-          assertThatCode(stalled::await).doesNotThrowAnyException();
-          tensor.close();
-        };
+  void aLongQueueOfNewSegmentsFitsAReceiverThatHoldsNone() throws Exception {
+    TransportOptions small = fixture.serverOptions.withMaxConnectionBytes(16384);
     TensorClient client =
         fixture.connect(
             fixture.closeLater(
-                TensorServer.listen(Fixture.socketIn(directory), fixture.serverOptions, slow)));
+                TensorServer.listen(Fixture.socketIn(directory), small, ReceivedTensor::close)));
     Allocator dedicated = fixture.closeLater(Allocator.shared("many", 1 << 30));
+    List<Tensor> tensors =
+        Stream.generate(() -> fixture.tensor(dedicated, random(1))).limit(700).toList();
     List<CompletableFuture<Receipt>> puts =
-        IntStream.range(0, 700)
-            .mapToObj(i -> client.put("k", fixture.tensor(dedicated, random(1))))
-            .toList();
-    stalled.countDown();
+        tensors.stream().map(tensor -> client.put("k", tensor)).toList();
     assertThat(puts.stream().map(put -> put.join().path()))
         .containsOnly(TransferPath.SHARED_MEMORY);
+    assertThatThrownBy(() -> tensors.getFirst().buffer(0).write(ZERO_COPY))
+        .as("a peer may have kept its mapping")
+        .isInstanceOf(WouldCopyException.class);
+  }
+
+  @Test
+  void aRefusalForRoomRetiresIdleSegmentsSoThatARetryFits() throws Exception {
+    TensorClient client =
+        fixture.connect(listen(fixture.serverOptions.withMaxConnectionBytes(4 << 20)));
+    try (Tensor first = fixture.tensor(client.allocator(), random(2 << 20))) {
+      client.put("k", first).join();
+    }
+    fixture.take().close();
+    await(() -> client.liveLeases() == 0);
+    Tensor larger = fixture.tensor(client.allocator(), random(3 << 20));
+    assertThat(Fixture.refusal(client.put("k", larger)).rule()).contains(Rule.NO_ROOM);
+    assertThat(client.put("k", larger).join().path()).isEqualTo(TransferPath.SHARED_MEMORY);
   }
 
   @Test

@@ -175,4 +175,15 @@ abstract class TransferContract {
     assertThatThrownBy(client.put("k", tensor)::join).hasCauseInstanceOf(IOException.class);
     assertThat(tensor.buffer(0).isUniquelyOwned()).isTrue();
   }
+
+  @Test
+  void theRuntimesAllocatorAnswersForWhatConnectionsHold() throws Exception {
+    TensorClient client = connect();
+    client.put("k", fixture.tensor(client.allocator(), random(10))).join();
+    assertThatThrownBy(fixture.serverMemory::close)
+        .hasMessageContaining("held through connections");
+    assertThat(refusal(client.put("k", fixture.tensor(client.allocator(), random(1 << 20)))))
+        .hasMessageContaining("'server' is closed");
+    fixture.take().tensor().buffer(0).write().close();
+  }
 }

@@ -40,8 +40,9 @@ public sealed interface Allocator extends AutoCloseable permits Ledger {
 
   /**
    * Returns a new allocator that gives each allocation a shared-memory segment of its own, which
-   * can be handed to any number of peers with no copy. A fresh segment is slow: for a run of
-   * tensors to one peer, use that connection's allocator. The caller closes it.
+   * can be handed to any number of peers with no copy. After that a write to it copies. A fresh
+   * segment is slow: for a run of tensors to one peer, use that connection's allocator. The caller
+   * closes it.
    *
    * @throws DeviceUnavailableException if {@link #isSharedMemoryAvailable()} is false
    */

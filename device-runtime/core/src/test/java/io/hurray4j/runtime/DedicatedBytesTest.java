@@ -5,12 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.runtime.internal.Holder;
 import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -40,5 +45,25 @@ class DedicatedBytesTest extends BytesContract {
         assertThat(file.map(FileChannel.MapMode.READ_ONLY, 0, 3).get(2)).isEqualTo((byte) 3);
       }
     }
+  }
+
+  @Test
+  void theProcessHoldsABoundedNumberOfMappings() throws IOException {
+    Memfd.Created file = Memfd.create(4096);
+    List<MemorySegment> mappings = new ArrayList<>(List.of(file.memory()));
+    try {
+      assertThatThrownBy(
+              () -> {
+                for (int i = 0; i < 40_000; i++) {
+                  mappings.add(Mappings.mapShared(file.descriptor(), 1, false));
+                }
+              })
+          .hasMessageContaining("32000 mappings");
+      assertThatThrownBy(() -> allocator.allocate(1)).isInstanceOf(NoRoomException.class);
+    } finally {
+      mappings.forEach(Mappings::unmap);
+      Libc.close(file.descriptor());
+    }
+    allocator.allocate(1).close();
   }
 }

@@ -72,8 +72,15 @@ public final class ChannelLink implements Link {
                   () -> close(new IOException("the handshake took more than " + millis + " ms")),
                   millis,
                   TimeUnit.MILLISECONDS);
-      session.start();
-      flush();
+      try {
+        if (listener != null) {
+          listener.makeRoom();
+        }
+        session.start();
+        flush();
+      } catch (IOException outOfDescriptors) {
+        close(outOfDescriptors);
+      }
     }
   }
 

@@ -84,6 +84,22 @@ final class Exports {
     return null;
   }
 
+  /** Returns whether lending these buffers would give the peer a segment that it does not have. */
+  boolean bringsSegment(List<Storage> buffers) {
+    for (Storage buffer : buffers) {
+      SharedStorage shared = buffer.asShared();
+      if (shared != null && !segments.containsKey(shared.segment())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Gives the peer back the room that our idle segments take. */
+  void retireIdle() {
+    pool.trim();
+  }
+
   /** Lends one buffer. Returns false, having done nothing, if the side channel is full. */
   boolean lend(int streamId, Storage storage) throws IOException {
     SharedStorage shared = requireNonNull(storage.asShared());
@@ -97,6 +113,9 @@ final class Exports {
       segments.put(segment, export);
       if (shared.pool() != null) {
         segment.closeDescriptor();
+      } else {
+        // This peer can keep its mapping, and must not see what is written for the next.
+        storage.markSharedForGood();
       }
     }
     export.leases++;

@@ -42,7 +42,7 @@ final class Imports {
     void release() {
       if (references.decrementAndGet() == 0) {
         Mappings.unmap(memory);
-        budget.refund(memory.byteSize());
+        budget.refund(Mappings.wholePages(memory.byteSize()));
         mappings.decrementAndGet();
       }
     }
@@ -167,13 +167,15 @@ final class Imports {
       throw new Refusal(
           Rule.LIMIT_EXCEEDED, "we hold " + limits.maxSegments() + " segments, which is the limit");
     }
+    // Within a page of 2^63 the rounding wraps, and no budget has room for that.
+    long pages = Math.max(size, Mappings.wholePages(size));
     try {
-      budget.reserve(size);
+      budget.reserve(pages);
       return Mappings.mapShared(descriptor, size, false);
     } catch (NoRoomException e) {
       throw new Refusal(Rule.NO_ROOM, String.valueOf(e.getMessage()));
     } catch (SystemCallException e) {
-      budget.refund(size);
+      budget.refund(pages);
       throw new Refusal(Rule.NO_ROOM, "could not map " + size + " bytes: " + e.getMessage());
     }
   }

@@ -10,6 +10,9 @@ import io.hurray4j.transport.TransferException;
 final class Refusal extends Exception {
   private static final long serialVersionUID = 1;
 
+  /** The error number for a receiver that is full. */
+  static final int NO_ROOM = 0xF0;
+
   private final Rule rule;
 
   Refusal(Rule rule, String why) {
@@ -33,7 +36,7 @@ final class Refusal extends Exception {
       case UNKNOWN_TENSOR -> 0x02;
       case DEVICE_UNAVAILABLE -> 0x05;
       case MESSAGE_TOO_LARGE -> 0x07;
-      case NO_ROOM, LIMIT_EXCEEDED -> 0xF0;
+      case NO_ROOM, LIMIT_EXCEEDED -> Refusal.NO_ROOM;
       case TENSOR_REFUSED -> 0xF1;
       default -> 0x06;
     };

@@ -10,6 +10,7 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.WouldCopyException;
 import io.hurray4j.runtime.internal.Storage;
 import io.hurray4j.transport.Receipt;
+import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.validator.Validator;
 import io.netty.buffer.ByteBuf;
@@ -46,6 +47,7 @@ final class Sender {
   private final Queue<Outgoing> waiting = new ArrayDeque<>();
   private final Map<Integer, Transfer> unanswered = new HashMap<>();
   private @Nullable Transfer current;
+  private int segmentBringer;
   private @Nullable Validator validator;
   private @Nullable TensorDescriptor lastValid;
   private @Nullable Exports exports;
@@ -92,7 +94,7 @@ final class Sender {
             link.wakeLater();
             return;
           }
-        } else if (waiting.isEmpty()) {
+        } else if (waiting.isEmpty() || mustWait(waiting.element())) {
           return;
         } else {
           begin(waiting.remove());
@@ -101,6 +103,15 @@ final class Sender {
     } finally {
       pumping = false;
     }
+  }
+
+  // The peer holds a segment until we retire it, a round trip after it is done with it. So new ones
+  // go one tensor at a time, or a long queue would fill the peer's budget with segments it no
+  // longer needs.
+  private boolean mustWait(Outgoing tensor) {
+    return exports != null
+        && unanswered.containsKey(segmentBringer)
+        && exports.bringsSegment(tensor.buffers());
   }
 
   private void begin(Outgoing tensor) {
@@ -127,6 +138,9 @@ final class Sender {
         new Transfer(
             put.streamId(), tensor, new Receipt(descriptor, path, Optional.ofNullable(whyCopy)));
     unanswered.put(put.streamId(), current);
+    if (whyCopy == null && requireNonNull(exports).bringsSegment(tensor.buffers())) {
+      segmentBringer = put.streamId();
+    }
     link.send(put);
   }
 
@@ -211,6 +225,11 @@ final class Sender {
   void fail(int streamId, Throwable cause) {
     Transfer transfer = unanswered.remove(streamId);
     if (transfer != null) {
+      if (exports != null
+          && cause instanceof TransferException error
+          && error.errorCode() == Refusal.NO_ROOM) {
+        exports.retireIdle();
+      }
       if (transfer.equals(current)) {
         current = null;
       }

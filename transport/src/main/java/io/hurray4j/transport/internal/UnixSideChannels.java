@@ -68,8 +68,15 @@ public final class UnixSideChannels implements SideChannelListener {
     return null;
   }
 
+  /** Empties the backlog, so that connections which never attach cannot keep a new client out. */
+  synchronized void makeRoom() throws IOException {
+    if (!closed) {
+      acceptWaiting();
+    }
+  }
+
   private void acceptWaiting() throws IOException {
-    for (int i = 0; i < MAX_UNCLAIMED; i++) {
+    for (int i = 0; i < 2 * MAX_UNCLAIMED; i++) {
       int socket = UnixSockets.accept(listener);
       if (socket < 0) {
         return;

@@ -5,6 +5,7 @@ import static io.hurray4j.transport.internal.Frames.envelope;
 import static io.hurray4j.transport.internal.Frames.frame;
 import static io.hurray4j.transport.internal.Frames.put;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.internal.linux.Libc;
@@ -13,6 +14,7 @@ import io.hurray4j.runtime.internal.linux.Memfd;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.TensorClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,11 +34,12 @@ class LyingEnvelopeTest {
 
   @RegisterExtension final Fixture fixture = new Fixture();
   private RawPeer peer;
+  private Address.Unix address;
   private int side;
 
   @BeforeEach
   void attach(@TempDir Path directory) throws IOException {
-    Address.Unix address = Fixture.socketIn(directory);
+    address = Fixture.socketIn(directory);
     fixture.listen(address, fixture.serverOptions);
     peer = fixture.closeLater(RawPeer.connect(address)).greet();
     side = UnixSockets.connect(address.path() + ".fd", UnixSockets.SEQPACKET);
@@ -149,5 +152,20 @@ class LyingEnvelopeTest {
     lend(5, 8, 0);
     peer.expectError(2, 6, Rule.MESSAGE_MALFORMED);
     peer.expectClosed();
+  }
+
+  @Test
+  void connectionsThatNeverAttachDoNotKeepAClientOut() throws Exception {
+    assertThatThrownBy(
+            () -> {
+              for (int i = 0; i < 5000; i++) {
+                Libc.close(UnixSockets.connect(address.path() + ".fd", UnixSockets.SEQPACKET));
+              }
+            })
+        .as("the backlog is full")
+        .isInstanceOf(IOException.class);
+    TensorClient client = fixture.closeLater(TensorClient.connect(address, fixture.clientOptions));
+    assertThat(client.put("k", fixture.tensor(client.allocator(), new byte[1])).join().copyReason())
+        .isEmpty();
   }
 }

@@ -122,10 +122,8 @@ public abstract non-sealed class Ledger implements Allocator {
 
   /** Returns where the copy for a write goes: here, or to ordinary memory once this has closed. */
   final Ledger forCopies() {
-    if (!isClosed()) {
-      return this;
-    }
-    return parent != null ? parent.forCopies() : HostAllocator.GLOBAL;
+    Ledger above = parent != null ? parent.forCopies() : HostAllocator.GLOBAL;
+    return isClosed() || (parent != null && !above.equals(parent)) ? above : this;
   }
 
   /** Counts {@code bytes} against the limit, or throws {@link NoRoomException}. */
@@ -134,6 +132,9 @@ public abstract non-sealed class Ledger implements Allocator {
       throw noRoom(bytes);
     }
     if (parent != null) {
+      if (parent.isClosed()) {
+        throw new NoRoomException("allocator '" + parent.name + "' is closed");
+      }
       parent.reserve(bytes);
     }
     reservedBytes += bytes;
@@ -161,14 +162,22 @@ public abstract non-sealed class Ledger implements Allocator {
   }
 
   final synchronized Allocation track(Allocation allocation) {
-    allocation.number = ++allocationCount;
+    count(1);
+    allocation.number = allocationCount;
     allocation.older = newest;
     if (newest != null) {
       newest.newer = allocation;
     }
     newest = allocation;
-    liveCount++;
     return allocation;
+  }
+
+  private synchronized void count(int change) {
+    liveCount += change;
+    allocationCount += Math.max(change, 0);
+    if (parent != null) {
+      parent.count(change);
+    }
   }
 
   final synchronized void untrack(Allocation allocation) {
@@ -182,7 +191,7 @@ public abstract non-sealed class Ledger implements Allocator {
     }
     allocation.older = null;
     allocation.newer = null;
-    liveCount--;
+    count(-1);
   }
 
   @Override
@@ -220,8 +229,9 @@ public abstract non-sealed class Ledger implements Allocator {
       return;
     }
     shutDown();
-    if (newest != null) {
-      StringJoiner leaks = new StringJoiner(", ");
+    if (liveCount > 0 || reservedBytes > 0) {
+      StringJoiner leaks =
+          new StringJoiner(", ").setEmptyValue(reservedBytes + " bytes held through connections");
       Allocation leak = newest;
       for (int i = 0; leak != null && i < LEAKS_NAMED; i++, leak = leak.older) {
         leaks.add("number " + leak.number + " of " + leak.byteSize() + " bytes");

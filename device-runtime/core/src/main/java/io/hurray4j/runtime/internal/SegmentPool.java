@@ -126,7 +126,7 @@ public final class SegmentPool extends Ledger {
     try {
       segment = createSegment(blocks * bin.blockBytes);
     } catch (NoRoomException tight) {
-      retireIdle(0, 0);
+      trim();
       blocks = 1;
       segment = createSegment(bin.blockBytes);
     }
@@ -180,10 +180,15 @@ public final class SegmentPool extends Ledger {
     onRetire.accept(slab.segment);
   }
 
+  /** Retires every segment that has no block in use. */
+  public synchronized void trim() {
+    retireIdle(0, 0);
+  }
+
   /** From here on no block is reused, and each segment goes when its last block does. */
   @Override
   public synchronized void shutDown() {
     super.shutDown();
-    retireIdle(0, 0);
+    trim();
   }
 }

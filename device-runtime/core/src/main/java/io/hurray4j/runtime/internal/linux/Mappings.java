@@ -7,6 +7,7 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Memory mappings, each of which starts at a multiple of 2 MiB. */
 public final class Mappings {
@@ -22,6 +23,10 @@ public final class Mappings {
   private static final Call MUNMAP = new Call("munmap", JAVA_INT, JAVA_LONG, JAVA_LONG);
   private static final Call MLOCK = new Call("mlock", JAVA_INT, JAVA_LONG, JAVA_LONG);
   private static final long PAGE_BYTES = pageBytes();
+
+  // Half of Linux's default vm.max_map_count. A JVM that cannot map a thread's stack aborts.
+  private static final int MAX_MAPPINGS = 32_000;
+  private static final AtomicInteger MAPPINGS = new AtomicInteger();
 
   private Mappings() {}
 
@@ -47,10 +52,25 @@ public final class Mappings {
 
   public static void unmap(MemorySegment memory) {
     unmap(memory.address(), wholePages(memory.byteSize()));
+    MAPPINGS.decrementAndGet();
+  }
+
+  private static MemorySegment map(long byteSize, int protection, int flags, int descriptor)
+      throws SystemCallException {
+    try {
+      if (MAPPINGS.incrementAndGet() > MAX_MAPPINGS) {
+        throw SystemCallException.noMemory(
+            "mmap", "this process holds " + MAX_MAPPINGS + " mappings, which is the limit");
+      }
+      return mapAligned(byteSize, protection, flags, descriptor);
+    } catch (SystemCallException e) {
+      MAPPINGS.decrementAndGet();
+      throw e;
+    }
   }
 
   // mmap aligns only to a page, so reserve more than is needed, map into it, and trim both ends.
-  private static MemorySegment map(long byteSize, int protection, int flags, int descriptor)
+  private static MemorySegment mapAligned(long byteSize, int protection, int flags, int descriptor)
       throws SystemCallException {
     long length = wholePages(byteSize);
     long reserved = length + Allocator.MAX_ALIGNMENT;

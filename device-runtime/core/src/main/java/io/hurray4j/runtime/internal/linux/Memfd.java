@@ -19,8 +19,9 @@ public final class Memfd {
   private static final int F_SEAL_SEAL = 0x01;
   private static final int F_SEAL_SHRINK = 0x02;
   private static final int F_SEAL_GROW = 0x04;
-  private static final int F_SEAL_WRITE = 0x08;
+
   private static final int F_SEAL_FUTURE_WRITE = 0x10;
+  private static final int NEEDED_SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE;
   private static final int SEEK_END = 2;
   private static final long TMPFS_MAGIC = 0x0102_1994;
   private static final int STATFS_BYTES = 120;
@@ -45,8 +46,7 @@ public final class Memfd {
     MemorySegment memory = null;
     try {
       memory = Mappings.mapShared(descriptor, byteSize, true);
-      FCNTL.invoke(
-          descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL);
+      FCNTL.invoke(descriptor, F_ADD_SEALS, NEEDED_SEALS | F_SEAL_SEAL);
       return new Created(descriptor, memory);
     } catch (SystemCallException e) {
       if (memory != null) {
@@ -81,9 +81,7 @@ public final class Memfd {
    */
   public static long sealedSize(int descriptor) throws IOException {
     long seals = FCNTL.invoke(descriptor, F_GET_SEALS, 0);
-    if ((seals & F_SEAL_SHRINK) == 0
-        || (seals & F_SEAL_GROW) == 0
-        || (seals & (F_SEAL_FUTURE_WRITE | F_SEAL_WRITE)) == 0) {
+    if ((seals & NEEDED_SEALS) != NEEDED_SEALS) {
       throw new IOException(
           "its seals are 0x"
               + Long.toHexString(seals)

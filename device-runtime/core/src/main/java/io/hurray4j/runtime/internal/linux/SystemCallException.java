@@ -6,6 +6,7 @@ import java.io.IOException;
 public final class SystemCallException extends IOException {
   private static final long serialVersionUID = 1;
   private static final int EAGAIN = 11;
+  private static final int ENOMEM = 12;
   private static final int EINVAL = 22;
   private static final int ENOSYS = 38;
   private static final int ECONNREFUSED = 111;
@@ -15,6 +16,10 @@ public final class SystemCallException extends IOException {
   SystemCallException(String call, int errno, String description) {
     super(call + ": " + description);
     this.errno = errno;
+  }
+
+  static SystemCallException noMemory(String call, String description) {
+    return new SystemCallException(call, ENOMEM, description);
   }
 
   /** Returns whether a non-blocking call found nothing to do. */
