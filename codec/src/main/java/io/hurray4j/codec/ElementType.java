@@ -25,6 +25,9 @@ public sealed interface ElementType {
   /** Returns the bits in one element. Narrower than 8, they are packed from the lowest bit up. */
   long bitWidth();
 
+  /** Returns whether an element is one floating-point number. */
+  boolean isFloat();
+
   /** The types that the specification names. The core ones are also constants of the interface. */
   enum Named implements ElementType {
     FLOAT16(0x01, 16),
@@ -70,6 +73,11 @@ public sealed interface ElementType {
     @Override
     public long bitWidth() {
       return bitWidth;
+    }
+
+    @Override
+    public boolean isFloat() {
+      return name().contains("FLOAT");
     }
 
     @Override

@@ -48,7 +48,7 @@ final class Descriptors {
 
   Layout layout(int kind, Shape shape) {
     int rank = shape.rank();
-    long nnz = random.nextInt(4);
+    long nnz = random.nextLong(Math.min(3, shape.elementCount().longValue()) + 1);
     return switch (kind) {
       case 0 -> Layout.ROW_MAJOR;
       case 1 -> Layout.COLUMN_MAJOR;

@@ -116,4 +116,16 @@ class TensorDescriptorTest {
         Rule.FIELD_OUT_OF_RANGE, 44, builder.layout(new Layout.Hilbert((1L << 32) + 2))::build);
     assertFault(Rule.RANK_TOO_LARGE, 16, () -> Shape.of(new long[65]));
   }
+
+  @Test
+  void aTileOfTheLargestSizeIsNotADynamicOne() {
+    Layout tiled =
+        new Layout.Tiled(Shape.of(-1L), Layout.ROW_MAJOR, new Layout.Strided(List.of(1L)));
+    assertThat(
+            TensorDescriptor.builder(ElementType.UINT8, Shape.of(1))
+                .layout(tiled)
+                .build()
+                .buffers())
+        .containsExactly(BufferHandle.cpu(-1L, 64));
+  }
 }

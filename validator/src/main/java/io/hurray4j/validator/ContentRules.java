@@ -16,6 +16,7 @@ import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.codec.internal.Wire;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The deep check: adds the rules for what buffers and padding hold to those of another sink. */
@@ -117,11 +118,14 @@ final class ContentRules implements Sink {
   private void checkParameters(
       DecodedDescriptor tensor, Quantization.AlongAxis scheme, long[] offsets) throws IOException {
     BigInteger known = BufferNeeds.parameterCount(tensor.parts());
-    if (known == null) {
-      return;
-    }
-    long count = known.longValueExact();
     int width = (int) scheme.scaleType().bitWidth() / Byte.SIZE;
+    boolean shared = scheme.zeroPointBuffer().equals(OptionalInt.of(scheme.scaleBuffer()));
+    // Under a dynamic shape, the buffer's size tells how many there are.
+    long count =
+        known != null
+            ? known.longValueExact()
+            : tensor.buffers().get(scheme.scaleBuffer()).byteSize()
+                / (width + (shared ? Integer.BYTES : 0));
     Entries scales = new Entries(source, offsets[scheme.scaleBuffer()], count, width);
     if (scheme instanceof Quantization.Mxfp) {
       checkExponents(scales, Rule.SCALE_INVALID);
@@ -131,7 +135,7 @@ final class ContentRules implements Sink {
     // Only the per-channel scheme limits the zero points in its buffer.
     if (scheme instanceof Quantization.PerChannel && scheme.zeroPointBuffer().isPresent()) {
       int buffer = scheme.zeroPointBuffer().getAsInt();
-      long start = offsets[buffer] + (buffer == scheme.scaleBuffer() ? count * width : 0);
+      long start = offsets[buffer] + (shared ? count * width : 0);
       Entries zeroPoints = new Entries(source, start, count, Integer.BYTES);
       FirstOfEach once = new FirstOfEach(next);
       while (zeroPoints.hasNext() && once.isNew(Rule.ZERO_POINT_OUT_OF_RANGE)) {

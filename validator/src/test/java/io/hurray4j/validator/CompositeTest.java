@@ -67,7 +67,7 @@ class CompositeTest {
             range(0, 4).memberRole(BASE),
             range(1, 2).memberRole(CORRECTION)),
         finds(
-            "",
+            "QUANTIZED_MEMBER_NOT_FLOAT",
             head(PARTITION, 1, 4),
             tensor(ElementType.UINT8, 4)
                 .shard(whole)

@@ -16,6 +16,7 @@ import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Quantization;
 import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.Shape;
 import java.io.IOException;
 import java.util.List;
 import java.util.OptionalInt;
@@ -114,6 +115,14 @@ class DeepCheckTest {
         finds("", nf4, new byte[4], hex("00000000")),
         finds("SCALE_INVALID", nf4, new byte[4], hex("000080bf")),
         finds("", mxfp, new byte[16], hex("fe")),
+        finds(
+            "SCALE_INVALID",
+            tensor(INT8, Shape.DYNAMIC, 16)
+                .quantization(new Quantization.Mxfp(1, 16, 1))
+                .bufferSize(0, 32)
+                .bufferSize(1, 2),
+            new byte[32],
+            hex("7fff")),
         finds("SCALE_INVALID", mxfp, new byte[16], hex("ff")),
         finds("ELEMENT_RESERVED", tensor(ElementType.Named.FLOAT8_E8M0, 2), hex("0100")),
         finds("", tensor(ElementType.BOOL, 5), hex("1f")),

@@ -146,7 +146,11 @@ class DescriptorRulesTest {
           hilbert     |  44 | 42               | HILBERT_SHAPE_MISMATCH HILBERT_SHAPE_MISMATCH
           hilbert     |  48 | 03               | RANK_MISMATCH
           coo         |  36 | 01               | BYTE_OFFSET_NOT_ZERO
-          coo         |  44 | 0000000000000010 | BUFFER_TOO_SMALL BUFFER_TOO_SMALL
+          coo         |  44 | 10               | BUFFER_TOO_SMALL BUFFER_TOO_SMALL
+          coo         |  44 | 11               | NNZ_TOO_LARGE
+          hilbert     |  28 | ffffffffffffffff | HILBERT_SHAPE_MISMATCH
+          perTensor   |  45 | 0100000000000000 40000000 00000000 10000000 01010000 00000000 | SCALE_INVALID BUFFER_TOO_SMALL
+          statistics  | -26 | e0               | STATISTICS_INCONSISTENT
           coo         |  52 | 02               | FIELD_OUT_OF_RANGE
           coo         |  -4 | 000001           | MIXED_MEMORY_CLASSES
           csf         |  60 | 03               | MODE_ORDER_NOT_PERMUTATION
@@ -185,8 +189,8 @@ class DescriptorRulesTest {
           perBlock    | -16 | 08               | BLOCK_SIZE_INVALID
           perBlock    |  20 | 020000000000000006 | BLOCK_PARTIAL
           perBlock    |  20 | 030000000000000005 | BLOCK_PARTIAL BUFFER_TOO_SMALL BUFFER_SIZE_MISMATCH
-          mxfp        |  28 | 18               | BLOCK_SIZE_INVALID
-          mxfp        |  28 | 00               | BLOCK_SIZE_INVALID
+          mxfp        |  28 | 18               | BLOCK_SIZE_INVALID BUFFER_TOO_SMALL
+          mxfp        |  28 | 00               | BLOCK_SIZE_INVALID BUFFER_OVERSIZED
           shard       |  -8 | 03               | SHARD_OUT_OF_BOUNDS
           shard       |  -8 | ffffffffffffffff | SHARD_OUT_OF_BOUNDS
           shard       | -24 | ffffffffffffffff | SHARD_DYNAMIC
@@ -241,6 +245,9 @@ class DescriptorRulesTest {
                         .build()
                         .encode())))
         .isEqualTo("SCALAR_GROUP_HEAD");
+    Layout gaps = new Layout.Tiled(Shape.of(2), ROWS, new Layout.Strided(List.of(3L)));
+    assertThat(codes(findings(tensor(INT8, 4).layout(gaps).build().encode())))
+        .isEqualTo("TILING_UNEVEN");
   }
 
   @Test

@@ -126,6 +126,7 @@ class FileTest {
             109 | 0020             | HANDLE_NOT_FOR_FILE
             101 | 0000000000000080 | BUFFER_OVERSIZED REGION_OUT_OF_BOUNDS
             200 | 01               | PADDING_NOT_ZERO
+           4104 | 48525259         | PADDING_NOT_ZERO
           16384 | 09               | INDEX_OUT_OF_BOUNDS
           20480 | 03               | SECTION_LENGTH_MISMATCH
           20480 | 01               | SECTION_LENGTH_MISMATCH

@@ -171,8 +171,9 @@ public final class BufferNeeds {
   }
 
   private static Need pointers(String name, long count) {
-    return atLeast(
-        name, count == Shape.DYNAMIC ? null : Unsigned.big(count).add(ONE).multiply(EIGHT));
+    return count == Shape.DYNAMIC
+        ? new Need(name, Fit.ENTRIES, EIGHT)
+        : atLeast(name, Unsigned.big(count).add(ONE).multiply(EIGHT));
   }
 
   /** Returns the scheme's buffers by the index that it gives them. */
@@ -181,21 +182,25 @@ public final class BufferNeeds {
       return Map.of();
     }
     BigInteger count = parameterCount(parts);
-    BigInteger scales = count == null ? null : bytesFor(scheme.scaleType(), count);
-    BigInteger zeroPoints = count == null ? null : bytesFor(ElementType.INT32, count);
+    Need scales = parameters("scales", scheme.scaleType(), count);
     if (scheme.zeroPointBuffer().isEmpty()) {
-      return Map.of(scheme.scaleBuffer(), new Need("scales", Fit.EXACTLY, scales));
+      return Map.of(scheme.scaleBuffer(), scales);
     }
+    Need zeroPoints = parameters("zero points", ElementType.INT32, count);
     int zeroPointBuffer = scheme.zeroPointBuffer().getAsInt();
-    if (zeroPointBuffer == scheme.scaleBuffer()) {
-      BigInteger both = scales == null ? null : scales.add(zeroPoints);
-      return Map.of(zeroPointBuffer, atLeast("scales and zero points", both));
+    if (zeroPointBuffer != scheme.scaleBuffer()) {
+      return Map.of(scheme.scaleBuffer(), scales, zeroPointBuffer, zeroPoints);
     }
+    BigInteger both = requireNonNull(scales.bytes()).add(zeroPoints.bytes());
     return Map.of(
-        scheme.scaleBuffer(),
-        new Need("scales", Fit.EXACTLY, scales),
         zeroPointBuffer,
-        new Need("zero points", Fit.EXACTLY, zeroPoints));
+        new Need("scales and zero points", count == null ? Fit.ENTRIES : Fit.AT_LEAST, both));
+  }
+
+  private static Need parameters(String name, ElementType type, @Nullable BigInteger count) {
+    return count == null
+        ? new Need(name, Fit.ENTRIES, bytesFor(type, ONE))
+        : new Need(name, Fit.EXACTLY, bytesFor(type, count));
   }
 
   /** Returns how many scales a scheme along an axis has, or null under a dynamic shape. */

@@ -36,11 +36,16 @@ final class BufferRules {
     this.count = Byte.toUnsignedInt(bytes[tableAt]);
   }
 
-  void check() {
+  /** A tensor that {@code isQuantized} and has no scheme had a fault in it. */
+  void check(boolean isQuantized) {
+    Quantization scheme = parts.quantization();
+    boolean schemeOpen =
+        isQuantized && (scheme == null || scheme instanceof Quantization.Extension);
     List<Need> own = BufferNeeds.ofLayout(parts, i -> i < count ? size(i) : null);
     Map<Integer, Need> parameters = BufferNeeds.ofParameters(parts);
     boolean offsetSound = checkByteOffset();
-    if (!checkParameterIndexes(own.size()) || !checkCount(own.size(), parameters.size())) {
+    if (!checkParameterIndexes(own.size())
+        || !checkCount(own.size(), parameters.size(), schemeOpen)) {
       return;
     }
     for (int i = 0; i < count; i++) {
@@ -56,11 +61,9 @@ final class BufferRules {
     return Wire.getLong(bytes, tableAt + TableDecoder.length(index));
   }
 
-  private boolean checkCount(int own, int parameters) {
+  private boolean checkCount(int own, int parameters, boolean schemeOpen) {
     // What a private layout or scheme adds is its own affair.
-    boolean open =
-        parts.layout() instanceof Layout.Extension
-            || (parts.quantization() instanceof Quantization.Extension && own > 0);
+    boolean open = parts.layout() instanceof Layout.Extension || (schemeOpen && own > 0);
     if (open ? count >= own + parameters : count == own + parameters) {
       return true;
     }

@@ -146,6 +146,12 @@ final class CompositeRules {
           offset + DescriptorHeader.TYPE,
           name + " is " + member.elementType() + "; the head is " + head.elementType());
     }
+    if (member.quantization().isPresent() && !head.elementType().isFloat()) {
+      sink.report(
+          Rule.QUANTIZED_MEMBER_NOT_FLOAT,
+          offset,
+          name + " is quantized, so the head should be a float; it is " + head.elementType());
+    }
     Shard shard = member.shard().orElse(null);
     if (shard == null || !shard.parentShape().equals(head.shape())) {
       String found = shard == null ? " is not a shard" : " is a shard of " + shard.parentShape();

@@ -158,7 +158,7 @@ public final class DescriptorDecoder {
     MemberRole role = has(HAS_MEMBER_ROLE) ? SectionCodec.readMemberRole(in) : null;
     checkSpareBytes();
 
-    if (type == null || layout == null || (has(HAS_QUANTIZATION) && quantization == null)) {
+    if (type == null || layout == null) {
       return null;
     }
     List<BufferHandle> handles =
@@ -167,7 +167,8 @@ public final class DescriptorDecoder {
         new DescriptorParts(
             type, shape, byteOffset, layout, handles, quantization, shard, statistics, role);
     if (checkBuffers) {
-      new BufferRules(parts, bytes, byteOffsetAt, tableAt, quantizationAt, in.sink()).check();
+      new BufferRules(parts, bytes, byteOffsetAt, tableAt, quantizationAt, in.sink())
+          .check(has(HAS_QUANTIZATION));
     }
     return in.errors() == 0 ? new DecodedDescriptor(bytes, tableAt, parts) : null;
   }

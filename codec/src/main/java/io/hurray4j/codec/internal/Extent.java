@@ -32,6 +32,27 @@ record Extent(BigInteger before, BigInteger from) {
     return new Extent(ZERO, Unsigned.product(sizes));
   }
 
+  /** Returns whether any level's strides span more, or less, than what they order. */
+  static boolean hasLooseStrides(Layout layout, long[] sizes) {
+    if (layout instanceof Layout.Tiled tiled) {
+      long[] tile = tiled.tile().toArray();
+      return hasLooseStrides(tiled.outer(), grid(sizes, tile))
+          || hasLooseStrides(tiled.inner(), tile);
+    }
+    BigInteger count = Unsigned.product(sizes);
+    if (!(layout instanceof Layout.Strided) || count.signum() == 0) {
+      return false;
+    }
+    Extent extent = ofSteps(layout, sizes);
+    return !extent.before.add(extent.from).equals(count);
+  }
+
+  private static long[] grid(long[] sizes, long[] tile) {
+    long[] grid = new long[sizes.length];
+    Arrays.setAll(grid, k -> Unsigned.divideUp(sizes[k], tile[k]));
+    return grid;
+  }
+
   // With unequal bits the interleaving skips positions, so the last index can pass 2^sum.
   private static BigInteger mortonElements(List<Long> bits, long[] sizes) {
     BigInteger last = ZERO;
@@ -57,10 +78,7 @@ record Extent(BigInteger before, BigInteger from) {
     long[] within = sizes;
     while (layout instanceof Layout.Tiled tiled) {
       long[] tile = tiled.tile().toArray();
-      long[] grid = new long[sizes.length];
-      for (int k = 0; k < grid.length; k++) {
-        grid[k] = Unsigned.divideUp(within[k], tile[k]);
-      }
+      long[] grid = grid(within, tile);
       BigInteger tileElements = Unsigned.product(tile);
       if (levels.isEmpty()) {
         padded = tileElements.multiply(Unsigned.product(grid));

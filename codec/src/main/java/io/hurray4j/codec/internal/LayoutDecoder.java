@@ -49,7 +49,11 @@ final class LayoutDecoder {
     int errors = in.errors();
     LayoutDecoder decoder = new LayoutDecoder(in, shape);
     decoder.checkRank(tag);
+    int at = in.position();
     Layout layout = decoder.fields(tag, 1);
+    if (in.errors() == errors && !shape.isDynamic()) {
+      decoder.checkAgainstCount(layout, at);
+    }
     return in.errors() == errors ? layout : null;
   }
 
@@ -65,6 +69,25 @@ final class LayoutDecoder {
         };
     if (needs != null) {
       wrongRank(LayoutTags.name(tag), needs);
+    }
+  }
+
+  private void checkAgainstCount(Layout layout, int at) {
+    // Coordinates are unique and in bounds, so there cannot be more of them than elements.
+    if (layout instanceof Layout.Sparse sparse
+        && Unsigned.big(sparse.nnz()).compareTo(shape.elementCount()) > 0) {
+      in.report(
+          Rule.NNZ_TOO_LARGE,
+          at,
+          "nnz is "
+              + Unsigned.text(sparse.nnz())
+              + "; the shape has "
+              + shape.elementCount()
+              + " elements");
+    } else if (layout instanceof Layout.Tiled tiled
+        && Extent.hasLooseStrides(tiled, shape.toArray())) {
+      in.report(
+          Rule.TILING_UNEVEN, at, "the tiles' strides leave gaps or overlap; they should be dense");
     }
   }
 
@@ -175,7 +198,7 @@ final class LayoutDecoder {
     }
     for (int k = 0; k < rank; k++) {
       long size = shape.size(k);
-      if (size != Shape.DYNAMIC && (order >= Long.SIZE || size != 1L << order)) {
+      if (order >= Long.SIZE || size != 1L << order) {
         in.report(
             Rule.HILBERT_SHAPE_MISMATCH,
             DescriptorHeader.BYTES + 8L * k,

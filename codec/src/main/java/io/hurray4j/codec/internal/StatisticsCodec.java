@@ -117,6 +117,11 @@ final class StatisticsCodec {
           Rule.STATISTICS_INCONSISTENT,
           at + 24,
           "value_min is " + range.min() + ", above value_max, " + range.max());
+    } else if (range != null && range.absMax() < Math.max(-range.min(), range.max())) {
+      in.report(
+          Rule.STATISTICS_INCONSISTENT,
+          at + 40,
+          "value_abs_max is " + range.absMax() + ", within the range of the values");
     }
     Statistics.Moments moments = statistics.moments().orElse(null);
     if (moments != null && !(moments.standardDeviation() >= 0)) {

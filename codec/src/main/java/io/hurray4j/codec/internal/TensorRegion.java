@@ -115,6 +115,9 @@ final class TensorRegion {
       return null;
     }
     if (Arrays.stream(sizes).allMatch(size -> size == 0)) {
+      if (sizes.length > 0 && start % layout.dataAlignment() != 0) {
+        irregular(field, what + " is empty, and its offset should still be aligned");
+      }
       // A head's offset means nothing, and an empty tensor's need only be in the file.
       due = Unsigned.alignUp(end, sizes.length == 0 ? SECTION_ALIGNMENT : layout.dataAlignment());
       return sizes.length == 0
@@ -217,8 +220,8 @@ final class TensorRegion {
   }
 
   private boolean isDescriptorAt(long offset) throws IOException {
-    return Wire.getUnsignedInt(Sources.read(source, offset, Integer.BYTES), 0)
-        == DescriptorHeader.MAGIC;
+    byte[] prefix = Sources.read(source, offset, DescriptorHeader.PREFIX_BYTES);
+    return DescriptorHeader.length(prefix, limits, finding -> {}) >= 0;
   }
 
   // A writer that pads its own way does so throughout.
