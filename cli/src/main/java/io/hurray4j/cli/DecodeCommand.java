@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -26,6 +27,8 @@ import picocli.CommandLine.ParentCommand;
     footer = "%nExample: hurray4j decode c0000000000000004000000001000200")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 final class DecodeCommand implements Callable<Integer> {
+  private static final Pattern QUOTED = Pattern.compile("[ #*\\\\]");
+
   @ParentCommand Main main;
 
   @Option(names = "--json", description = "Print one JSON object for each handle.")
@@ -63,11 +66,11 @@ final class DecodeCommand implements Callable<Integer> {
     if (hex.contains("-")) {
       throw Failure.usage("give either hex or -, not both");
     }
-    // An argument that was quoted may be a row of a dump or end in a comment, so it ends its line.
+    // An argument that was quoted may be a row of a dump, a literal or a comment, so it ends its
+    // line.
     StringBuilder text = new StringBuilder();
     for (String argument : hex) {
-      text.append(argument)
-          .append(argument.contains(" ") || argument.indexOf('#') > 0 ? '\n' : ' ');
+      text.append(argument).append(QUOTED.matcher(argument).find() ? '\n' : ' ');
     }
     return new HexInputStream(new StringReader(text.substring(0, text.length() - 1)));
   }

@@ -3,7 +3,9 @@ package io.hurray4j.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
@@ -16,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +28,25 @@ final class Handoff implements AutoCloseable {
   /** One buffer, as the receiver found it. */
   record Delivered(String key, BufferHandle handle, String sha256) {}
 
+  private record Sent(
+      String key,
+      List<String> sha256,
+      CompletableFuture<Receipt> receipt,
+      long start,
+      CompletableFuture<Long> answered) {}
+
+  private static final int BATCH_TENSORS = 256;
+  private static final long BATCH_BYTES = 64 << 20;
+
   private final ReceiverProcess receiver;
   private final TensorClient client;
   private final List<Delivered> delivered = new ArrayList<>();
+  private final List<Sent> batch = new ArrayList<>();
   private @Nullable String copyReason;
   private long bytes;
   private long nanos;
+  private long lastAnswered = System.nanoTime();
+  private double batchBytes;
 
   private Handoff(ReceiverProcess receiver, TensorClient client) {
     this.receiver = receiver;
@@ -60,46 +76,74 @@ final class Handoff implements AutoCloseable {
     return client.allocator();
   }
 
-  /** Hands a tensor over, and checks that the receiver read the bytes that we hold. */
-  void send(String key, Tensor tensor) throws IOException {
+  /**
+   * Waits, if need be, so that small tensors go in batches and a large one has memory to itself.
+   */
+  void makeRoomFor(TensorDescriptor next) throws IOException {
+    double wanted =
+        next.buffers().stream()
+            .mapToDouble(
+                handle ->
+                    Unsigned.big(handle.byteSize()).doubleValue()
+                        + Math.max(handle.alignment(), BufferHandle.PAGE_ALIGNMENT))
+            .sum();
+    if (batch.size() == BATCH_TENSORS
+        || batchBytes + wanted > Math.min(BATCH_BYTES, allocator().limitBytes() / 4)) {
+      settle();
+    }
+    batchBytes += wanted;
+  }
+
+  /** Starts to hand a tensor over. The caller may close it at once. */
+  void send(String key, Tensor tensor) {
     long start = System.nanoTime();
+    CompletableFuture<Receipt> receipt = client.put(key, tensor);
+    CompletableFuture<Long> answered = receipt.handle((result, failure) -> System.nanoTime());
+    batch.add(
+        new Sent(
+            key, tensor.buffers().stream().map(Sha256::of).toList(), receipt, start, answered));
+  }
+
+  /** Waits for every tensor that was sent, and checks that the receiver read the bytes we held. */
+  void settle() throws IOException {
+    for (Sent sent : batch) {
+      check(sent);
+      // Puts overlap, so each counts only from the answer before it.
+      long answered = sent.answered().join();
+      nanos += answered - Math.max(sent.start(), lastAnswered);
+      lastAnswered = answered;
+    }
+    batch.clear();
+    batchBytes = 0;
+    // The receiver has closed them all. Once the releases are here, their memory can be reused.
+    while (client.liveLeases() > 0) {
+      LockSupport.parkNanos(10_000);
+    }
+  }
+
+  private void check(Sent sent) throws IOException {
+    String name = Text.quote(sent.key());
     Receipt receipt;
     try {
-      receipt = client.put(key, tensor).join();
+      receipt = sent.receipt().join();
     } catch (CompletionException e) {
       throw Failure.invalid(
-          "could not hand over "
-              + Text.quote(key)
-              + ": "
-              + requireNonNull(e.getCause()).getMessage(),
-          e);
+          "could not hand over " + name + ": " + requireNonNull(e.getCause()).getMessage(), e);
     }
-    nanos += System.nanoTime() - start;
     if (copyReason == null) {
       copyReason = receipt.copyReason().orElse(null);
     }
-    for (int i = 0; i < tensor.buffers().size(); i++) {
+    for (int i = 0; i < sent.sha256().size(); i++) {
       BufferHandle handle = receipt.descriptor().buffers().get(i);
       ReceiverProcess.Buffer ours =
-          new ReceiverProcess.Buffer(handle.toHex(), Sha256.of(tensor.buffer(i)));
+          new ReceiverProcess.Buffer(handle.toHex(), sent.sha256().get(i));
       ReceiverProcess.Buffer theirs = receiver.awaitBuffer();
       if (!theirs.equals(ours)) {
         throw Failure.invalid(
-            "buffer "
-                + i
-                + " of "
-                + Text.quote(key)
-                + " was sent as "
-                + ours
-                + " and arrived as "
-                + theirs);
+            "buffer " + i + " of " + name + " was sent as " + ours + " and arrived as " + theirs);
       }
-      delivered.add(new Delivered(key, handle, theirs.sha256()));
+      delivered.add(new Delivered(sent.key(), handle, theirs.sha256()));
       bytes += handle.byteSize();
-    }
-    // The receiver has closed the tensor. Once the releases are here, the next can have its memory.
-    while (client.liveLeases() > 0) {
-      LockSupport.parkNanos(10_000);
     }
   }
 

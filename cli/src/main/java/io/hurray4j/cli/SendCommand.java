@@ -107,6 +107,7 @@ final class SendCommand implements Callable<Integer> {
       } else {
         sendAll(tensors, baseKey, placement, handoff);
       }
+      handoff.settle();
       if (json) {
         handoff.writeJson(new Json(main.terminal));
       } else {
@@ -145,7 +146,9 @@ final class SendCommand implements Callable<Integer> {
     TensorInput.Item item = tensors.next();
     for (long position = 0; item != null; position++) {
       String key = item.name() != null ? item.name() : baseKey + "." + position;
-      try (Tensor tensor = runtime.materialize(place(item.descriptor(), key, placement, runtime))) {
+      TensorDescriptor placed = place(item.descriptor(), key, placement, runtime);
+      handoff.makeRoomFor(placed);
+      try (Tensor tensor = runtime.materialize(placed)) {
         for (Bytes buffer : tensor.buffers()) {
           fill(buffer, tensors.nextBuffer());
         }

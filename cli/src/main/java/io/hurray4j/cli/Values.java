@@ -21,8 +21,7 @@ final class Values {
       Pattern.compile(
           "(?:0x([0-9a-f][0-9a-f_]*)|(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+)?)"
               + " ?(?:([kmgtpe])(ib|i|b)?|b)?)");
-  private static final Pattern TAG =
-      Pattern.compile("(?:private\\()?(?:0x([0-9a-f]{1,2})|(\\d{1,3}))\\)?");
+  private static final Pattern TAG = Pattern.compile("0x([0-9a-f]{1,2})|(\\d{1,3})");
 
   /** An unsigned 64-bit count of bytes. */
   record Size(long bytes) {}
@@ -51,7 +50,7 @@ final class Values {
   }
 
   static Size size(String text) {
-    Matcher size = SIZE.matcher(normalize(text));
+    Matcher size = SIZE.matcher(text.strip().toLowerCase(Locale.ROOT));
     if (!size.matches()) {
       throw new TypeConversionException(
           "'" + text + "' is not a size such as 4096, 0x1000 or 4KiB");
@@ -79,7 +78,7 @@ final class Values {
   }
 
   private static <T> int tag(String text, T[] names, ToIntFunction<T> toByte) {
-    Matcher number = TAG.matcher(normalize(text));
+    Matcher number = TAG.matcher(normalize(text).replaceFirst("^private\\((0xf.)\\)$", "$1"));
     if (number.matches()) {
       int tag =
           number.group(1) != null

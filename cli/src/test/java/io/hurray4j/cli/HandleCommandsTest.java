@@ -74,6 +74,8 @@ class HandleCommandsTest {
     "encode --size -1 --alignment 64, 2, is not a size",
     "encode --size 16EiB --alignment 64, 2, below 2^64",
     "encode --size 1, 2, --alignment",
+    "encode --size 1-2 --alignment 64, 2, is not a size",
+    "encode --size 1 --alignment 64 --device private(1, 2, is not one of",
     "decode, 2, HEX",
     "frobnicate, 2, frobnicate",
     "send no-such-file --raw, 2, cannot read no-such-file: no such file",
@@ -112,5 +114,15 @@ class HandleCommandsTest {
     String mixed = "02 01000000000000004000000000000000" + GOOD;
     assertThat(Run.withInput(mixed.getBytes(UTF_8), "validate", "--as=table", "-").out())
         .contains("MIXED_DEVICES at byte 29");
+  }
+
+  @Test
+  void decodeReadsPythonLiteralsWhoseQuotesTheShellTook() throws IOException {
+    String rest = "\\x00".repeat(7) + "@" + "\\x00".repeat(7);
+    Run run =
+        Run.of(
+            "decode", "--json", "#sizes", "b0" + rest, "b@" + rest, "b " + rest, "b\\xc0" + rest);
+    assertThat(run.lines().stream().map(line -> line.get("byte_size").asInt()))
+        .containsExactly(48, 64, 32, 192);
   }
 }

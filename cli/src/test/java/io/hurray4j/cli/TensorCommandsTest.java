@@ -20,6 +20,7 @@ import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -166,5 +167,12 @@ class TensorCommandsTest {
     assertThat(copied.get("socket_bytes").asLong())
         .isBetween((long) input.length, input.length + 4096L);
     Run.withInput(input, "send", "--raw", "--max-bytes", "1MiB", "-").assertFailed(1, "NO_ROOM");
+  }
+
+  @Test
+  void sendFitsManyTensorsThroughALimitThatHoldsFew() throws IOException {
+    byte[] many = stream(Collections.nCopies(1000, THREE).toArray(TensorDescriptor[]::new));
+    JsonNode sent = Run.withInput(many, "send", "--json", "--max-bytes", "64KiB", "-").json();
+    assertThat(sent.findValuesAsText("sha256")).hasSize(1000).containsOnly(SHA256_OF_ABC);
   }
 }

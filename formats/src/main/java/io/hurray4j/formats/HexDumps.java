@@ -23,15 +23,17 @@ final class HexDumps {
   /** The most bytes that one {@code *} line may stand for. */
   static final long MAX_REPEAT_BYTES = 1 << 30;
 
-  // Group 1 is the offset, group 2 the bytes, and group 3 xxd's text column.
+  // Group 1 is the offset, group 2 the bytes, and group 3 the text column.
   private static final Pattern XXD =
       Pattern.compile("(\\p{XDigit}{7,12}): ((?:[^ :,#]++ ?+)++)(?: ++(.*)|#.*)?");
   private static final Pattern HEXDUMP =
-      Pattern.compile("(\\p{XDigit}{8,12})  ([^|#]++(?=\\|)|(?:\\w\\w {0,2}+){16}$).*");
-  private static final Pattern NETTY = Pattern.compile("\\|(\\p{XDigit}{8})\\|([^|]*+)\\|.*");
+      Pattern.compile("(\\p{XDigit}{8,12}) ([^|#]++(?=\\|)| (?:\\w\\w {0,2}+){16}$)(?:\\|(.*))?");
+  private static final Pattern NETTY = Pattern.compile("\\|(\\p{XDigit}{8})\\|([^|]*+)\\|(.*)");
   private static final Pattern NETTY_FRAME =
       Pattern.compile("\\+[-+]++|\\|  0  1  2  3 [ 4-9a-f]++\\|");
   private static final Pattern LAST_OFFSET = Pattern.compile("\\p{XDigit}{8,12}");
+
+  private static final Pattern COMMENT = Pattern.compile("\\s*(#|//).*");
 
   private final TextCursor text;
   private final Pending out;
@@ -55,7 +57,7 @@ final class HexDumps {
     }
     String whole = text.peekLine().replace('\u00A0', ' ');
     String line = whole.strip();
-    if (line.startsWith("#")) {
+    if (line.isEmpty() || line.startsWith("#") || line.startsWith("//")) {
       return false;
     }
     int indent = whole.indexOf(line);
@@ -74,12 +76,13 @@ final class HexDumps {
   }
 
   private boolean read(String line, int indent) throws IOException {
-    if (line.equals("*") && nextOffset >= 0) {
+    String bare = nextOffset < 0 ? "" : COMMENT.matcher(line).replaceFirst("");
+    if (bare.equals("*")) {
       repeats = true;
       return true;
     }
-    if (endsWithOffset && LAST_OFFSET.matcher(line).matches()) {
-      place(Long.parseLong(line, 16), new byte[0], indent);
+    if (endsWithOffset && LAST_OFFSET.matcher(bare).matches()) {
+      place(Long.parseLong(bare, 16), new byte[0], indent);
       nextOffset = -1;
       endsWithOffset = false;
       return true;
@@ -88,8 +91,13 @@ final class HexDumps {
       Matcher row = pattern.matcher(line);
       if (row.matches()) {
         byte[] bytes = parse(row.group(2), indent + row.start(2));
-        if (pattern.equals(XXD) && row.group(3) != null) {
-          checkTextColumn(row.group(3), bytes, row.group(2), indent + row.start(3));
+        if (row.group(3) != null) {
+          // Netty pads its column, and both it and hexdump close it with a bar.
+          String column =
+              pattern.equals(XXD)
+                  ? row.group(3)
+                  : row.group(3).replaceFirst(" *\\|(\\s*#.*)?$", "");
+          checkTextColumn(column, bytes, row.group(2), indent + row.start(3));
         }
         place(Long.parseLong(row.group(1), 16), bytes, indent);
         endsWithOffset = pattern.equals(HEXDUMP);

@@ -27,6 +27,7 @@ final class HexTokens {
   private long digits;
   private int closingQuote;
   private long tokenColumn;
+  private boolean isFirstOnLine;
 
   HexTokens(TextCursor text, Pending out) {
     this.text = text;
@@ -41,6 +42,7 @@ final class HexTokens {
   void read() throws IOException {
     if (text.isAtLineStart()) {
       skipDeclaration();
+      isFirstOnLine = true;
     }
     while (!out.isFull()) {
       if (closingQuote != 0) {
@@ -55,6 +57,7 @@ final class HexTokens {
           return;
         }
         startToken(c);
+        isFirstOnLine &= Character.isWhitespace(c);
       }
     }
   }
@@ -74,7 +77,7 @@ final class HexTokens {
     if ((c == 'b' || c == 'B') && (next == '\'' || next == '"')) {
       closingQuote = next;
       text.skip(2);
-    } else if (c == 'b' && next == '\\') {
+    } else if (c == 'b' && isFirstOnLine && isUnquotedLiteral(text.peekLine())) {
       closingQuote = UNQUOTED; // A literal whose quotes the shell took.
       text.skip(1);
     } else if (isPrefix()) {
@@ -92,6 +95,11 @@ final class HexTokens {
         readDigits();
       }
     }
+  }
+
+  private static boolean isUnquotedLiteral(String line) {
+    int escape = line.indexOf("\\x");
+    return escape > 0 && !line.substring(0, escape).matches("byte.*|.*\\s#.*");
   }
 
   private boolean isPrefix() throws IOException {

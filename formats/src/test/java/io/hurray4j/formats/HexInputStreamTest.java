@@ -64,6 +64,8 @@ class HexInputStreamTest {
         "b'\\xc0\\x00\\x00\\x00\\x00\\x00\\x00\\x00@\\x00\\x00\\x00\\x01\\x00\\x02\\x00'",
         "bytearray(b\"\\300\\0\\0\\0\\0\\0\\0\\0\" b'@\\0\\0\\0\\1\\0\\2\\0') # two literals",
         "b\\xc0\\x00\\x00\\x00\\x00\\x00\\x00\\x00@\\x00\\x00\\x00\\x01\\x00\\x02\\x00",
+        "00000000 c0 00 00 00 00 00 00 00 40 00 00 00 01 00 02 00 |........@.......|\r\r"
+            + "00000010 # end",
         "bytes.fromhex('c0000000000000004000000001000200')",
         "\uFEFF# it's a handle\r\n\r\nc000000000000000 # size\r4000000001000200#rest\r\n",
         "00000040: c000 0000 0000 0000 4000 0000 0100 0200",
@@ -107,7 +109,8 @@ class HexInputStreamTest {
   @Test
   void aStarBeforeTheLastOffsetRepeatsTheRow() throws IOException {
     String row = "00000000  c0 00 00 00 00 00 00 00  40 00 00 00 01 00 02 00  |........@.......|";
-    assertThat(read(String.join("\n", row, "*", "00010000"))).isEqualTo(HANDLE.repeat(4096));
+    assertThat(read(String.join("\n\n", row, "* # the same", "00010000")))
+        .isEqualTo(HANDLE.repeat(4096));
   }
 
   static Stream<Arguments> badHex() {
@@ -132,6 +135,9 @@ class HexInputStreamTest {
         arguments(
             row + "00000004  c0  |.|",
             "line 2, column 1: the offset is 00000004; expected 00000002"),
+        arguments(row + "\n00000004  c0  |.|", "line 3, column 1: the offset is"),
+        arguments(
+            "00000000 c0 00 |..| 00000002 c0 |.|", "line 1, column 17: the text column is longer"),
         arguments(row + "*\n", "line 3, column 1: the * above needs an offset"),
         arguments(
             row + "*\nfffffffffff0", "line 3, column 1: the * above must stand for whole rows"));
