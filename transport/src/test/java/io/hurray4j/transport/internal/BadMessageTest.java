@@ -149,4 +149,10 @@ class BadMessageTest {
     assertThat(peer.expect(2, 0).getInt(0)).isEqualTo(1);
     assertThat(peer.expectError(2, 6, Rule.RESERVED_MEMORY_CLASS)).hasSize(120);
   }
+
+  @Test
+  void aPeerThatNeverReadsIsNoLongerReadFrom() throws IOException {
+    long most = 256 << 20;
+    assertThat(peer.greet().flood(frame(0x0A, 2), most)).isLessThan(most);
+  }
 }

@@ -12,7 +12,10 @@ import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.Collections;
 import java.util.List;
 
 /** A blocking socket that sends whatever a test gives it. */
@@ -62,6 +65,21 @@ final class RawPeer implements AutoCloseable {
     assertThat(text).startsWith(rule.name());
     assertThat(payload.getInt(0)).as(text).isEqualTo(code);
     return text;
+  }
+
+  /**
+   * Sends {@code frame} over and over, reading nothing, and returns the bytes taken before a stall.
+   */
+  long flood(byte[] frame, long mostBytes) throws IOException {
+    ByteBuffer frames = ByteBuffer.wrap(Frames.join(Collections.nCopies(4096, frame).toArray()));
+    long sent = 0;
+    try (Selector selector = Selector.open()) {
+      socket.configureBlocking(false).register(selector, SelectionKey.OP_WRITE);
+      while (sent < mostBytes && selector.select(key -> {}, 1000) > 0) {
+        sent += socket.write(frames.hasRemaining() ? frames : frames.rewind());
+      }
+    }
+    return sent;
   }
 
   void expectClosed() throws IOException {
