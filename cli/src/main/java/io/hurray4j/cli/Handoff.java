@@ -43,7 +43,7 @@ final class Handoff implements AutoCloseable {
   private final List<Delivered> delivered = new ArrayList<>();
   private final List<Sent> batch = new ArrayList<>();
   private @Nullable String copyReason;
-  private long bytes;
+
   private long nanos;
   private long lastAnswered = System.nanoTime();
   private double batchBytes;
@@ -143,8 +143,11 @@ final class Handoff implements AutoCloseable {
             "buffer " + i + " of " + name + " was sent as " + ours + " and arrived as " + theirs);
       }
       delivered.add(new Delivered(sent.key(), handle, theirs.sha256()));
-      bytes += handle.byteSize();
     }
+  }
+
+  private long bytes() {
+    return delivered.stream().mapToLong(buffer -> buffer.handle().byteSize()).sum();
   }
 
   private TransferPath path() {
@@ -156,7 +159,7 @@ final class Handoff implements AutoCloseable {
         .number("sender_pid", ProcessHandle.current().pid())
         .number("receiver_pid", receiver.pid());
     out.text("path", path())
-        .unsigned("bytes", bytes)
+        .unsigned("bytes", bytes())
         .unsigned("socket_bytes", client.socketBytes());
     out.unsigned("nanoseconds", nanos);
     if (copyReason != null) {
@@ -187,7 +190,7 @@ final class Handoff implements AutoCloseable {
     out.printRow(
         width, "path", path() + processes + (copyReason == null ? "" : ", because " + copyReason));
     out.printRow(
-        width, "bytes", bytes + " handed over, " + client.socketBytes() + " on the socket");
+        width, "bytes", bytes() + " handed over, " + client.socketBytes() + " on the socket");
     out.printRow(
         width,
         "time",

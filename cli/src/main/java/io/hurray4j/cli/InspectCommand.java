@@ -14,9 +14,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
@@ -30,18 +32,15 @@ import picocli.CommandLine.ParentCommand;
 final class InspectCommand implements Callable<Integer> {
   private static final int ELEMENTS_SHOWN = 8;
   private static final int WIDEST_COLUMN = 48;
+  private static final Pattern OPTIONAL =
+      Pattern.compile("Optional\\w*\\[([^\\[\\]]*(?:\\[[^]]*])?)]");
 
   @ParentCommand Main main;
 
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
 
-  @Option(
-      names = "--as",
-      paramLabel = "KIND",
-      description =
-          "handle, table, descriptor, stream or file. Default: by the name and the magic bytes.")
-  @Nullable Kind as;
+  @Mixin KindOption as;
 
   @Option(names = "--sha256", description = "Read every buffer, and show its SHA-256.")
   boolean sha256;
@@ -52,12 +51,7 @@ final class InspectCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Contents contents =
-        Input.read(
-            file,
-            main.terminal,
-            input ->
-                Contents.read(
-                    input, as != null ? as : Kind.of(input, ValidateCommand.HINT), sha256));
+        Input.read(file, main.terminal, input -> Contents.read(input, as.of(input), sha256));
     if (json) {
       writeJson(new Json(main.terminal), contents);
     } else {
@@ -169,11 +163,8 @@ final class InspectCommand implements Callable<Integer> {
     }
     for (Map.Entry<String, Object> row : rows.entrySet()) {
       // Records print their optional parts in a way that only a Java programmer would want.
-      String value =
-          row.getValue()
-              .toString()
-              .replace(".empty", "[none]")
-              .replaceAll("Optional\\w*\\[([^\\[\\]]*(?:\\[[^]]*])?)]", "$1");
+      String printed = row.getValue().toString().replace(".empty", "[none]");
+      String value = OPTIONAL.matcher(printed).replaceAll("$1");
       out.printRow("quantization".length(), "  " + row.getKey(), value);
     }
   }

@@ -15,8 +15,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
@@ -28,19 +28,13 @@ import picocli.CommandLine.ParentCommand;
     footer = "%nExample: hurray4j validate --transport network --deep model.hrry")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 final class ValidateCommand implements Callable<Integer> {
-  static final String HINT = "For bare handles, binary or hex, use --as handle";
 
   @ParentCommand Main main;
 
   @Option(names = "--json", description = "Print one JSON object for each input.")
   boolean json;
 
-  @Option(
-      names = "--as",
-      paramLabel = "KIND",
-      description =
-          "handle, table, descriptor, stream or file. Default: by the name and the magic bytes.")
-  @Nullable Kind as;
+  @Mixin KindOption as;
 
   @Option(
       names = "--transport",
@@ -86,7 +80,7 @@ final class ValidateCommand implements Callable<Integer> {
   private void validate(Validator validator, Input input, FindingsOutput output)
       throws IOException {
     try {
-      Kind kind = as != null ? as : Kind.of(input, HINT);
+      Kind kind = as.of(input);
       output.setKind(kind);
       switch (kind) {
         case HANDLE, TABLE -> validateHandles(validator, kind, input, output);

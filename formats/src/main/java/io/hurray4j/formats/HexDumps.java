@@ -35,6 +35,11 @@ final class HexDumps {
 
   private static final Pattern COMMENT = Pattern.compile("\\s*(#|//).*");
 
+  // Netty pads its column, and both it and hexdump close it with a bar.
+  private static final Pattern CLOSING_BAR = Pattern.compile(" *\\|(\\s*#.*)?$");
+  private static final Pattern COLUMN_COMMENT = Pattern.compile("(^| )#.*");
+  private static final Pattern UNPRINTABLE = Pattern.compile("[^ -~]");
+
   private final TextCursor text;
   private final Pending out;
   private byte[] lastRow = {};
@@ -92,11 +97,10 @@ final class HexDumps {
       if (row.matches()) {
         byte[] bytes = parse(row.group(2), indent + row.start(2));
         if (row.group(3) != null) {
-          // Netty pads its column, and both it and hexdump close it with a bar.
           String column =
               pattern.equals(XXD)
                   ? row.group(3)
-                  : row.group(3).replaceFirst(" *\\|(\\s*#.*)?$", "");
+                  : CLOSING_BAR.matcher(row.group(3)).replaceFirst("");
           checkTextColumn(column, bytes, row.group(2), indent + row.start(3));
         }
         place(Long.parseLong(row.group(1), 16), bytes, indent);
@@ -127,7 +131,7 @@ final class HexDumps {
 
   /** Refuses what would be misread in silence: data in the text column, or xxd -e's word order. */
   private void checkTextColumn(String column, byte[] bytes, String hex, int at) throws IOException {
-    if (column.replaceFirst("(^| )#.*", "").length() > bytes.length) {
+    if (COLUMN_COMMENT.matcher(column).replaceFirst("").length() > bytes.length) {
       throw text.fault(
           at + 1, "the text column is longer than the row's " + bytes.length + " bytes");
     }
@@ -144,7 +148,7 @@ final class HexDumps {
   }
 
   private static String asText(byte[] bytes) {
-    return new String(bytes, ISO_8859_1).replaceAll("[^ -~]", ".").strip();
+    return UNPRINTABLE.matcher(new String(bytes, ISO_8859_1)).replaceAll(".").strip();
   }
 
   private void place(long offset, byte[] bytes, int indent) throws IOException {

@@ -57,8 +57,8 @@ final class Entries {
     return start + (index - 1) * width;
   }
 
-  /** Returns {@code length} of these entries from number {@code from} on, unread. */
-  Entries range(long from, long length) {
-    return new Entries(source, start + from * width, length, width);
+  /** Returns the same entries, unread. */
+  Entries fromStart() {
+    return new Entries(source, start, count, width);
   }
 }

@@ -76,7 +76,7 @@ final class IndexRules {
 
   /** Checks pointers that cut {@code coordinates} into runs, each strictly ascending. */
   private void checkLevel(Entries pointers, Entries coordinates, long bound) throws IOException {
-    boolean runsKnown = checkPointers(pointers.range(0, pointers.count()), coordinates.count());
+    boolean runsKnown = checkPointers(pointers.fromStart(), coordinates.count());
     FirstOfEach once = new FirstOfEach(sink);
     long runEnd = 0;
     long previous = 0;
@@ -163,7 +163,7 @@ final class IndexRules {
     long numberMask = -1L >>> Long.numberOfLeadingZeros(count);
     long secret = new SecureRandom().nextLong();
     long[] words = new long[(int) count];
-    Entries again = all.range(0, all.count());
+    Entries again = all.fromStart();
     for (int i = 0; i < words.length; i++) {
       long hash = secret;
       for (int k = 0; k < rank; k++) {

@@ -84,12 +84,15 @@ public final class MappedFile implements AutoCloseable {
                 + "; a mapping is cpu, standard");
       }
     }
-    return tensorOnHost(name);
+    return onHost(entry);
   }
 
   /** As {@link #tensor}, for any device and class: its handles are rewritten to the host's. */
   public Tensor tensorOnHost(String name) {
-    HurrayFile.Entry entry = find(name);
+    return onHost(find(name));
+  }
+
+  private Tensor onHost(HurrayFile.Entry entry) {
     TensorDescriptor descriptor =
         entry
             .descriptor()

@@ -24,7 +24,7 @@ public final class ChannelLink implements Link {
   private static final long RETRY_MILLIS = 5;
 
   // A peer that sends and never reads would otherwise make our answers pile up without end.
-  private static final int MAX_READS_WHILE_UNWRITABLE = 4096;
+  private static final int MAX_ANSWERS_WHILE_UNWRITABLE = 4096;
 
   private final ChannelHandlerContext ctx;
   private final CompletableFuture<Void> ready;
@@ -90,7 +90,7 @@ public final class ChannelLink implements Link {
     session.onMessage(message);
     if (bytesWritten.getPlain() != before
         && !ctx.channel().isWritable()
-        && ++answersWhileUnwritable > MAX_READS_WHILE_UNWRITABLE
+        && ++answersWhileUnwritable > MAX_ANSWERS_WHILE_UNWRITABLE
         && ctx.channel().config().isAutoRead()) {
       paused = true;
       ctx.channel().config().setAutoRead(false);

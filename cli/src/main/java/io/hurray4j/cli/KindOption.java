@@ -1,0 +1,22 @@
+package io.hurray4j.cli;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The {@code --as} option. */
+final class KindOption {
+  @Option(
+      names = "--as",
+      paramLabel = "KIND",
+      description =
+          "handle, table, descriptor, stream or file. Default: by the name and the magic bytes.")
+  @Nullable Kind given;
+
+  /** Returns the kind that was given, or else the one that {@code input} appears to be. */
+  Kind of(Input input) throws IOException {
+    return given != null
+        ? given
+        : Kind.of(input, "For bare handles, binary or hex, use --as handle");
+  }
+}
