@@ -206,6 +206,17 @@ class SharedMemoryTransferTest extends TransferContract {
   }
 
   @Test
+  void theLimitOnSegmentsRefusesOneMore() throws Exception {
+    TensorClient client =
+        fixture.connect(
+            listen(fixture.serverOptions.withLimits(Limits.defaults().withMaxSegments(1))));
+    client.put("k", fixture.tensor(client.allocator(), random(1))).join();
+    Tensor needsASegment = fixture.tensor(client.allocator(), random(8 << 20));
+    assertThat(Fixture.refusal(client.put("k", needsASegment)).rule())
+        .contains(Rule.LIMIT_EXCEEDED);
+  }
+
+  @Test
   void theHandlerWorksInAPipelineOfYourOwnOnNio() throws Exception {
     Address.Unix address = Fixture.socketIn(directory);
     SocketAddress socket = UnixDomainSocketAddress.of(address.path());

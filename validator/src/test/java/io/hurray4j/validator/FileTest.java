@@ -301,4 +301,23 @@ class FileTest {
       assertThat(file.entries()).hasSize(1);
     }
   }
+
+  @Test
+  void eachLimitAdmitsItsOwnValueAndRefusesOneMore() throws IOException {
+    byte[] file = sample();
+    Limits exact =
+        Limits.defaults()
+            .withMaxTensors(2)
+            .withMaxMetadataBytes(INDEX_BYTES)
+            .withMaxDescriptorBytes(85);
+    assertThat(fileFindings(Inputs.SHALLOW.withLimits(exact), file)).isEmpty();
+    for (Limits tight :
+        List.of(
+            exact.withMaxTensors(1),
+            exact.withMaxMetadataBytes(INDEX_BYTES - 1),
+            exact.withMaxDescriptorBytes(84))) {
+      assertThat(Inputs.codes(fileFindings(Inputs.SHALLOW.withLimits(tight), file)))
+          .isEqualTo("LIMIT_EXCEEDED");
+    }
+  }
 }
