@@ -17,6 +17,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 
 /** Copies, mappings and lazy bytes. */
 final class CopyCases {
@@ -33,6 +35,7 @@ final class CopyCases {
     cases.add("a mapping reads, writes, or both", CopyCases::mappings);
     cases.add("a mapping copies only where the host cannot see the class", CopyCases::zeroCopy);
     cases.add("work that would disturb a mapping is refused", CopyCases::whileMapped);
+    cases.add("mappings that race lose no write", CopyCases::racingMappings);
     cases.add("bytes over a buffer are lazy, and obey the policy", CopyCases::lazy);
   }
 
@@ -182,6 +185,38 @@ final class CopyCases {
     }
     whole.fill(1);
     Expect.filled(1, whole);
+  }
+
+  private static void racingMappings(Trial trial) {
+    int rounds = 100;
+    DeviceBuffer counter = trial.allocate(ElementType.INT32, 1);
+    Runnable count =
+        () -> {
+          for (int i = 0; i < rounds; i++) {
+            increment(counter);
+          }
+        };
+    CompletableFuture<Void> other =
+        CompletableFuture.runAsync(count, task -> Thread.ofPlatform().start(task));
+    count.run();
+    other.join();
+    try (View view = counter.mapToHost(MapMode.READ)) {
+      Expect.equal(2 * rounds, view.segment().get(JAVA_INT, 0), "the count");
+    }
+  }
+
+  private static void increment(DeviceBuffer counter) {
+    while (true) {
+      try (View view = counter.mapToHost(MapMode.READ_WRITE)) {
+        view.segment().set(JAVA_INT, 0, view.segment().get(JAVA_INT, 0) + 1);
+        return;
+      } catch (IllegalStateException refused) {
+        if (!String.valueOf(refused.getMessage()).contains("is mapped")) {
+          throw refused;
+        }
+        LockSupport.parkNanos(1);
+      }
+    }
   }
 
   private static void lazy(Trial trial) {

@@ -128,13 +128,14 @@ public final class Block extends Listed {
   }
 
   /** A range that the host has, in place or as a copy. */
-  public final class Mapping {
+  public final class Mapping implements AutoCloseable {
     private @Nullable MemorySegment inPlace;
 
     public MemorySegment memory() {
       return inPlace == null ? MemorySegment.NULL : inPlace;
     }
 
+    @Override
     public void close() {
       try {
         if (inPlace != null) {
@@ -170,12 +171,16 @@ public final class Block extends Listed {
     }
   }
 
-  // By whole blocks, since OpenCL leaves work on an object undefined while any part is mapped.
-  synchronized void checkUnmapped(boolean writes) {
+  void checkNotRevoked() {
     String why = revoked;
     if (why != null) {
       throw new DeviceException("a lease", why);
     }
+  }
+
+  // By whole blocks, since OpenCL leaves work on an object undefined while any part is mapped.
+  synchronized void checkUnmapped(boolean writes) {
+    checkNotRevoked();
     if (mappings > 0 && (writes || mappedForWriting)) {
       throw new IllegalStateException("the memory is mapped to the host; close that view first");
     }

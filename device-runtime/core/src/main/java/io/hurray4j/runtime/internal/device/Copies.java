@@ -54,27 +54,45 @@ final class Copies {
     check(source.byteSize(), target, true);
     Storage storage = source.retainStorage();
     try {
-      if (storage
-          .isImported()) { // A mapped file can be cut, and only the JVM's own reads survive that.
+      // A mapped file can be cut, and only the JVM's own reads survive that.
+      if (storage.isImported()) {
         upload(storage.memory(AccessPolicy.ALLOW_COPY), target);
       } else if (storage.byteSize() > 0) {
-        MemorySegment host = storage.memory(AccessPolicy.ALLOW_COPY);
-        Block block = target.block().peek();
-        target.stream()
-            .enqueue(
-                List.of(storage, block),
-                queue -> queue.upload(host, block.memory(), target.position()));
+        enqueueUpload(storage, target);
       }
     } finally {
       storage.release();
     }
   }
 
+  /** Uploads to a range that is not empty, and that the caller has claimed for a mapping. */
+  static void uploadClaimed(Holder source, Range target) {
+    target.block().peek().checkNotRevoked();
+    Storage storage = source.retainStorage();
+    try {
+      enqueueUpload(storage, target);
+    } finally {
+      storage.release();
+    }
+  }
+
+  private static void enqueueUpload(Storage source, Range target) {
+    MemorySegment host = source.memory(AccessPolicy.ALLOW_COPY);
+    Block block = target.block().peek();
+    target.stream()
+        .enqueue(
+            List.of(source, block), queue -> queue.upload(host, block.memory(), target.position()));
+  }
+
   static void download(Range source, Holder target) {
     check(target.byteSize(), source, false);
-    if (source.byteSize() == 0) {
-      return;
+    if (source.byteSize() > 0) {
+      downloadClaimed(source, target);
     }
+  }
+
+  /** Downloads a range that is not empty, with no check that it is unmapped. */
+  static void downloadClaimed(Range source, Holder target) {
     Block block = source.block().peek();
     Lane lane = source.stream();
     target.writeLater(

@@ -78,33 +78,37 @@ final class HostAccess {
         });
   }
 
+  // The claim lasts from before the copy is read until it has been written back.
   private static View staged(Range range, MapMode mode) {
-    try (Bytes fresh = Bytes.allocate(range.byteSize())) {
+    Block.Mapping claim = range.block().peek().claim(mode != MapMode.READ);
+    try (Holder fresh = (Holder) Bytes.allocate(range.byteSize())) {
       if (mode == MapMode.WRITE) {
         range.stream().synchronize();
       } else {
-        range.copyTo(fresh);
+        Copies.downloadClaimed(range, fresh);
       }
       MemorySegment memory;
       try (View loaded = fresh.write(AccessPolicy.ZERO_COPY)) {
         memory = Libc.at(loaded.segment().address(), range.byteSize());
       }
-      Block.Mapping claim = range.block().peek().claim(mode != MapMode.READ);
-      Bytes copy = fresh.share();
+      Holder copy = (Holder) fresh.share();
       return view(
           range,
           memory,
           mode,
           () -> {
             try (range;
+                claim;
                 copy) {
-              claim.close();
               if (mode != MapMode.READ) {
-                range.copyFrom(copy);
+                Copies.uploadClaimed(copy, range);
                 range.stream().synchronize();
               }
             }
           });
+    } catch (RuntimeException | Error failure) {
+      claim.close();
+      throw failure;
     }
   }
 
