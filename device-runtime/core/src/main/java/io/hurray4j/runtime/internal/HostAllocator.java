@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.internal.linux.Mappings;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** Ordinary native memory, from the C library's heap. */
 public final class HostAllocator extends Ledger {
   public static final HostAllocator GLOBAL = new HostAllocator("global", Long.MAX_VALUE, null);
+
+  // From this size glibc maps every block anew, and faulting it in takes as long as receiving it.
+  private static final long FRESH_BYTES = 32 << 20;
 
   /** An allocator whose bytes also count against {@code parent}, if there is one. */
   public HostAllocator(String name, long limitBytes, @Nullable Ledger parent) {
@@ -28,6 +32,9 @@ public final class HostAllocator extends Ledger {
     if (base == 0) {
       refund(padded);
       throw new NoRoomException("the system has no room for " + padded + " bytes");
+    }
+    if (padded >= FRESH_BYTES && Libc.IS_SUPPORTED) {
+      Mappings.preferHugePages(base, padded);
     }
     return track(
         new Allocation(this, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment) {

@@ -18,11 +18,13 @@ public final class Mappings {
   private static final int MAP_SHARED = 0x01;
   private static final int MAP_FIXED = 0x10;
   private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
+  private static final int MADV_HUGEPAGE = 14;
 
   private static final Call MMAP =
       new Call("mmap", JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
   private static final Call MUNMAP = new Call("munmap", JAVA_INT, JAVA_LONG, JAVA_LONG);
   private static final Call MLOCK = new Call("mlock", JAVA_INT, JAVA_LONG, JAVA_LONG);
+  private static final Call MADVISE = new Call("madvise", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
   private static final long PAGE_BYTES = pageBytes();
 
   // Half of Linux's default vm.max_map_count. A JVM that cannot map a thread's stack aborts.
@@ -48,6 +50,16 @@ public final class Mappings {
     } catch (SystemCallException e) {
       unmap(memory);
       throw e;
+    }
+  }
+
+  /** Asks that the whole huge pages within a range be made as such, when they are first touched. */
+  public static void preferHugePages(long address, long byteSize) {
+    long start = Unsigned.alignUp(address, Allocator.MAX_ALIGNMENT);
+    try {
+      MADVISE.invoke(start, (address + byteSize - start) & -Allocator.MAX_ALIGNMENT, MADV_HUGEPAGE);
+    } catch (SystemCallException unsupported) {
+      // Ordinary pages hold the same bytes.
     }
   }
 
