@@ -37,6 +37,11 @@ final class Comparisons {
 
   private static final Duration SWEEP_LENGTH = Duration.ofSeconds(4);
 
+  private static final Duration WARM_UP = Duration.ofMillis(1600);
+
+  /** For code that runs a few thousand times a second, and so is compiled late. */
+  private static final Duration LONG_WARM_UP = Duration.ofSeconds(6);
+
   /** The sizes of the sweep. */
   static final List<Integer> SIZES =
       IntStream.iterate(4 * KIB, size -> size <= 64 * MIB, size -> 4 * size).boxed().toList();
@@ -84,7 +89,15 @@ final class Comparisons {
                     "AllocationBenchmarks.host",
                     "AllocationBenchmarks.netty"),
                 jmh("view-vs-segment", 0.95, "ViewBenchmarks.view", "ViewBenchmarks.segment"),
-                jmh("opencl-vs-driver", 0.9, "OpenClBenchmarks.runtime", "OpenClBenchmarks.driver"),
+                new Comparison(
+                    "opencl-vs-driver",
+                    0.9,
+                    lab ->
+                        Jmh.compare(
+                            "OpenClBenchmarks.runtime",
+                            "OpenClBenchmarks.driver",
+                            LONG_WARM_UP,
+                            lab.settings)),
                 new Comparison(
                     "validate-file-100k-vs-10k",
                     LINEAR,
@@ -165,6 +178,6 @@ final class Comparisons {
 
   private static Comparison jmh(
       String name, @Nullable Double target, String ours, String baseline) {
-    return new Comparison(name, target, lab -> Jmh.compare(ours, baseline, lab.settings));
+    return new Comparison(name, target, lab -> Jmh.compare(ours, baseline, WARM_UP, lab.settings));
   }
 }

@@ -28,27 +28,30 @@ final class Jmh {
 
   private Jmh() {}
 
-  /** Each method is given as {@code Class.method}. */
-  static List<Timing> compare(String ours, String baseline, Settings settings)
+  /**
+   * Each method is given as {@code Class.method}, and each JVM runs it for {@code warmUp} first.
+   */
+  static List<Timing> compare(String ours, String baseline, Duration warmUp, Settings settings)
       throws RunnerException {
     List<String> ourFlags = Stream.concat(CHECKED.stream(), settings.ourFlags().stream()).toList();
     List<Double> ourTimes = new ArrayList<>();
     List<Double> baselineTimes = new ArrayList<>();
     double allocated = 0;
     for (int round = 0; round < settings.effort().forks; round++) {
-      RunResult result = run(ours, ourFlags, settings.effort(), ourTimes);
+      RunResult result = run(ours, ourFlags, warmUp, settings.effort(), ourTimes);
       allocated =
           Math.max(
               allocated,
               requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
-      run(baseline, Settings.UNCHECKED, settings.effort(), baselineTimes);
+      run(baseline, Settings.UNCHECKED, warmUp, settings.effort(), baselineTimes);
     }
     return List.of(
         Timing.of(ours, ourTimes).withAllocatedBytes(allocated),
         Timing.of(baseline, baselineTimes));
   }
 
-  private static RunResult run(String method, List<String> flags, Effort effort, List<Double> times)
+  private static RunResult run(
+      String method, List<String> flags, Duration warmUp, Effort effort, List<Double> times)
       throws RunnerException {
     TimeValue iteration = TimeValue.milliseconds(effort.needed(ITERATION).toMillis());
     RunResult result =
@@ -60,7 +63,8 @@ final class Jmh {
                     .forks(1)
                     .jvmArgs(
                         Stream.concat(Settings.JVM.stream(), flags.stream()).toArray(String[]::new))
-                    .warmupIterations(effort.iterations + 2)
+                    .warmupIterations(
+                        effort == Effort.SMOKE ? 1 : (int) warmUp.dividedBy(ITERATION))
                     .warmupTime(iteration)
                     .measurementIterations(effort.iterations)
                     .measurementTime(iteration)
