@@ -258,6 +258,20 @@ class FlowTest {
     assertThat(fixture.serverMemory.reservedBytes()).isZero();
   }
 
+  @Test
+  void aConnectionHasATimerOnlyWhileThePeerOwesSomething() {
+    join(fixture.clientOptions, fixture.serverOptions);
+    assertThat(server.runScheduledPendingTasks()).isEqualTo(-1);
+    Transfer<Receipt> put = put("k", 3 * MIB);
+    step();
+    assertThat(server.runScheduledPendingTasks()).isPositive();
+
+    finish(put);
+    passMinutes(server, 1);
+
+    assertThat(server.runScheduledPendingTasks()).isEqualTo(-1);
+  }
+
   private static void passMinutes(End end, int minutes) {
     for (int i = 0; i < 4 * minutes; i++) {
       end.advanceTimeBy(15, TimeUnit.SECONDS);

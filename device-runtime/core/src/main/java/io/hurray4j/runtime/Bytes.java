@@ -141,7 +141,7 @@ public sealed interface Bytes extends Buffer permits Holder {
     }
     long alignment = Long.lowestOneBit(address | Allocator.MAX_ALIGNMENT);
     return new Holder(
-        new ImportedStorage(
+        ImportedStorage.of(
             Libc.at(address, byteSize),
             alignment,
             "adopted memory",

@@ -125,7 +125,7 @@ public final class MappedFile implements AutoCloseable {
             ? MemorySegment.NULL
             : file.memory(AccessPolicy.ZERO_COPY).asSlice(offset, byteSize);
     return new Holder(
-        new ImportedStorage(
+        ImportedStorage.of(
             memory,
             BufferHandle.PAGE_ALIGNMENT,
             "a mapped file",

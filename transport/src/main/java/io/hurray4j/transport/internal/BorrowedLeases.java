@@ -3,21 +3,21 @@ package io.hurray4j.transport.internal;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.transport.internal.proto.Envelope;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Arrays;
 
 /**
  * The buffers that we have from the peer. Each is released once, and a run of them in one message.
  */
 final class BorrowedLeases {
+  private static final int USUAL_RELEASES = 64;
+
   private final Link link;
   private final Meter meter;
-  private final Set<Long> live = new HashSet<>();
-  private final Queue<Long> released = new ConcurrentLinkedQueue<>();
+  private final IdSet live = new IdSet();
+
+  // The ids that the peer has not been told of. Written under this object's lock.
+  private long[] released = new long[USUAL_RELEASES];
+  private volatile int releasedCount;
 
   BorrowedLeases(Link link, Meter meter) {
     this.link = link;
@@ -37,22 +37,28 @@ final class BorrowedLeases {
 
   /** Ends a lease, on any thread. The peer is told at the session's next poll. */
   void release(long id) {
-    released.add(id);
+    synchronized (this) {
+      int count = releasedCount;
+      if (count == released.length) {
+        released = Arrays.copyOf(released, 2 * count);
+      }
+      released[count] = id;
+      releasedCount = count + 1;
+    }
     link.wake();
   }
 
   void sendReleases() {
-    if (released.isEmpty()) {
+    if (releasedCount == 0) {
       return;
     }
-    List<Long> ids = new ArrayList<>();
-    for (Long id = released.poll(); id != null; id = released.poll()) {
-      ids.add(id);
+    long[] ids = takeReleased();
+    if (ids.length > 1) {
+      Arrays.sort(ids); // However they were closed, neighbours then share one envelope.
     }
-    ids.sort(null); // However they were closed, neighbours then share one envelope.
     long first = 0;
     long count = 0;
-    for (Long id : ids) {
+    for (long id : ids) {
       if (live.remove(id)) {
         if (id != first + count) {
           send(first, count);
@@ -63,6 +69,15 @@ final class BorrowedLeases {
       }
     }
     send(first, count);
+  }
+
+  private synchronized long[] takeReleased() {
+    long[] ids = Arrays.copyOf(released, releasedCount);
+    releasedCount = 0;
+    if (released.length > USUAL_RELEASES) {
+      released = new long[USUAL_RELEASES];
+    }
+    return ids;
   }
 
   private void send(long first, long count) {

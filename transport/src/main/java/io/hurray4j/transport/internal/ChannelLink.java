@@ -1,6 +1,7 @@
 package io.hurray4j.transport.internal;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.runtime.internal.Segment;
 import io.hurray4j.transport.TransportOptions;
@@ -42,7 +43,8 @@ public final class ChannelLink implements Link {
   private final AtomicBoolean wakeScheduled = new AtomicBoolean();
   private final Runnable onWake = this::onWake;
   private final Queue<ByteBuf> unread = new ArrayDeque<>();
-  private @Nullable ByteBuf gathered;
+  private final SpareBuffer forReads = new SpareBuffer();
+  private final Gatherer gathered;
   private @Nullable Future<?> retryTimer;
   private long bytesRead;
   private long bytesWritten;
@@ -66,10 +68,11 @@ public final class ChannelLink implements Link {
     this.ready = ready;
     this.listener = listener;
     this.meter = meter;
+    this.gathered = new Gatherer(ctx);
     this.session = new Session(this, options, isClient, meter);
     this.decoder = new FrameDecoder(options.limits().maxMessageBytes(), session::onMessage);
-    this.watchdog = new Watchdog(ctx, this, decoder, options);
-    DirectReads.install(ctx, decoder, session);
+    this.watchdog = new Watchdog(ctx, this, options);
+    DirectReads.install(ctx, decoder, session, forReads);
   }
 
   public Session session() {
@@ -83,6 +86,16 @@ public final class ChannelLink implements Link {
   /** Returns a number that changes whenever the socket takes something. */
   long writeProgress() {
     return bytesWritten - ctx.channel().bytesBeforeWritable();
+  }
+
+  /** Returns whether the peer has begun a message or a tensor, and not ended it. */
+  boolean isOwedBytes() {
+    return decoder.isInsideMessage() || session.awaitsPeer();
+  }
+
+  /** Says where the input stands, while bytes are owed. */
+  String whereOwed() {
+    return requireNonNullElse(decoder.unfinished(), "inside a tensor");
   }
 
   /** Returns whether the channel is being read, so that silence is the peer's doing. */
@@ -151,9 +164,11 @@ public final class ChannelLink implements Link {
   private void flush() {
     session.poll();
     flushQueued();
+    watchdog.update();
   }
 
   public void writabilityChanged() {
+    watchdog.update();
     if (ctx.channel().isWritable()) {
       boolean withheld = backlogBytes > MAX_BACKLOG_BYTES;
       backlogBytes = 0;
@@ -169,11 +184,8 @@ public final class ChannelLink implements Link {
 
   /** Ends the session because the channel has closed, or the handler has left it. */
   public void disconnected() {
-    String unfinished = decoder.unfinished();
-    String where =
-        unfinished != null ? unfinished : session.awaitsPeer() ? "inside a tensor" : null;
     end(
-        where == null
+        !isOwedBytes()
             ? new IOException("the connection closed")
             : new EOFException(
                 "the connection to "
@@ -181,7 +193,7 @@ public final class ChannelLink implements Link {
                     + " closed at byte "
                     + bytesRead
                     + ", "
-                    + where));
+                    + whereOwed()));
   }
 
   private void end(Throwable cause) {
@@ -190,10 +202,8 @@ public final class ChannelLink implements Link {
     if (retryTimer != null) {
       retryTimer.cancel(false);
     }
-    if (gathered != null) {
-      gathered.release();
-      gathered = null;
-    }
+    gathered.close();
+    forReads.close();
     session.end(cause);
     ready.completeExceptionally(cause);
   }
@@ -205,12 +215,7 @@ public final class ChannelLink implements Link {
       ReferenceCountUtil.release(data);
       return;
     }
-    if (gathered == null) {
-      gathered = ctx.alloc().ioBuffer();
-    }
-    int before = gathered.writerIndex();
-    MessageCodec.encode(message, gathered);
-    int length = gathered.writerIndex() - before;
+    int length = gathered.add(message);
     backlogBytes += isWritable() ? 0 : length;
     length += data == null ? 0 : data.readableBytes();
     bytesWritten += length;
@@ -221,18 +226,16 @@ public final class ChannelLink implements Link {
       return;
     }
     if (data != null) {
-      gathered.writeBytes(data);
-      data.release();
+      gathered.add(data);
     }
-    if (gathered.readableBytes() >= GATHER_BYTES) {
+    if (gathered.byteSize() >= GATHER_BYTES) {
       writeGathered();
     }
   }
 
   private void writeGathered() {
-    ByteBuf bytes = gathered;
+    ByteBuf bytes = gathered.take();
     if (bytes != null) {
-      gathered = null;
       write(bytes);
     }
   }
@@ -252,7 +255,7 @@ public final class ChannelLink implements Link {
 
   @Override
   public void checkpoint() {
-    if (gathered != null && gathered.readableBytes() >= BATCH_BYTES) {
+    if (gathered.byteSize() >= BATCH_BYTES) {
       flushQueued();
     }
   }

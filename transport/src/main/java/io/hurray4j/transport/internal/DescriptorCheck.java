@@ -3,6 +3,7 @@ package io.hurray4j.transport.internal;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.DescriptorHeader;
 import io.hurray4j.codec.internal.LayoutTags;
 import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.validator.Validator;
@@ -19,6 +20,7 @@ final class DescriptorCheck {
   private final Room room;
   private byte[] lastBytes = {};
   private @Nullable TensorDescriptor last;
+  private long lastPayloadBytes;
 
   DescriptorCheck(Validator validator, Room room) {
     this.validator = validator;
@@ -27,8 +29,8 @@ final class DescriptorCheck {
 
   /** Returns whether these bytes claim to be a composite's head, valid or not. */
   static boolean mayBeHead(byte[] bytes) {
-    int layoutTag = 15;
-    return bytes.length > layoutTag && bytes[layoutTag] == LayoutTags.COMPOSITE;
+    return bytes.length > DescriptorHeader.LAYOUT
+        && bytes[DescriptorHeader.LAYOUT] == LayoutTags.COMPOSITE;
   }
 
   /** Returns a descriptor that is valid and served, and whose buffers add up to the total. */
@@ -36,8 +38,9 @@ final class DescriptorCheck {
     if (last == null || !Arrays.equals(bytes, lastBytes)) {
       last = validate(bytes);
       lastBytes = bytes;
+      lastPayloadBytes = Composites.payloadBytes(last);
     }
-    if (totalBytes < 0 || totalBytes != Composites.payloadBytes(last)) {
+    if (totalBytes < 0 || totalBytes != lastPayloadBytes) {
       requireSum(last, totalBytes);
     }
     if (Unsigned.less(room.memory().limitBytes(), totalBytes)) {

@@ -9,6 +9,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceEvent;
+import io.hurray4j.runtime.internal.Lendable;
 import io.hurray4j.runtime.internal.device.PeerMemory;
 import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
@@ -22,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class DevicePlane implements DataPlane {
   /** One buffer for the peer. Its event has to stay open for as long as its memory. */
   record Loan(DeviceBuffer buffer, @Nullable DeviceEvent event, Envelope locator)
-      implements LentLeases.Hold {
+      implements Lendable {
     @Override
-    public void end(boolean released) {
+    public void endLease(boolean released) {
       if (!released) {
         PeerMemory.neverReuse(buffer);
       }

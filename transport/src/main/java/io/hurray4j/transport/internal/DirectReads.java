@@ -14,47 +14,60 @@ import org.jspecify.annotations.Nullable;
  */
 final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int READS_PER_TURN = 16;
-  private static final int ORDINARY_BYTES = 64 << 10;
-
-  // A large frame is likely to follow another, and what comes with its header has to be copied.
+  private static final int BURST_BYTES = 64 << 10;
   private static final int LARGE_FRAME_BYTES = 64 << 10;
-  private static final int AFTER_LARGE_FRAME_BYTES = 512;
 
   private final ChannelHandlerContext ctx;
   private final FrameDecoder decoder;
   private final Session session;
-  private boolean afterLargeFrame;
+  private final SpareBuffer spare;
 
-  private DirectReads(ChannelHandlerContext ctx, FrameDecoder decoder, Session session) {
+  private DirectReads(
+      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
     super(READS_PER_TURN);
     this.ctx = ctx;
     this.decoder = decoder;
     this.session = session;
+    this.spare = spare;
   }
 
   /** Takes over a channel's reads, unless it has an allocator of the application's choosing. */
-  static void install(ChannelHandlerContext ctx, FrameDecoder decoder, Session session) {
+  static void install(
+      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
     Channel channel = ctx.channel();
     if (channel.config().getRecvByteBufAllocator() instanceof AdaptiveRecvByteBufAllocator
         && ctx.executor().equals(channel.eventLoop())) {
-      channel.config().setRecvByteBufAllocator(new DirectReads(ctx, decoder, session));
+      channel.config().setRecvByteBufAllocator(new DirectReads(ctx, decoder, session, spare));
     }
   }
 
   @Override
   public ExtendedHandle newHandle() {
     return new MaxMessageHandle() {
+      private boolean inWindow;
+      private boolean inBurst;
+
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
         ByteBuf window = window();
-        int size = afterLargeFrame && window == null ? AFTER_LARGE_FRAME_BYTES : guess();
-        afterLargeFrame = window != null;
-        return window != null ? window : allocator.ioBuffer(size);
+        inWindow = window != null;
+        return window != null
+            ? window
+            : inBurst ? allocator.ioBuffer(BURST_BYTES) : spare.take(allocator);
+      }
+
+      // A large frame is likely to follow another, and what comes with its header has to be copied.
+      @Override
+      public void lastBytesRead(int bytes) {
+        super.lastBytesRead(bytes);
+        if (bytes > 0) {
+          inBurst = !inWindow && bytes >= SpareBuffer.BYTES;
+        }
       }
 
       @Override
       public int guess() {
-        return ORDINARY_BYTES;
+        return inBurst ? BURST_BYTES : SpareBuffer.BYTES;
       }
     };
   }

@@ -15,8 +15,13 @@ import org.jspecify.annotations.Nullable;
  * header and skipped, so the messages after it are still read.
  */
 public final class FrameDecoder {
+  private static final int SMALL_PAYLOAD_BYTES = 256;
+
   private final int maxMessageBytes;
   private final Consumer<Message> messages;
+
+  // One copy to the heap costs less than reading a few fields from a direct buffer.
+  private final ByteBuf smallPayload = Unpooled.buffer(SMALL_PAYLOAD_BYTES);
 
   // The start of a message that is not whole yet. It is on the heap, and needs no release.
   private @Nullable ByteBuf partial;
@@ -83,8 +88,8 @@ public final class FrameDecoder {
     if (length > maxMessageBytes) {
       return HEADER_BYTES;
     }
-    boolean isData = in.getIntLE(in.readerIndex()) == TENSOR_DATA;
-    return HEADER_BYTES + (int) (isData ? Math.min(length, Long.BYTES) : length);
+    boolean hasData = length > Long.BYTES && in.getIntLE(in.readerIndex()) == TENSOR_DATA;
+    return HEADER_BYTES + (hasData ? Long.BYTES : (int) length);
   }
 
   private void decodeFrame(ByteBuf in) {
@@ -103,8 +108,22 @@ public final class FrameDecoder {
       dataBytes = (int) length;
       dataLeft = dataBytes - Long.BYTES;
     } else {
-      messages.accept(MessageCodec.decode(type, streamId, in.readSlice((int) length)));
+      messages.accept(MessageCodec.decode(type, streamId, payload(in, (int) length)));
     }
+  }
+
+  private ByteBuf payload(ByteBuf in, int length) {
+    if (length > SMALL_PAYLOAD_BYTES) {
+      return in.readSlice(length);
+    }
+    if (length > 0) {
+      in.readBytes(smallPayload.array(), smallPayload.arrayOffset(), length);
+    }
+    return smallPayload.setIndex(0, length);
+  }
+
+  boolean isInsideMessage() {
+    return partial != null || toSkip > 0 || dataLeft > 0;
   }
 
   /** Says where the input stands if that is inside a message, or returns null. */

@@ -26,6 +26,7 @@ final class Parcel {
   }
 
   final TensorDescriptor descriptor;
+  final long payloadBytes;
   private final @Nullable Storage[] onHost;
   private @Nullable DeviceBuffer @Nullable [] onDevice;
   private boolean isLoaded = true;
@@ -35,6 +36,7 @@ final class Parcel {
 
   Parcel(Tensor tensor) {
     this.descriptor = tensor.descriptor();
+    this.payloadBytes = Composites.payloadBytes(descriptor);
     this.onHost = new Storage[tensor.buffers().size()];
     try {
       for (int i = 0; i < onHost.length; i++) {
@@ -112,6 +114,6 @@ final class Parcel {
         Workers.free(device::close);
       }
     }
-    loans.forEach(loan -> loan.end(true));
+    loans.forEach(loan -> loan.endLease(true));
   }
 }

@@ -5,8 +5,6 @@ import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.ImportedStorage;
-import io.hurray4j.runtime.internal.Storage;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
@@ -16,27 +14,11 @@ import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /** The shared memory that one peer lends us. A segment is checked when a valid handle needs it. */
 final class PeerSegments {
   // Beyond those that may be mapped: segments whose descriptors are ahead of their locators.
   private static final int MAX_UNMAPPED = 1024;
-
-  /** One buffer in a peer's segment. Running it ends the lease. */
-  record Borrowed(
-      PeerSegment segment, long offset, boolean isDedicated, BorrowedLeases leases, long leaseId)
-      implements Runnable {
-    int descriptor() {
-      return segment.descriptor();
-    }
-
-    @Override
-    public void run() {
-      segment.release();
-      leases.release(leaseId);
-    }
-  }
 
   private final SideChannel sideChannel;
   private final BorrowedLeases leases;
@@ -53,16 +35,6 @@ final class PeerSegments {
     this.room = room;
     this.meter = meter;
     this.limits = limits;
-  }
-
-  /**
-   * Returns where storage lies that came from any peer's shared memory, or null for other storage.
-   */
-  static @Nullable Borrowed originOf(Storage storage) {
-    return storage instanceof ImportedStorage imported
-            && imported.owner() instanceof Borrowed origin
-        ? origin
-        : null;
   }
 
   /** Reads the side channel up to a segment, whose descriptor must not be left there. */
@@ -112,16 +84,8 @@ final class PeerSegments {
     if (memory == null) {
       memory = map(segment, size);
     }
-    Borrowed origin =
-        new Borrowed(segment, offset, locate.getDedicated(), leases, locate.getLeaseId());
     return new Landing.OnHost(
-        new Holder(
-            new ImportedStorage(
-                memory.asSlice(offset, handle.byteSize()),
-                handle.alignment(),
-                "a peer's memory",
-                room.memory(),
-                origin)));
+        new Holder(new PeerBuffer(segment, memory, locate, handle, leases, room.memory())));
   }
 
   private MemorySegment map(PeerSegment segment, long size) throws Refusal {

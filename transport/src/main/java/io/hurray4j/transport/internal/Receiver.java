@@ -48,7 +48,7 @@ final class Receiver {
 
   /** Returns whether the peer has begun a tensor and not ended it. */
   boolean awaitsPeer() {
-    return open.values().stream().anyMatch(Incoming::isTorn);
+    return !open.isEmpty() && open.values().stream().anyMatch(Incoming::isTorn);
   }
 
   void expect(Fetching request) {

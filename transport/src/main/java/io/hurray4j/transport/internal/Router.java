@@ -97,7 +97,7 @@ final class Router {
   // The first buffer that has any bytes decides, since all the parts go one way.
   private DataPlane lenderFor(Shipment shipment) {
     for (Parcel parcel : shipment.parcels) {
-      if (Composites.payloadBytes(parcel.descriptor) > 0) {
+      if (parcel.payloadBytes > 0) {
         for (DataPlane lender : lenders) {
           if (lender.serves(parcel.handle(0).deviceTag())) {
             return lender;

@@ -1,7 +1,5 @@
 package io.hurray4j.transport.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
@@ -22,16 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Lends host memory to one peer: from its own pool, or a dedicated segment, ours or passed on. */
 final class SharedMemoryPlane implements DataPlane {
-  private record Loan(Storage storage) implements LentLeases.Hold {
-    @Override
-    public void end(boolean released) {
-      if (!released) {
-        storage.markSharedForGood();
-      }
-      storage.release();
-    }
-  }
-
   private final Outbox out;
   private final SideChannel sideChannel;
   private final LentLeases leases;
@@ -89,14 +77,14 @@ final class SharedMemoryPlane implements DataPlane {
 
   private @Nullable String whyNot(Storage storage, Wish wish) {
     SharedStorage own = storage.asShared();
-    PeerSegments.Borrowed borrowed = PeerSegments.originOf(storage);
+
     long offset;
     if (own != null) {
       if (own.pool() != null && !pool.equals(own.pool())) {
         return "is in the pool of another connection";
       }
       offset = own.offset();
-    } else if (borrowed != null) {
+    } else if (storage instanceof PeerBuffer borrowed) {
       if (!borrowed.isDedicated()) {
         return "is in the pool of the process that sent it";
       }
@@ -125,7 +113,7 @@ final class SharedMemoryPlane implements DataPlane {
     long segmentId;
     long offset;
     if (own == null) {
-      PeerSegments.Borrowed borrowed = requireNonNull(PeerSegments.originOf(storage));
+      PeerBuffer borrowed = (PeerBuffer) storage;
       segmentId = pass(borrowed.descriptor());
       offset = borrowed.offset();
     } else {
@@ -139,7 +127,7 @@ final class SharedMemoryPlane implements DataPlane {
       // This peer can keep its mapping, and must not see what is written for the next.
       storage.markSharedForGood();
     }
-    Envelope.Builder locate = leases.start(new Loan(storage.retain()));
+    Envelope.Builder locate = leases.start(storage.retain());
     locate.setSegmentId(segmentId).setOffset(offset).setDedicated(!pooled);
     out.send(new Message.Enveloped(streamId, locate.build()));
     return storage.byteSize();

@@ -53,8 +53,9 @@ final class Shipment extends Job {
     this.parcels = new ArrayList<>(parts.size());
     try {
       for (Tensor part : parts) {
-        parcels.add(new Parcel(part));
-        future.addTotal(Composites.payloadBytes(part.descriptor()));
+        Parcel parcel = new Parcel(part);
+        parcels.add(parcel);
+        future.addTotal(parcel.payloadBytes);
       }
     } catch (RuntimeException | Error failure) {
       parcels.forEach(Parcel::release);

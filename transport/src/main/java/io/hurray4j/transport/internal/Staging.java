@@ -47,7 +47,7 @@ final class Staging {
       source.copyTo(pinned);
       pinned.stream().synchronize();
       // Under CUDA's unified addressing, pinned memory has one address for the host and the device.
-      return new ImportedStorage(
+      return ImportedStorage.of(
           Libc.at(pinned.unsafeAddress(), size),
           BufferHandle.MIN_ALIGNMENT,
           "pinned memory",

@@ -7,7 +7,10 @@ import io.netty.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Closes a connection whose peer stops halfway. One on which nothing is owed may idle for ever. */
+/**
+ * Closes a connection whose peer stops halfway. One on which nothing is owed may idle for ever, and
+ * has no timer: with one pending, each sleep of the event loop would arm another in the kernel.
+ */
 final class Watchdog {
   private static final int CHECKS_PER_TIMEOUT = 4;
 
@@ -25,17 +28,17 @@ final class Watchdog {
 
   private final ChannelHandlerContext ctx;
   private final ChannelLink link;
-  private final FrameDecoder decoder;
+
   private final TransportOptions options;
   private final Watch reads = new Watch();
   private final Watch writes = new Watch();
   private @Nullable Future<?> timer;
+  private boolean watchesTransfers;
 
-  Watchdog(
-      ChannelHandlerContext ctx, ChannelLink link, FrameDecoder decoder, TransportOptions options) {
+  Watchdog(ChannelHandlerContext ctx, ChannelLink link, TransportOptions options) {
     this.ctx = ctx;
     this.link = link;
-    this.decoder = decoder;
+
     this.options = options;
   }
 
@@ -47,27 +50,44 @@ final class Watchdog {
 
   void watchTransfers() {
     stop();
-    long nanos =
-        Math.ceilDiv(TimeUnit.NANOSECONDS.convert(options.stallTimeout()), CHECKS_PER_TIMEOUT);
-    timer = ctx.executor().scheduleWithFixedDelay(this::check, nanos, nanos, TimeUnit.NANOSECONDS);
+    watchesTransfers = true;
+    update();
   }
 
-  void stop() {
-    if (timer != null) {
-      timer.cancel(false);
+  /** Starts the checks if the peer has come to owe something. */
+  void update() {
+    if (watchesTransfers && timer == null && (link.isOwedBytes() || owesReading())) {
+      long nanos =
+          Math.ceilDiv(TimeUnit.NANOSECONDS.convert(options.stallTimeout()), CHECKS_PER_TIMEOUT);
+      timer =
+          ctx.executor().scheduleWithFixedDelay(this::check, nanos, nanos, TimeUnit.NANOSECONDS);
     }
   }
 
+  void stop() {
+    watchesTransfers = false;
+    cancelTimer();
+  }
+
+  private void cancelTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+    }
+  }
+
+  private boolean owesReading() {
+    return !ctx.channel().isWritable() || link.session().isBlocked();
+  }
+
   private void check() {
-    String unfinished = decoder.unfinished();
-    boolean owesBytes = unfinished != null || link.session().awaitsPeer();
-    boolean owesReading = !ctx.channel().isWritable() || link.session().isBlocked();
     long millis = TimeUnit.MILLISECONDS.convert(options.stallTimeout());
-    if (reads.hasStalled(owesBytes && link.wantsBytes(), link.bytesRead())) {
-      String where = unfinished != null ? unfinished : "inside a tensor";
-      stalled("nothing came for " + millis + " ms, " + where);
-    } else if (writes.hasStalled(owesReading, link.writeProgress())) {
+    if (reads.hasStalled(link.isOwedBytes() && link.wantsBytes(), link.bytesRead())) {
+      stalled("nothing came for " + millis + " ms, " + link.whereOwed());
+    } else if (writes.hasStalled(owesReading(), link.writeProgress())) {
       stalled("the peer read nothing for " + millis + " ms");
+    } else if (!link.isOwedBytes() && !owesReading()) {
+      cancelTimer();
     }
   }
 

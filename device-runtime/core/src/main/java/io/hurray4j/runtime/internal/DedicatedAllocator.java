@@ -17,6 +17,8 @@ public final class DedicatedAllocator extends Ledger {
   @Override
   Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
     Segment segment = Segment.create(this, byteSize);
-    return track(new SharedStorage(this, segment, 0, byteSize, alignment, segment::destroy));
+    return track(
+        new SharedStorage(
+            this, segment, segment.memory().asSlice(0, byteSize), alignment, segment::destroy));
   }
 }

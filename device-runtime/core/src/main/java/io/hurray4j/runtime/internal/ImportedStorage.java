@@ -10,24 +10,34 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 
 /** Memory that belongs to someone else: a mapped file, or a peer's. It is only ever read. */
-public final class ImportedStorage extends Storage {
-  private final MemorySegment memory;
+public abstract class ImportedStorage extends Storage {
   private final String kind;
   private final Ledger copies;
-  private final Runnable onFree;
 
-  /**
-   * Storage over {@code memory}, which stays valid until {@code onFree} runs, on any thread.
-   *
-   * @param copies where the copy for a write comes from
-   */
-  public ImportedStorage(
-      MemorySegment memory, long alignment, String kind, Ledger copies, Runnable onFree) {
-    super(memory.byteSize(), alignment);
-    this.memory = memory;
+  /** Storage whose copy for a write comes from {@code copies}. */
+  protected ImportedStorage(long byteSize, long alignment, String kind, Ledger copies) {
+    super(byteSize, alignment);
     this.kind = kind;
     this.copies = copies;
-    this.onFree = onFree;
+  }
+
+  /**
+   * Returns storage over {@code memory}, which stays valid until {@code onFree} runs, on any
+   * thread.
+   */
+  public static Storage of(
+      MemorySegment memory, long alignment, String kind, Ledger copies, Runnable onFree) {
+    return new ImportedStorage(memory.byteSize(), alignment, kind, copies) {
+      @Override
+      public MemorySegment memory(AccessPolicy policy) {
+        return memory;
+      }
+
+      @Override
+      protected void free() {
+        onFree.run();
+      }
+    };
   }
 
   /** Maps a region of a file. The mapping outlives the channel. */
@@ -50,22 +60,11 @@ public final class ImportedStorage extends Storage {
       MemorySegment mapped = file.map(FileChannel.MapMode.READ_ONLY, offset, byteSize, arena);
       long alignment = Long.lowestOneBit(offset | BufferHandle.PAGE_ALIGNMENT);
       MemorySegment memory = Libc.at(mapped.address(), byteSize);
-      return new ImportedStorage(
-          memory, alignment, "a mapped file", HostAllocator.GLOBAL, arena::close);
+      return of(memory, alignment, "a mapped file", HostAllocator.GLOBAL, arena::close);
     } catch (IOException | RuntimeException failure) {
       arena.close();
       throw failure;
     }
-  }
-
-  /** Returns what is run when this is freed, by which its maker can know it again. */
-  public Runnable owner() {
-    return onFree;
-  }
-
-  @Override
-  public MemorySegment memory(AccessPolicy policy) {
-    return memory;
   }
 
   @Override
@@ -81,10 +80,5 @@ public final class ImportedStorage extends Storage {
   @Override
   String kind() {
     return kind;
-  }
-
-  @Override
-  protected void free() {
-    onFree.run();
   }
 }

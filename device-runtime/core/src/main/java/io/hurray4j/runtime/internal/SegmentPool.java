@@ -4,6 +4,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.Unsigned;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -55,10 +56,19 @@ public final class SegmentPool extends Ledger {
     final Slab slab;
     final long offset;
     boolean dirty;
+    private MemorySegment lastSlice = MemorySegment.NULL;
 
     Block(Slab slab, long offset) {
       this.slab = slab;
       this.offset = offset;
+    }
+
+    /** Returns the start of the block. Most tensors have the size of the one before. */
+    MemorySegment first(long byteSize) {
+      if (lastSlice.byteSize() != byteSize) {
+        lastSlice = slab.segment.memory().asSlice(offset, byteSize);
+      }
+      return lastSlice;
     }
 
     @Override
@@ -104,8 +114,7 @@ public final class SegmentPool extends Ledger {
       block = take(Unsigned.alignUp(byteSize, step));
       storage =
           track(
-              new SharedStorage(
-                  this, block.slab.segment, block.offset, byteSize, alignment, block));
+              new SharedStorage(this, block.slab.segment, block.first(byteSize), alignment, block));
     }
     if (zeroed && block.dirty) {
       storage.memory(AccessPolicy.ZERO_COPY).fill((byte) 0);

@@ -1,5 +1,6 @@
 package io.hurray4j.runtime.internal;
 
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A range of a segment, which a peer can map in place. */
@@ -9,10 +10,10 @@ public final class SharedStorage extends Allocation {
   private final Runnable onFree;
 
   SharedStorage(
-      Ledger ledger, Segment segment, long offset, long byteSize, long alignment, Runnable onFree) {
-    super(ledger, segment.memory().asSlice(offset, byteSize), alignment);
+      Ledger ledger, Segment segment, MemorySegment range, long alignment, Runnable onFree) {
+    super(ledger, range, alignment);
     this.segment = segment;
-    this.offset = offset;
+    this.offset = range.address() - segment.memory().address();
     this.onFree = onFree;
   }
 

@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Host memory. Each holder, read view, enqueued copy, socket write and lease has a reference. */
-public abstract class Storage extends Listed {
+public abstract class Storage extends Listed implements Lendable {
   private final long alignment;
   private volatile boolean sharedForGood;
 
@@ -36,6 +36,15 @@ public abstract class Storage extends Listed {
   /** Records that a reader we can no longer hear from may still have this memory mapped. */
   public final void markSharedForGood() {
     sharedForGood = true;
+  }
+
+  /** Releases the reference that was taken for a lease. */
+  @Override
+  public final void endLease(boolean released) {
+    if (!released) {
+      markSharedForGood();
+    }
+    release();
   }
 
   // The count is read first: a lease that ends badly sets the flag and then releases.
