@@ -5,7 +5,7 @@ module io.hurray4j.transport {
   requires io.hurray4j.validator;
   requires transitive io.netty.buffer;
   requires io.netty.codec;
-  requires io.netty.common;
+  requires transitive io.netty.common;
   requires io.netty.handler;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;

@@ -42,7 +42,7 @@ final class ConnectionOptions {
 
   long limitBytes() {
     return maxBytes == null
-        ? Allocator.defaultLimit()
+        ? Allocator.defaultLimitBytes()
         : maxBytes.bytes() < 0 ? Long.MAX_VALUE : maxBytes.bytes();
   }
 

@@ -14,7 +14,6 @@ import io.hurray4j.codec.Statistics;
 import io.hurray4j.codec.internal.TagSpace;
 import io.hurray4j.codec.internal.Text;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
@@ -26,7 +25,7 @@ final class Descriptions {
 
   static String of(Layout layout) {
     return switch (layout) {
-      case Layout.Contiguous order -> lowerCase(order);
+      case Layout.Contiguous order -> order.toString();
       case Layout.Strided(List<Long> strides) -> "strides " + strides;
       case Layout.Tiled(Shape tile, Layout outer, Layout inner) ->
           "tiles of " + tile + ", outer (" + of(outer) + "), inner (" + of(inner) + ")";
@@ -36,7 +35,7 @@ final class Descriptions {
       case Layout.Csf csf -> stored(csf) + ", mode order " + unsigned(csf.modeOrder());
       case Layout.Sparse sparse -> stored(sparse);
       case Layout.BlockPaged paged ->
-          lowerCase(paged.role())
+          paged.role()
               + " cache, "
               + toUnsignedString(paged.pageCount())
               + " pages of "
@@ -50,7 +49,7 @@ final class Descriptions {
               + (paged.wideIndexes() ? ", 64-bit indexes" : ", 32-bit indexes");
       case Layout.Composite(Composition composition, long members) ->
           composition + " of " + toUnsignedString(members) + " members";
-      case Layout.Extension extension ->
+      case Layout.Private extension ->
           "id " + toUnsignedString(extension.id()) + ", data " + hex(extension.data());
     };
   }
@@ -67,7 +66,7 @@ final class Descriptions {
       case Quantization.PerBlock blocks -> "per block" + parameters(blocks);
       case Quantization.Nf4 blocks -> "nf4" + parameters(blocks);
       case Quantization.Mxfp blocks -> "mxfp" + parameters(blocks);
-      case Quantization.Extension(int tag, int version, int flags, OpaqueBytes data) ->
+      case Quantization.Private(int tag, int version, int flags, OpaqueBytes data) ->
           TagSpace.privateName(tag)
               + ", version "
               + version
@@ -166,10 +165,6 @@ final class Descriptions {
     return element instanceof MetadataValue.Utf8 || element instanceof MetadataValue.Binary
         ? "\"" + new String(JsonStringEncoder.getInstance().quoteAsString(inFull(element))) + "\""
         : inFull(element);
-  }
-
-  static String lowerCase(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
   }
 
   private static String hex(OpaqueBytes bytes) {

@@ -39,7 +39,7 @@ final class Devices implements AutoCloseable {
    * @throws DeviceUnavailableException saying what is missing
    */
   void open(DeviceTag tag) {
-    if (!runtime.devices().contains(tag)) {
+    if (!runtime.deviceTags().contains(tag)) {
       Device device = Device.first(tag);
       contexts.add(
           device.open(

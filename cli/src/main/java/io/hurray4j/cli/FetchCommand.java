@@ -81,7 +81,7 @@ final class FetchCommand implements Callable<Integer> {
         writeFile(received.parts(), file);
       }
       file.commit();
-      print(received, client.socketBytes());
+      print(received, client.counters().socketBytes());
       return 0;
     } catch (FormatException e) {
       throw Failure.invalid(

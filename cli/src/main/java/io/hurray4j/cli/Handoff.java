@@ -54,9 +54,9 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
     // In order, so that the receiver's lines match, and the last of two equal keys is kept.
     this.client =
         ConnectionOptions.connect(
-            address, options.withInterleaving(false).withSendQueueBytes(Long.MAX_VALUE));
+            address, options.withInterleaving(false).withMaxSendQueueBytes(Long.MAX_VALUE));
     DeviceRuntime own = DeviceRuntime.on(client.allocator());
-    for (DeviceTag device : options.runtime().devices()) {
+    for (DeviceTag device : options.runtime().deviceTags()) {
       own = device.equals(DeviceTag.CPU) ? own : own.with(client.deviceContext(device));
     }
     this.runtime = own;
@@ -99,7 +99,7 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
       settle();
     }
     // Memory that a device exports comes in blocks of 2 MiB.
-    batchBytes += byteSize + (runtime.devices().size() > 1 ? Allocator.MAX_ALIGNMENT : 0);
+    batchBytes += byteSize + (runtime.deviceTags().size() > 1 ? Allocator.MAX_ALIGNMENT : 0);
     return segments.choose(runtime, byteSize);
   }
 
@@ -125,7 +125,7 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
   /** Waits for every tensor that was sent, and returns what happened. */
   HandoffReport finish() throws IOException {
     settle();
-    report.setSocketBytes(client.socketBytes());
+    report.setSocketBytes(client.counters().socketBytes());
     return report;
   }
 
@@ -148,7 +148,7 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
     batch.clear();
     batchBytes = 0;
     // Our own receiver has closed them all. Once the releases are here, their memory can be reused.
-    while (receiver != null && client.liveLeases() > 0) {
+    while (receiver != null && client.counters().liveLeases() > 0) {
       LockSupport.parkNanos(10_000);
     }
   }

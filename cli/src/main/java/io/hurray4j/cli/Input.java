@@ -8,6 +8,7 @@ import io.hurray4j.formats.HexInputStream;
 import io.hurray4j.formats.MalformedFileException;
 import io.hurray4j.formats.MalformedHexException;
 import io.hurray4j.formats.NotRepresentableException;
+import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -126,7 +127,7 @@ final class Input implements AutoCloseable {
 
   /** Returns the bytes in order or, if they are text, those that they spell in hex. */
   InputStream binaryOrHex() throws IOException {
-    boolean text = HexInputStream.isText(peek(TEXT_SAMPLE_BYTES));
+    boolean text = Signatures.isText(peek(TEXT_SAMPLE_BYTES));
     InputStream in = Channels.newInputStream(channel());
     return text ? HexInputStream.of(in) : in;
   }

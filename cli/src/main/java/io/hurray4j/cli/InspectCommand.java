@@ -150,7 +150,7 @@ final class InspectCommand implements Callable<Integer> {
     tensor
         .statistics()
         .ifPresent(statistics -> rows.put("statistics", Descriptions.of(statistics)));
-    tensor.memberRole().ifPresent(role -> rows.put("member", Descriptions.lowerCase(role)));
+    tensor.memberRole().ifPresent(role -> rows.put("member", role.toString()));
     for (int i = 0; i < tensor.buffers().size(); i++) {
       rows.put("buffer " + i, tensor.buffers().get(i));
       if (digests != null) {

@@ -7,8 +7,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.DescriptorHeader;
-import io.hurray4j.formats.NpyFile;
-import io.hurray4j.formats.SafetensorsFile;
+import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Locale;
@@ -60,10 +59,10 @@ enum Kind {
       return named;
     }
     byte[] head = input.peek(DescriptorHeader.PREFIX_BYTES);
-    if (NpyFile.hasMagic(head)) {
+    if (Signatures.isNpy(head)) {
       return NPY;
     } else if (head.length == 0 || !startsLikeMagic(head, SHARED_MAGIC_BYTES)) {
-      if (SafetensorsFile.hasLikelyStart(head)) {
+      if (Signatures.isLikelySafetensors(head)) {
         return SAFETENSORS;
       } else if (named != null) {
         return named; // Its own reader says best what is wrong with it.

@@ -49,7 +49,7 @@ final class ReceiverProcess implements AutoCloseable {
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(flag -> flag.startsWith("-XX:SharedArchiveFile="))
         .forEach(flag -> builder.command().add(1, flag));
-    runtime.devices().forEach(device -> builder.command().add("--device=" + device));
+    runtime.deviceTags().forEach(device -> builder.command().add("--device=" + device));
     return new ReceiverProcess(builder.start());
   }
 

@@ -4,10 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.Unsigned;
@@ -141,9 +139,7 @@ final class TensorLoader {
     // A pipe's size is not known yet, and is taken to be large.
     DeviceRuntime runtime =
         target.runtimeFor(input.regularSize() > 0 ? input.regularSize() : Double.MAX_VALUE);
-    BufferHandle place = placement.apply(RAW.buffers().getFirst());
-    boolean staysOnHost =
-        place.deviceTag().equals(DeviceTag.CPU) && place.memoryClass().equals(MemoryClass.STANDARD);
+    boolean staysOnHost = placement.apply(RAW.buffers().getFirst()).isPlainHostMemory();
     Bytes bytes =
         RawFile.read(
             input,

@@ -175,7 +175,7 @@ class ConvertCommandTest {
         file(
             three()
                 .shard(new Shard(Shape.of(-2), List.of(Long.MIN_VALUE)))
-                .layout(new Layout.Extension(0xF0, -1, OpaqueBytes.copyOf(new byte[0])))
+                .layout(new Layout.Private(0xF0, -1, OpaqueBytes.copyOf(new byte[0])))
                 .bufferSize(0, 3),
             Map.of());
     assertThat(Run.of("inspect", in).out())

@@ -156,6 +156,11 @@ public final class BufferHandle {
     return of(byteSize, alignment, deviceTag(), syncMode(), memoryClass());
   }
 
+  /** Returns whether this is {@code cpu} and {@code standard}: memory that needs no driver. */
+  public boolean isPlainHostMemory() {
+    return deviceTag().equals(DeviceTag.CPU) && memoryClass().equals(MemoryClass.STANDARD);
+  }
+
   /** Returns the wire bytes as 32 lower-case hex digits. */
   public String toHex() {
     return HexFormat.of().formatHex(encode());

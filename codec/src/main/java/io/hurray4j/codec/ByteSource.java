@@ -15,7 +15,8 @@ import java.util.Objects;
 
 /**
  * Bytes that can be read at any position, past 2 GiB too. The sources made here are usable from any
- * thread; whoever opens one closes it.
+ * thread, though interrupting one that reads a file closes it for all, as it does any {@link
+ * FileChannel}. Whoever opens one closes it.
  */
 public interface ByteSource extends Closeable {
   /** Returns a view of {@code bytes}, with no copy. */
@@ -38,7 +39,10 @@ public interface ByteSource extends Closeable {
     return Sources.own(FileChannel.open(file), channel -> {});
   }
 
-  /** Reads a pipe to its end, into a temporary file that goes when the source is closed. */
+  /**
+   * Reads a pipe to its end, into a temporary file that goes when the source is closed. The pipe
+   * stays open.
+   */
   static ByteSource copyOf(ReadableByteChannel pipe) throws IOException {
     Path file = Files.createTempFile("hurray4j-", null);
     return Sources.own(
@@ -65,7 +69,10 @@ public interface ByteSource extends Closeable {
     return new Sources.Slice(this, Objects.checkFromIndexSize(position, length, size()), length);
   }
 
-  /** Returns a channel that reads from the start. Closing it leaves this source open. */
+  /**
+   * Returns a channel that reads from the start, for one thread at a time. Closing it leaves this
+   * source open.
+   */
   default ReadableByteChannel newChannel() {
     return new SourceChannel(this);
   }

@@ -90,7 +90,7 @@ public sealed interface ElementType {
    * A private type, tag 0xF0 to 0xFE, which a descriptor spells out in its extension section. The
    * fields from {@code signBits} on are for floats. They are checked when a descriptor is built.
    */
-  record Extension(
+  record Private(
       int toByte,
       long bitWidth,
       boolean isFloat,
@@ -102,13 +102,13 @@ public sealed interface ElementType {
       boolean hasNan,
       boolean hasInfinity)
       implements ElementType {
-    public Extension {
+    public Private {
       TagSpace.requirePrivate(toByte);
     }
 
     /** Returns a private integer type. */
-    public static Extension integer(int tag, long bitWidth, boolean isSigned) {
-      return new Extension(tag, bitWidth, false, isSigned, 0, 0, 0, 0, false, false);
+    public static Private integer(int tag, long bitWidth, boolean isSigned) {
+      return new Private(tag, bitWidth, false, isSigned, 0, 0, 0, 0, false, false);
     }
 
     @Override

@@ -15,7 +15,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a {@code .hrry} file in one pass, with a CRC on its index. For one thread at a time.
+ * Writes a {@code .hrry} file in one pass, with a CRC on its index. For one thread at a time;
+ * whoever creates it closes it.
  *
  * <pre>{@code
  * try (HurrayFileWriter writer = HurrayFileWriter.create(path, HurrayFileWriter.Options.defaults())) {

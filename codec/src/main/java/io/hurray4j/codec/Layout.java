@@ -3,6 +3,7 @@ package io.hurray4j.codec;
 import io.hurray4j.codec.internal.LayoutTags;
 import io.hurray4j.codec.internal.TagSpace;
 import java.util.List;
+import java.util.Locale;
 import java.util.OptionalLong;
 
 /**
@@ -25,6 +26,11 @@ public sealed interface Layout {
     @Override
     public int toByte() {
       return this == ROW_MAJOR ? LayoutTags.ROW_MAJOR : LayoutTags.COLUMN_MAJOR;
+    }
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
     }
   }
 
@@ -145,6 +151,11 @@ public sealed interface Layout {
       public int toByte() {
         return tag;
       }
+
+      @Override
+      public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+      }
     }
 
     @Override
@@ -162,8 +173,8 @@ public sealed interface Layout {
   }
 
   /** A private layout, tag 0xF0 to 0xFE. */
-  record Extension(int toByte, long id, OpaqueBytes data) implements Layout {
-    public Extension {
+  record Private(int toByte, long id, OpaqueBytes data) implements Layout {
+    public Private {
       TagSpace.requirePrivate(toByte);
     }
   }

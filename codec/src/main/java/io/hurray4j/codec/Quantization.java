@@ -94,8 +94,8 @@ public sealed interface Quantization {
   }
 
   /** A private scheme, tag 0xF0 to 0xFE, with whatever follows its four-byte header. */
-  record Extension(int toByte, int version, int flags, OpaqueBytes data) implements Quantization {
-    public Extension {
+  record Private(int toByte, int version, int flags, OpaqueBytes data) implements Quantization {
+    public Private {
       TagSpace.requirePrivate(toByte);
     }
   }

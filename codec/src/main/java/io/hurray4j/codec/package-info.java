@@ -4,7 +4,7 @@
  *
  * <p>Sizes are unsigned 64-bit numbers held in a {@code long}. Methods that take a {@code
  * ByteBuffer} use absolute indexes up to its limit, and neither heed nor change its position or
- * byte order.
+ * byte order; those of {@link io.hurray4j.codec.ByteSource} work from the position.
  */
 @NullMarked
 package io.hurray4j.codec;

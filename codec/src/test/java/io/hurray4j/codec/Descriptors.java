@@ -69,7 +69,7 @@ final class Descriptors {
       case 10 ->
           new Layout.BlockPaged(
               16, 5, 2, Layout.BlockPaged.Role.VALUE, OptionalLong.of(nnz), random.nextBoolean());
-      case 11 -> new Layout.Extension(0xF2, random.nextLong(), opaque());
+      case 11 -> new Layout.Private(0xF2, random.nextLong(), opaque());
       default -> new Layout.Composite(oneOf(Composition.Named.values()), nnz + 1);
     };
   }
@@ -113,7 +113,7 @@ final class Descriptors {
 
   private ElementType storage(int scheme) {
     return switch (scheme) {
-      case 0, 6 -> random.nextInt(4) == 0 ? ElementType.Extension.integer(0xF1, 24, true) : type();
+      case 0, 6 -> random.nextInt(4) == 0 ? ElementType.Private.integer(0xF1, 24, true) : type();
       case 4 -> ElementType.Named.UINT4;
       default -> random.nextBoolean() ? ElementType.INT8 : ElementType.Named.INT4;
     };
@@ -128,7 +128,7 @@ final class Descriptors {
       case 3 -> new Quantization.PerBlock(0, 16, ElementType.BFLOAT16, free, zeroPoints);
       case 4 -> new Quantization.Nf4(0, 8, free);
       case 5 -> new Quantization.Mxfp(0, 16, free);
-      default -> new Quantization.Extension(0xF3, 9, 0xABCD, opaque());
+      default -> new Quantization.Private(0xF3, 9, 0xABCD, opaque());
     };
   }
 

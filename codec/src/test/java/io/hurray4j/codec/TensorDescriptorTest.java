@@ -133,7 +133,7 @@ class TensorDescriptorTest {
   void parametersMayFollowAnyNumberOfPrivateBuffers() {
     TensorDescriptor descriptor =
         TensorDescriptor.builder(ElementType.INT8, Shape.of(3))
-            .layout(new Layout.Extension(0xF0, 1, OpaqueBytes.copyOf(new byte[0])))
+            .layout(new Layout.Private(0xF0, 1, OpaqueBytes.copyOf(new byte[0])))
             .quantization(new Quantization.PerChannel(0, 2, OptionalInt.empty()))
             .bufferSize(0, 5)
             .bufferSize(1, 6)

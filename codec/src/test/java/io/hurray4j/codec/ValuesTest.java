@@ -40,9 +40,9 @@ class ValuesTest {
   static Stream<IntFunction<Object>> privateValues() {
     return Stream.of(
         tag -> new Composition.Private(tag, 0),
-        tag -> ElementType.Extension.integer(tag, 8, true),
-        tag -> new Layout.Extension(tag, 0, NONE),
-        tag -> new Quantization.Extension(tag, 1, 0, NONE));
+        tag -> ElementType.Private.integer(tag, 8, true),
+        tag -> new Layout.Private(tag, 0, NONE),
+        tag -> new Quantization.Private(tag, 1, 0, NONE));
   }
 
   @ParameterizedTest
@@ -57,7 +57,7 @@ class ValuesTest {
     return Stream.of(
         arguments(new Composition.Private(0xF1, 0), "private(0xF1)"),
         arguments(new DeviceTag.Private(0xF2), "private(0xF2)"),
-        arguments(ElementType.Extension.integer(0xF3, 8, true), "private(0xF3)"),
+        arguments(ElementType.Private.integer(0xF3, 8, true), "private(0xF3)"),
         arguments(MetadataValue.Type.UINT64, "uint64"),
         arguments(OpaqueBytes.copyOf(new byte[] {0, -1}), "00ff"));
   }
@@ -70,7 +70,7 @@ class ValuesTest {
 
   @Test
   void privateFieldsAndPageRolesSurviveTheWire() {
-    ElementType type = new ElementType.Extension(0xF0, 16, true, false, 1, 5, 10, 15, true, false);
+    ElementType type = new ElementType.Private(0xF0, 16, true, false, 1, 5, 10, 15, true, false);
     Layout head = new Layout.Composite(new Composition.Private(0xF1, 9), 2);
 
     assertThat(TensorDescriptor.of(type, 1).elementType()).isEqualTo(type);

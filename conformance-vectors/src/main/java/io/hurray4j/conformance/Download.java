@@ -4,9 +4,7 @@ import static io.hurray4j.conformance.Connection.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Limits;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.conformance.Connection.Message;
 import io.hurray4j.conformance.Connection.MessageType;
@@ -71,8 +69,7 @@ final class Download {
     require(expected.equals(essence(found)), "expected " + expected + "; got " + essence(found));
     for (BufferHandle handle : found.buffers()) {
       require(
-          handle.deviceTag().equals(DeviceTag.CPU)
-              && handle.memoryClass().equals(MemoryClass.STANDARD)
+          handle.isPlainHostMemory()
               && (handle.byteSize() == 0
                   || handle.alignment() >= step.get("min_alignment").asLong()),
           "the handle is not what was asked for: " + handle);

@@ -39,7 +39,7 @@ public final class NettyProducer {
               .connect(new DomainSocketAddress(args[0]))
               .sync()
               .channel();
-      hurray.ready().join();
+      hurray.whenReady().join();
       for (int batch = 1; batch <= 3; batch++) {
         // Memory from the connection's own allocator crosses with no copy.
         Bytes bytes = hurray.allocator().allocate(512 * 512 * Float.BYTES);

@@ -1,17 +1,12 @@
 package io.hurray4j.formats;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.hurray4j.formats.internal.Signatures;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.SequenceInputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.Charset;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -41,26 +36,14 @@ public final class HexInputStream extends InputStream {
     this.dumps = new HexDumps(text, pending);
   }
 
-  /** Reads UTF-8 from {@code in}, or UTF-16 if it starts with that byte-order mark. */
+  /**
+   * Reads UTF-8 from {@code in}, or UTF-16 if it starts with that byte-order mark. It blocks for
+   * the first two bytes, and {@code in} closes with the result.
+   */
   public static HexInputStream of(InputStream in) throws IOException {
     byte[] head = in.readNBytes(2);
     InputStream whole = new SequenceInputStream(new ByteArrayInputStream(head), in);
-    return new HexInputStream(new InputStreamReader(whole, charsetOf(head)));
-  }
-
-  /**
-   * Returns whether input that starts with {@code head} is text, and not binary. Every valid handle
-   * is binary by this test, since it has a zero byte and, in its alignment, two in a row.
-   */
-  public static boolean isText(byte[] head) {
-    String text = new String(head, charsetOf(head));
-    return text.chars().noneMatch(c -> c < ' ' && !Character.isWhitespace(c))
-        && text.chars().filter(c -> c == 0xFFFD).count() * 4 <= text.length();
-  }
-
-  private static Charset charsetOf(byte[] head) {
-    int mark = head.length < 2 ? 0 : ByteBuffer.wrap(head).getChar();
-    return mark == 0xFFFE ? UTF_16LE : mark == 0xFEFF ? UTF_16BE : UTF_8;
+    return new HexInputStream(new InputStreamReader(whole, Signatures.charsetOf(head)));
   }
 
   @Override

@@ -63,11 +63,6 @@ public final class NpyFile implements Closeable {
             : Dense.packed(type.element(), data);
   }
 
-  /** Returns whether a file that starts with these bytes, 6 or more, is meant as one of these. */
-  public static boolean hasMagic(byte[] head) {
-    return NpyHeader.hasMagic(head);
-  }
-
   /**
    * Opens a file under the default {@link Limits}.
    *

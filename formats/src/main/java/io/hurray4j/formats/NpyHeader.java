@@ -6,6 +6,7 @@ import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.internal.Sources;
+import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -28,19 +29,14 @@ import java.util.stream.Collectors;
 record NpyHeader(String descr, boolean fortranOrder, Shape shape, long length) {
   static final String FORMAT = ".npy";
 
-  private static final byte[] MAGIC = "\u0093NUMPY".getBytes(ISO_8859_1);
+  private static final byte[] MAGIC = Signatures.NPY_MAGIC.getBytes(ISO_8859_1);
   private static final int VERSION_AT = 6;
   private static final int LENGTH_AT = 8;
   private static final int DATA_ALIGNMENT = 64;
 
-  static boolean hasMagic(byte[] head) {
-    return head.length >= MAGIC.length
-        && Arrays.equals(head, 0, MAGIC.length, MAGIC, 0, MAGIC.length);
-  }
-
   static NpyHeader read(ByteSource source, Limits limits) throws IOException {
     byte[] head = Sources.read(source, 0, Math.min(source.size(), LENGTH_AT + Integer.BYTES));
-    if (!hasMagic(head)) {
+    if (!Signatures.isNpy(head)) {
       throw malformed(0, head.length == 0 ? "it is empty" : "it does not start with \\x93NUMPY");
     }
     if (head.length < LENGTH_AT + Integer.BYTES) {

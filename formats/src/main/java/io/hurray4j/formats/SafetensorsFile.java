@@ -6,7 +6,6 @@ import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.PendingFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -45,16 +44,6 @@ public final class SafetensorsFile implements Closeable {
     this.source = source;
     this.entries = SafetensorsDecoder.read(source, limits, metadata);
     entries.forEach(entry -> byName.put(entry.name(), entry));
-  }
-
-  /**
-   * Returns whether a file that starts with these bytes, 9 or more, looks like one of these. The
-   * format has no magic bytes, so this asks for a length below 4 GiB and then a brace.
-   */
-  public static boolean hasLikelyStart(byte[] head) {
-    return head.length > Long.BYTES
-        && ByteBuffer.wrap(head).getInt(Integer.BYTES) == 0
-        && head[Long.BYTES] == '{';
   }
 
   /**

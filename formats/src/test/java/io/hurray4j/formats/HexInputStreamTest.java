@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.hurray4j.formats.internal.Signatures;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayInputStream;
@@ -96,7 +97,7 @@ class HexInputStreamTest {
       assertThat(read(text)).isEqualTo(SAMPLE);
       assertThat(read(text + "# again\n" + text)).isEqualTo(SAMPLE + SAMPLE);
       for (Charset charset : List.of(UTF_8, UTF_16LE, UTF_16BE)) {
-        assertThat(HexInputStream.isText(windows.getBytes(charset))).isTrue();
+        assertThat(Signatures.isText(windows.getBytes(charset))).isTrue();
         assertThat(read(windows.getBytes(charset))).isEqualTo(SAMPLE);
       }
     }
@@ -206,7 +207,7 @@ class HexInputStreamTest {
   @Test
   void aHandleIsNeverTakenForText() {
     for (String handle : List.of(HANDLE, "fffe414141414141 40000000 f000f000", "ff".repeat(16))) {
-      assertThat(HexInputStream.isText(HexFormat.of().parseHex(handle.replace(" ", "")))).isFalse();
+      assertThat(Signatures.isText(HexFormat.of().parseHex(handle.replace(" ", "")))).isFalse();
     }
   }
 }

@@ -11,15 +11,6 @@ import io.netty.buffer.ByteBuf;
 public final class ByteBufs {
   private ByteBufs() {}
 
-  /** The same for all of {@code bytes}, which must be less than 2 GiB. */
-  public static ByteBuf wrap(Bytes bytes) {
-    if (bytes.byteSize() > Integer.MAX_VALUE) {
-      throw new IllegalArgumentException(
-          bytes.byteSize() + " bytes do not fit one ByteBuf; wrap them in ranges");
-    }
-    return wrap(bytes, 0, (int) bytes.byteSize());
-  }
-
   /**
    * Returns a read-only buffer over a range, loading lazy bytes first. It is a holder of its own
    * until it is released, on any thread: {@code bytes} may close at once, and a write to them
@@ -33,5 +24,14 @@ public final class ByteBufs {
     } finally {
       storage.release();
     }
+  }
+
+  /** The same for all of {@code bytes}, which must be less than 2 GiB. */
+  public static ByteBuf wrap(Bytes bytes) {
+    if (bytes.byteSize() > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          bytes.byteSize() + " bytes do not fit one ByteBuf; wrap them in ranges");
+    }
+    return wrap(bytes, 0, (int) bytes.byteSize());
   }
 }

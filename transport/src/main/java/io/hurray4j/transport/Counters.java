@@ -6,7 +6,8 @@ import java.util.Map;
 
 /**
  * What a connection, a server or the whole process has done, at one moment. Immutable. The
- * process's are also the JFR event {@code io.hurray4j.Counters}.
+ * process's are also the JFR event {@code io.hurray4j.Counters}. A later release may add
+ * components.
  *
  * @param connections those that are open
  * @param liveLeases buffers that are lent or borrowed, and not released yet

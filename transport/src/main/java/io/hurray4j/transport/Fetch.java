@@ -14,20 +14,20 @@ import java.util.stream.Stream;
  * fails the transfer: nothing is quietly put on another device, or in another layout.
  *
  * @param key the tensor's name
- * @param device where the buffers are to be
+ * @param deviceTag where the buffers are to be
  * @param minAlignment a power of two that divides each buffer's address
  * @param layoutTags the acceptable layouts, the best first; if empty, any
  * @param policy whether the bytes may be copied on the way
  */
 public record Fetch(
     String key,
-    DeviceTag device,
+    DeviceTag deviceTag,
     long minAlignment,
     List<Integer> layoutTags,
     AccessPolicy policy) {
   public Fetch {
     requireNonNull(key);
-    requireNonNull(device);
+    requireNonNull(deviceTag);
     requireNonNull(policy);
     layoutTags = List.copyOf(layoutTags);
     if (Long.bitCount(minAlignment) != 1 || minAlignment >>> Integer.SIZE != 0) {
@@ -46,24 +46,24 @@ public record Fetch(
         key, DeviceTag.CPU, BufferHandle.MIN_ALIGNMENT, List.of(), AccessPolicy.ALLOW_COPY);
   }
 
-  /** Returns this with another {@link #device()}. */
-  public Fetch withDevice(DeviceTag device) {
-    return new Fetch(key, device, minAlignment, layoutTags, policy);
+  /** Returns this with another {@link #deviceTag()}. */
+  public Fetch withDeviceTag(DeviceTag deviceTag) {
+    return new Fetch(key, deviceTag, minAlignment, layoutTags, policy);
   }
 
   /** Returns this with another {@link #minAlignment()}. */
   public Fetch withMinAlignment(long minAlignment) {
-    return new Fetch(key, device, minAlignment, layoutTags, policy);
+    return new Fetch(key, deviceTag, minAlignment, layoutTags, policy);
   }
 
   /** Returns this for the kinds of {@code layouts} alone. Their parameters are not compared. */
   public Fetch withLayouts(Layout... layouts) {
     List<Integer> tags = Stream.of(layouts).map(Layout::toByte).toList();
-    return new Fetch(key, device, minAlignment, tags, policy);
+    return new Fetch(key, deviceTag, minAlignment, tags, policy);
   }
 
   /** Returns this with another {@link #policy()}. */
   public Fetch withPolicy(AccessPolicy policy) {
-    return new Fetch(key, device, minAlignment, layoutTags, policy);
+    return new Fetch(key, deviceTag, minAlignment, layoutTags, policy);
   }
 }

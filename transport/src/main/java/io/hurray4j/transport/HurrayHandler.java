@@ -78,7 +78,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   }
 
   /** Returns a future that completes after the handshake. Transfers begun sooner wait for it. */
-  public CompletableFuture<Void> ready() {
+  public CompletableFuture<Void> whenReady() {
     return ready.copy();
   }
 
@@ -87,7 +87,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
    * shared memory, or ordinary memory if it has none. It closes with the connection, and what was
    * allocated stays valid.
    *
-   * @throws IllegalStateException before {@link #ready()} has completed
+   * @throws IllegalStateException before {@link #whenReady()} has completed
    */
   public Allocator allocator() {
     return readySession().allocator();
@@ -98,7 +98,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
    * pool of CUDA memory, or where there can be none, the runtime's own context. Do not close it.
    *
    * @throws DeviceUnavailableException if the runtime has no context for {@code device}
-   * @throws IllegalStateException before {@link #ready()} has completed
+   * @throws IllegalStateException before {@link #whenReady()} has completed
    */
   public DeviceContext deviceContext(DeviceTag device) {
     return readySession().deviceContext(device);
@@ -115,7 +115,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   public Transfer<Receipt> put(OutgoingTensor tensor) {
     session().put((Outgoing) tensor);
     link().wake();
-    return tensor.receipt();
+    return tensor.transfer();
   }
 
   /** Fetches a tensor. It goes to the result and not to the pipeline; the caller closes it. */
@@ -182,7 +182,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
     switch (msg) {
       case Outgoing tensor -> {
         session().put(tensor);
-        relay(tensor.receipt(), promise, receipt -> {});
+        relay(tensor.transfer(), promise, receipt -> {});
       }
       case Fetch fetch -> relay(session().fetch(fetch), promise, link()::deliver);
       default -> {

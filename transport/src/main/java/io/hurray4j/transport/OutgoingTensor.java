@@ -8,10 +8,10 @@ import io.hurray4j.transport.internal.Outgoing;
 import java.util.List;
 
 /**
- * A tensor to write to a client's channel. It has its own share of the buffers, so the caller may
- * close the tensor at once. A write to host memory then copies; device memory must not be written
- * until the receiver is done with it. Writing this passes it to the pipeline. Close it only if it
- * is never written.
+ * A tensor to write to a client's channel. Usable from any thread. It has its own share of the
+ * buffers, so the caller may close the tensor at once. A write to host memory then copies; device
+ * memory must not be written until the receiver is done with it. Writing this passes it to the
+ * pipeline. Close it only if it is never written.
  */
 public sealed interface OutgoingTensor extends AutoCloseable permits Outgoing {
   /** Returns {@code tensor} to be put under {@code key}, copied if it has to be. */
@@ -39,7 +39,7 @@ public sealed interface OutgoingTensor extends AutoCloseable permits Outgoing {
   }
 
   /** Returns the transfer, which completes when the peer accepts or refuses the tensor. */
-  Transfer<Receipt> receipt();
+  Transfer<Receipt> transfer();
 
   @Override
   void close();

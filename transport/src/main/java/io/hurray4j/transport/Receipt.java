@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Says that the peer accepted a tensor. Immutable.
+ * Says that the peer accepted a tensor. Immutable. A later release may add components.
  *
  * @param descriptors one for each part, as it was sent; shared memory raises alignments to 4096
  * @param path how the bytes crossed

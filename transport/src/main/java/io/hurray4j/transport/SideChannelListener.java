@@ -7,7 +7,8 @@ import java.io.IOException;
 /**
  * Lets the clients of a Unix socket pass file descriptors, and so use shared memory. It listens
  * beside that socket, on the same path with {@code .fd} added, for processes of the same user. It
- * has no thread. One listener serves all of a server's handlers; close it after the server.
+ * has no thread of its own, and is usable from any. One listener serves all of a server's handlers;
+ * close it after the server.
  */
 public sealed interface SideChannelListener extends AutoCloseable permits SideChannels {
   /**

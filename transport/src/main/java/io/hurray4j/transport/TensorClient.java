@@ -68,7 +68,7 @@ public final class TensorClient implements AutoCloseable {
                       }))
               .connect(Sockets.socketAddress(address));
       connected.get();
-      handler.ready().get();
+      handler.whenReady().get();
       return new TensorClient(loop, connected.channel(), handler);
     } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
       Sockets.shutDown(loop);
@@ -129,16 +129,6 @@ public final class TensorClient implements AutoCloseable {
   /** Returns what this connection has done so far. */
   public Counters counters() {
     return handler.counters();
-  }
-
-  /** Returns {@link Counters#socketBytes()}. */
-  public long socketBytes() {
-    return counters().socketBytes();
-  }
-
-  /** Returns {@link Counters#liveLeases()}. */
-  public long liveLeases() {
-    return counters().liveLeases();
   }
 
   /** Returns a future that completes when either end has closed the connection. */

@@ -18,13 +18,14 @@ public sealed interface TensorRequest extends AutoCloseable permits PendingReque
   String key();
 
   /** Returns the device that the client wants. A tensor from elsewhere is copied there. */
-  DeviceTag device();
+  DeviceTag deviceTag();
 
   /** Returns where to allocate a reply so that it reaches this client with no copy. */
   Allocator allocator();
 
   /**
-   * The same on {@link #device()}, unless that is the CPU; see {@link HurrayHandler#deviceContext}.
+   * The same on {@link #deviceTag()}, unless that is the CPU; see {@link
+   * HurrayHandler#deviceContext}.
    */
   DeviceContext deviceContext();
 

@@ -51,7 +51,10 @@ public final class TensorServer implements AutoCloseable {
     this.requests = requests;
   }
 
-  /** Starts a server that keeps what is put in {@code store}, and serves what is there. */
+  /**
+   * Starts a server that keeps what is put in {@code store}, and serves what is there. It turns
+   * {@link TransportOptions#deviceCopies()} on, since what it keeps has to outlive the sender.
+   */
   public static TensorServer listen(Address address, TransportOptions options, TensorStore store)
       throws IOException {
     return listen(address, options.withDeviceCopies(true), store::accept, store::answer);

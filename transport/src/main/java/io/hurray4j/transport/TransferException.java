@@ -51,7 +51,7 @@ public final class TransferException extends IOException {
         : "error " + Wire.hex(Integer.toUnsignedLong(errorCode));
   }
 
-  /** Returns the specification's error number. */
+  /** Returns the message's error code: 1 to 8 from the specification, or 0xF0 and up from ours. */
   public int errorCode() {
     return errorCode;
   }

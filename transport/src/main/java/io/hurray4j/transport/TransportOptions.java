@@ -14,7 +14,7 @@ public final class TransportOptions {
   /** Changed only before the options that hold it are made. */
   private static final class Settings {
     long maxConnectionBytes = Long.MAX_VALUE;
-    long sendQueueBytes = 1L << 30;
+    long maxSendQueueBytes = 1L << 30;
     Limits limits = Limits.defaults();
     AccessPolicy policy = AccessPolicy.ALLOW_COPY;
     boolean sharedMemory = true;
@@ -29,7 +29,7 @@ public final class TransportOptions {
     Settings copy() {
       Settings copy = new Settings();
       copy.maxConnectionBytes = maxConnectionBytes;
-      copy.sendQueueBytes = sendQueueBytes;
+      copy.maxSendQueueBytes = maxSendQueueBytes;
       copy.limits = limits;
       copy.policy = policy;
       copy.sharedMemory = sharedMemory;
@@ -46,7 +46,7 @@ public final class TransportOptions {
 
   private static final class Defaults {
     static final TransportOptions INSTANCE =
-        on(DeviceRuntime.on(Allocator.host("transport", Allocator.defaultLimit())));
+        on(DeviceRuntime.on(Allocator.host("transport", Allocator.defaultLimitBytes())));
   }
 
   private final DeviceRuntime runtime;
@@ -84,8 +84,8 @@ public final class TransportOptions {
    * Returns the unanswered bytes at which a client takes no more transfers: 1 GiB by default. Each
    * transfer counts as 16 KiB or more, and one of any size is taken while there is room.
    */
-  public long sendQueueBytes() {
-    return settings.sendQueueBytes;
+  public long maxSendQueueBytes() {
+    return settings.maxSendQueueBytes;
   }
 
   /** Returns the limits on messages, streams, leases and segments. */
@@ -152,9 +152,9 @@ public final class TransportOptions {
     return with(next -> next.maxConnectionBytes = atLeast(0, bytes));
   }
 
-  /** Returns these options with another {@link #sendQueueBytes()}. */
-  public TransportOptions withSendQueueBytes(long bytes) {
-    return with(next -> next.sendQueueBytes = atLeast(1, bytes));
+  /** Returns these options with another {@link #maxSendQueueBytes()}. */
+  public TransportOptions withMaxSendQueueBytes(long bytes) {
+    return with(next -> next.maxSendQueueBytes = atLeast(1, bytes));
   }
 
   /** Returns these options with other {@link #limits()}. */

@@ -88,7 +88,7 @@ final class ChildMain {
       case "put-slices" -> putSlices();
       case "put-paged" -> putWithAnEmptyBuffer();
       case "fetch" -> {
-        inbox.add(client.fetch(Fetch.of("k").withDevice(DeviceTag.Named.valueOf(first))).join());
+        inbox.add(client.fetch(Fetch.of("k").withDeviceTag(DeviceTag.Named.valueOf(first))).join());
         yield "fetched";
       }
       case "take" -> {

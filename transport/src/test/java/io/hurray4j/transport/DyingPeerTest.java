@@ -85,12 +85,12 @@ class DyingPeerTest {
           return cpuAfterPause(loop) == earlier;
         });
     assertThat(stuck.transferredBytes()).isLessThan(stuck.totalBytes());
-    assertThat(doomed.liveLeases()).isEqualTo(2);
+    assertThat(doomed.counters().liveLeases()).isEqualTo(2);
 
     consumer.kill();
     assertThatThrownBy(stuck::join).hasCauseInstanceOf(IOException.class);
     doomed.whenClosed().join();
-    await(() -> doomed.liveLeases() == 0 && fixture.clientMemory.reservedBytes() == 0);
+    await(() -> doomed.counters().liveLeases() == 0 && fixture.clientMemory.reservedBytes() == 0);
     TensorClient other = fixture.connect(fixture.listen(Fixture.LOOPBACK, fixture.serverOptions));
     other.put("k", fixture.tensor(other.allocator(), random(9))).join();
   }

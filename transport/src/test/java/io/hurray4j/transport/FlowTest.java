@@ -181,7 +181,7 @@ class FlowTest {
 
   @Test
   void aTimeoutEndsTheTransferAndALateAnswerIsDropped() throws Exception {
-    join(fixture.clientOptions.withSendQueueBytes(1), fixture.serverOptions);
+    join(fixture.clientOptions.withMaxSendQueueBytes(1), fixture.serverOptions);
     Transfer<ReceivedTensor> fetch = handler.fetch(Fetch.of("k"));
     step();
     Thread.ofPlatform().start(() -> fetch.completeExceptionally(new TimeoutException())).join();
@@ -195,7 +195,7 @@ class FlowTest {
 
   @Test
   void aFullSendQueueTellsTheSenderToWait() {
-    join(fixture.clientOptions.withSendQueueBytes(5 * MIB), fixture.serverOptions);
+    join(fixture.clientOptions.withMaxSendQueueBytes(5 * MIB), fixture.serverOptions);
     var _ = put("a", 3 * MIB);
     assertThat(handler.isWritable()).isTrue();
     var _ = put("b", 3 * MIB);

@@ -28,7 +28,7 @@ class LargeTensorTest {
   void theChecksumsMatchAndTheReceiverNeedsLittleMoreThanTheTensor(boolean shared)
       throws IOException {
     assumeTrue(
-        Allocator.defaultLimit() >= 3L << 30 || System.getProperty("ci") != null,
+        Allocator.defaultLimitBytes() >= 3L << 30 || System.getProperty("ci") != null,
         "it needs 6 GiB of memory");
     try (Child receiver = new Child(Map.of());
         Child sender = new Child(Map.of())) {

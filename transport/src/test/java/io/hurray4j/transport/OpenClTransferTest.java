@@ -73,7 +73,7 @@ class OpenClTransferTest {
   }
 
   private ReceivedTensor fetchOnDevice() {
-    return fixture.closeLater(client.fetch(Fetch.of("k").withDevice(DeviceTag.OPENCL)).join());
+    return fixture.closeLater(client.fetch(Fetch.of("k").withDeviceTag(DeviceTag.OPENCL)).join());
   }
 
   @ParameterizedTest

@@ -66,7 +66,7 @@ class SharedMemoryTransferTest extends TransferContract {
     Tensor tensor = fixture.tensor(client.allocator(), random(100));
     long lent = address(tensor.bytes(0));
     client.put("k", tensor, ZERO_COPY).join();
-    assertThat(client.liveLeases()).isEqualTo(1);
+    assertThat(client.counters().liveLeases()).isEqualTo(1);
     assertThatThrownBy(() -> tensor.bytes(0).write(ZERO_COPY))
         .isInstanceOf(WouldCopyException.class);
     tensor.close();
@@ -75,7 +75,7 @@ class SharedMemoryTransferTest extends TransferContract {
     try (ReceivedTensor received = fixture.take()) {
       assertThat(contents(received.tensor().bytes(0))).isEqualTo(random(100));
     }
-    await(() -> client.liveLeases() == 0);
+    await(() -> client.counters().liveLeases() == 0);
     assertThat(address(fixture.closeLater(client.allocator().allocate(100)))).isEqualTo(lent);
   }
 
@@ -90,7 +90,7 @@ class SharedMemoryTransferTest extends TransferContract {
       view.segment().fill((byte) 0);
     }
     assertThat(contents(tensor.bytes(0))).isEqualTo(random(100));
-    await(() -> client.liveLeases() == 0);
+    await(() -> client.counters().liveLeases() == 0);
     tensor.bytes(0).write(ZERO_COPY).close();
   }
 
@@ -100,15 +100,15 @@ class SharedMemoryTransferTest extends TransferContract {
     Set<Long> costs = new HashSet<>();
     for (int size : new int[] {1 << 20, 64 << 20}) {
       for (int round = 0; round < 3; round++) {
-        long before = client.socketBytes();
+        long before = client.counters().socketBytes();
         Bytes bytes = client.allocator().allocateUninitialized(size, 64);
         try (Tensor tensor = Tensor.wrap(ElementType.UINT8, Shape.of(size), bytes)) {
           client.put("k", tensor).join();
         }
         fixture.take().close();
-        await(() -> client.liveLeases() == 0);
+        await(() -> client.counters().liveLeases() == 0);
         if (round > 0) {
-          costs.add(client.socketBytes() - before);
+          costs.add(client.counters().socketBytes() - before);
         }
       }
     }
@@ -123,7 +123,7 @@ class SharedMemoryTransferTest extends TransferContract {
     Tensor tensor = fixture.tensor(client.allocator(), random(100));
     client.put("k", tensor).join();
     server.close();
-    await(() -> client.liveLeases() == 0);
+    await(() -> client.counters().liveLeases() == 0);
 
     assertThatThrownBy(() -> tensor.bytes(0).write(ZERO_COPY))
         .isInstanceOf(WouldCopyException.class);
@@ -162,7 +162,7 @@ class SharedMemoryTransferTest extends TransferContract {
       client.put("k", tensor).join();
     }
     fixture.take().close();
-    await(() -> client.liveLeases() == 0);
+    await(() -> client.counters().liveLeases() == 0);
     assertThat(fixture.serverMemory.reservedBytes()).isEqualTo(3 << 20);
     client.allocator().allocate(2 << 20).close();
     await(() -> fixture.serverMemory.reservedBytes() == 0);
@@ -194,7 +194,7 @@ class SharedMemoryTransferTest extends TransferContract {
       client.put("k", first).join();
     }
     fixture.take().close();
-    await(() -> client.liveLeases() == 0);
+    await(() -> client.counters().liveLeases() == 0);
     Tensor larger = fixture.tensor(client.allocator(), random(3 << 20));
 
     assertThat(client.put("k", larger).join().path()).isEqualTo(TransferPath.SHARED_MEMORY);
@@ -208,7 +208,7 @@ class SharedMemoryTransferTest extends TransferContract {
     Tensor tensor = fixture.tensor(client.allocator(), random(1));
     client.put("k", tensor).join();
     assertThat(Fixture.refusal(client.put("k", tensor)).rule()).contains(Rule.LIMIT_EXCEEDED);
-    assertThat(client.liveLeases()).isEqualTo(1);
+    assertThat(client.counters().liveLeases()).isEqualTo(1);
   }
 
   @Test
@@ -264,7 +264,7 @@ class SharedMemoryTransferTest extends TransferContract {
             .connect(socket)
             .sync()
             .channel();
-    handler.ready().join();
+    handler.whenReady().join();
 
     channel
         .writeAndFlush(
@@ -319,7 +319,7 @@ class SharedMemoryTransferTest extends TransferContract {
       fixture.tensor(client.allocator(), new byte[100]);
     }
     assertThat(contents(fixture.take().tensor().bytes(0))).isEqualTo(random(100));
-    assertThat(client.liveLeases()).isEqualTo(1);
+    assertThat(client.counters().liveLeases()).isEqualTo(1);
   }
 
   @Test

@@ -70,7 +70,7 @@ class TcpTransferTest extends TransferContract {
   @Test
   void aPrivateTagIsNotSentWithoutAgreement() throws Exception {
     TensorDescriptor descriptor =
-        TensorDescriptor.of(ElementType.Extension.integer(0xF0, 8, true), 1);
+        TensorDescriptor.of(ElementType.Private.integer(0xF0, 8, true), 1);
     Tensor tensor = fixture.closeLater(Tensor.wrap(descriptor, List.of(Bytes.allocate(1))));
     TensorServer server = listen(fixture.serverOptions.withPrivateTags(true));
     assertThat(Fixture.refusal(fixture.connect(server).put("k", tensor)).rule())

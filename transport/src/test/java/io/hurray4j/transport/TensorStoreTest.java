@@ -111,7 +111,7 @@ class TensorStoreTest {
     Fetch zeroCopy = Fetch.of("dedicated").withPolicy(AccessPolicy.ZERO_COPY);
     ReceivedTensor passedOn = fixture.closeLater(consumer.fetch(zeroCopy).join());
     assertThat(passedOn.path()).isEqualTo(TransferPath.SHARED_MEMORY);
-    assertThat(consumer.socketBytes()).isLessThan(1000);
+    assertThat(consumer.counters().socketBytes()).isLessThan(1000);
 
     assertThatThrownBy(consumer.fetch(Fetch.of("pooled").withPolicy(AccessPolicy.ZERO_COPY))::join)
         .hasCauseInstanceOf(WouldCopyException.class);

@@ -68,7 +68,7 @@ abstract class TransferContract {
                 fetch.totalBytes(),
                 client.counters().bytesReceived().get(path())))
         .containsOnly((long) size);
-    Fixture.await(() -> client.liveLeases() == 0);
+    Fixture.await(() -> client.counters().liveLeases() == 0);
   }
 
   @Test
@@ -104,14 +104,14 @@ abstract class TransferContract {
         connectToAnswerer(request -> List.of(fixture.tensor(request.allocator(), random(5))));
     assertThat(refusal(client.fetch(Fetch.of("k").withLayouts(new Layout.Csr(0)))).errorCode())
         .isEqualTo(3);
-    assertThat(refusal(client.fetch(Fetch.of("k").withDevice(DeviceTag.METAL))).errorCode())
+    assertThat(refusal(client.fetch(Fetch.of("k").withDeviceTag(DeviceTag.METAL))).errorCode())
         .isEqualTo(5);
     assertThat(Fixture.fetched(client, "k")).isEqualTo(random(5));
     fixture.requests = TensorRequest::close;
     assertThat(refusal(client.fetch("none")))
         .hasMessage("UNKNOWN_TENSOR: no tensor is named 'none'");
     assertThat(client.ping().join()).isPositive();
-    assertThat(client.liveLeases()).isZero();
+    assertThat(client.counters().liveLeases()).isZero();
   }
 
   TensorClient connect() throws IOException {
@@ -130,7 +130,8 @@ abstract class TransferContract {
     assertThat(received.tensor().descriptor()).isEqualTo(receipt.descriptor());
     assertThat(List.of(receipt.path(), received.path())).containsOnly(path());
     assertThat(receipt.copyReason().isPresent()).isEqualTo(path().copies());
-    assertThat(client.socketBytes() - (path().copies() ? size : 0)).isBetween(100L, 1000L);
+    assertThat(client.counters().socketBytes() - (path().copies() ? size : 0))
+        .isBetween(100L, 1000L);
   }
 
   @Test
@@ -222,7 +223,7 @@ abstract class TransferContract {
     fixture.take().close();
     client.put("again", first).join();
     fixture.take().close();
-    Fixture.await(() -> client.liveLeases() == 0);
+    Fixture.await(() -> client.counters().liveLeases() == 0);
   }
 
   @Test

@@ -59,7 +59,7 @@ class UnixSocketTransferTest extends TransferContract {
       assertThatThrownBy(() -> listen(fixture.serverOptions)).hasMessageContaining("in use");
     }
     assertThat(path).exists();
-    assertThat(connect().socketBytes()).isPositive();
+    assertThat(connect().counters().socketBytes()).isPositive();
   }
 
   @Test

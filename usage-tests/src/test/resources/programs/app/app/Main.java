@@ -4,6 +4,7 @@ import io.hurray4j.formats.SafetensorsFile;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.ByteBufs;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorClient;
@@ -28,6 +29,7 @@ public final class Main {
       Receipt receipt = client.put("weights", tensor).join();
       try (ReceivedTensor received = arrival.join()) {
         System.out.println(received.key() + ": " + received.tensor().descriptor());
+        ByteBufs.wrap(received.tensor().bytes(0)).release();
       }
       System.out.println(receipt.path());
     }

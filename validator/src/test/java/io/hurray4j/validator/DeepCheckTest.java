@@ -218,7 +218,7 @@ class DeepCheckTest {
   @Test
   void theDeepCheckKeepsTheRulesOfTheContext() throws IOException {
     byte[] stream =
-        Inputs.stream(tensor(INT8, 0), tensor(ElementType.Extension.integer(0xF0, 8, true), 1));
+        Inputs.stream(tensor(INT8, 0), tensor(ElementType.Private.integer(0xF0, 8, true), 1));
 
     assertThat(
             Inputs.places(

@@ -51,11 +51,10 @@ class DescriptorRulesTest {
           Map.entry("complex64", tensor(ElementType.Named.COMPLEX64, 1, 1).byteOffset(4)),
           Map.entry("complex128", tensor(ElementType.Named.COMPLEX128, 1, 1).byteOffset(8)),
           Map.entry(
-              "nibbles", tensor(ElementType.Extension.integer(0xFE, 4, false), 2, 2).byteOffset(1)),
+              "nibbles", tensor(ElementType.Private.integer(0xFE, 4, false), 2, 2).byteOffset(1)),
           Map.entry(
               "float",
-              tensor(
-                  new ElementType.Extension(0xF0, 16, true, false, 1, 5, 10, 15, true, true), 1)),
+              tensor(new ElementType.Private(0xF0, 16, true, false, 1, 5, 10, 15, true, true), 1)),
           Map.entry("wideMxfp", tensor(INT8, 4096).quantization(new Quantization.Mxfp(0, 2048, 1))),
           Map.entry(
               "pagedHeads",
@@ -110,7 +109,7 @@ class DescriptorRulesTest {
                   .quantization(new Quantization.PerBlock(1, 4, FLOAT32, 1, OptionalInt.empty()))),
           Map.entry("mxfp", tensor(INT8, 1, 16).quantization(new Quantization.Mxfp(1, 16, 1))),
           Map.entry("shard", tensor(INT8, 2, 2).shard(new Shard(Shape.of(4, 4), List.of(2L, 2L)))),
-          Map.entry("extension", tensor(ElementType.Extension.integer(0xF0, 8, true), 2, 2)),
+          Map.entry("extension", tensor(ElementType.Private.integer(0xF0, 8, true), 2, 2)),
           Map.entry("member", tensor(INT8, 2, 2).memberRole(MemberRole.BASE)),
           Map.entry(
               "statistics",
@@ -352,9 +351,9 @@ class DescriptorRulesTest {
     OpaqueBytes none = OpaqueBytes.copyOf(new byte[0]);
     Stream.of(
             SOUND.get("extension"),
-            tensor(INT8, 1).layout(new Layout.Extension(0xF0, 1, none)).bufferSize(0, 1),
+            tensor(INT8, 1).layout(new Layout.Private(0xF0, 1, none)).bufferSize(0, 1),
             tensor(INT8, 1).layout(new Layout.Composite(new Composition.Private(0xF0, 9), 1)),
-            tensor(INT8, 1).quantization(new Quantization.Extension(0xF0, 1, 0, none)))
+            tensor(INT8, 1).quantization(new Quantization.Private(0xF0, 1, 0, none)))
         .map(DescriptorBuilder::build)
         .forEach(
             descriptor -> {

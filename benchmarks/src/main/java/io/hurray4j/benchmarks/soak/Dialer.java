@@ -68,7 +68,7 @@ final class Dialer implements AutoCloseable {
       channel.pipeline().addLast(new Quiet());
       links.add(new Link(channel, handler));
     }
-    links.forEach(link -> link.handler.ready().join());
+    links.forEach(link -> link.handler.whenReady().join());
   }
 
   static EventLoopGroup newLoop() {

@@ -61,7 +61,7 @@ public final class SharedMemoryEnds implements Ends {
             case LEASES -> repeat(count, () -> leases(descriptor, load));
           };
       // The receiver releases before it answers, so the time includes the way back to the pool.
-      Payload.expect("the count of live leases", 0, client.liveLeases());
+      Payload.expect("the count of live leases", 0, client.counters().liveLeases());
       return nanos;
     }
 
@@ -93,7 +93,7 @@ public final class SharedMemoryEnds implements Ends {
         HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults());
         channels.add(
             Loop.connect(EpollDomainSocketChannel::new, Loop.unix(address.path()), handler));
-        handler.ready().join();
+        handler.whenReady().join();
       }
       for (Channel channel : channels) {
         HurrayHandler handler = channel.pipeline().get(HurrayHandler.class);
@@ -106,7 +106,7 @@ public final class SharedMemoryEnds implements Ends {
 
     private void leases(TensorDescriptor descriptor, Load load) {
       Window.time(Window.width(load), load.items(), () -> put(client, descriptor, Duty.KEEP));
-      Payload.expect("the count of live leases", load.items(), client.liveLeases());
+      Payload.expect("the count of live leases", load.items(), client.counters().liveLeases());
       put(client, descriptor, Duty.RELEASE).join();
     }
 

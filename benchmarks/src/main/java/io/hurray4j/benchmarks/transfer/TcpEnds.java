@@ -36,7 +36,7 @@ public final class TcpEnds implements Ends {
     Loop.connect(Congestion::newChannel, server, handler)
         .config()
         .setWriteBufferWaterMark(WATER_MARK);
-    handler.ready().join();
+    handler.whenReady().join();
     Tensors tensors = new Tensors();
     return (load, count) -> {
       String key =

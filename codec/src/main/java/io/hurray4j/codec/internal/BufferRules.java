@@ -39,8 +39,7 @@ final class BufferRules {
   /** A tensor that {@code isQuantized} and has no scheme had a fault in it. */
   void check(boolean isQuantized) {
     Quantization scheme = parts.quantization();
-    boolean schemeOpen =
-        isQuantized && (scheme == null || scheme instanceof Quantization.Extension);
+    boolean schemeOpen = isQuantized && (scheme == null || scheme instanceof Quantization.Private);
     List<Need> own = BufferNeeds.ofLayout(parts, i -> i < count ? size(i) : null);
     Map<Integer, Need> parameters = BufferNeeds.ofParameters(parts);
     boolean offsetSound = checkByteOffset();
@@ -63,7 +62,7 @@ final class BufferRules {
 
   private boolean checkCount(int own, int parameters, boolean schemeOpen) {
     // What a private layout or scheme adds is its own affair.
-    boolean open = parts.layout() instanceof Layout.Extension || (schemeOpen && own > 0);
+    boolean open = parts.layout() instanceof Layout.Private || (schemeOpen && own > 0);
     if (open ? count >= own + parameters : count == own + parameters) {
       return true;
     }
@@ -113,7 +112,7 @@ final class BufferRules {
   private boolean checkByteOffset() {
     long offset = parts.byteOffset();
     Layout layout = parts.layout();
-    if (!BufferNeeds.isDense(layout) && !(layout instanceof Layout.Extension)) {
+    if (!BufferNeeds.isDense(layout) && !(layout instanceof Layout.Private)) {
       if (offset != 0) {
         offsetFault(Rule.BYTE_OFFSET_NOT_ZERO, LayoutTags.name(layout.toByte()) + " needs 0");
       }

@@ -35,7 +35,7 @@ public final class DescriptorEncoder {
       flags |= HAS_STATISTICS;
       StatisticsCodec.write(out, parts.statistics());
     }
-    if (parts.elementType() instanceof ElementType.Extension type) {
+    if (parts.elementType() instanceof ElementType.Private type) {
       flags |= HAS_EXTENSION_TYPE;
       SectionCodec.writeExtensionType(out, type);
     }

@@ -112,7 +112,7 @@ final class LayoutDecoder {
       case LayoutTags.CSF -> thenReserved(new Layout.Csf(in.u64(), modeOrder()), 8);
       case LayoutTags.BLOCK_PAGED -> thenReserved(paged(), 6);
       case LayoutTags.COMPOSITE -> composite();
-      default -> new Layout.Extension(tag, in.u64(), OpaqueBytes.copyOf(in.bytes(in.u32())));
+      default -> new Layout.Private(tag, in.u64(), OpaqueBytes.copyOf(in.bytes(in.u32())));
     };
   }
 

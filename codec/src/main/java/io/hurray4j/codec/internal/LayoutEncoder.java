@@ -27,7 +27,7 @@ final class LayoutEncoder {
     } else if (layout instanceof Layout.Composite head) {
       Composition composition = head.composition();
       out.u8(composition.rule()).u8(composition.combineOp()).zeros(2).u32(head.memberCount());
-    } else if (layout instanceof Layout.Extension extension) {
+    } else if (layout instanceof Layout.Private extension) {
       out.u64(extension.id()).sized(extension.data().toArray());
     }
   }

@@ -59,7 +59,7 @@ public final class QuantizationCodec {
 
   static byte[] encode(Quantization quantization) {
     Output out = new Output().u8(quantization.toByte());
-    if (quantization instanceof Quantization.Extension scheme) {
+    if (quantization instanceof Quantization.Private scheme) {
       out.u8(scheme.version()).u16(scheme.flags()).bytes(scheme.data().toArray());
     } else if (quantization instanceof Quantization.PerTensor scheme) {
       out.u8(1).u16(0).u32(Integer.toUnsignedLong(Float.floatToRawIntBits(scheme.scale())));
@@ -109,7 +109,7 @@ public final class QuantizationCodec {
       return null;
     }
     if (TagSpace.isPrivate(tag)) {
-      return new Quantization.Extension(
+      return new Quantization.Private(
           tag, version, flags, OpaqueBytes.copyOf(in.bytes(in.remaining())));
     }
     if (version != 1) {

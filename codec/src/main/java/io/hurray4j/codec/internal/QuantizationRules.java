@@ -67,7 +67,7 @@ public final class QuantizationRules {
   }
 
   void check(Quantization quantization, int typeTag) {
-    if (quantization instanceof Quantization.Extension) {
+    if (quantization instanceof Quantization.Private) {
       return;
     }
     ElementType storage = checkStorageType(quantization.toByte(), typeTag);

@@ -48,7 +48,7 @@ final class SectionCodec {
     return shard;
   }
 
-  static void writeExtensionType(Output out, ElementType.Extension type) {
+  static void writeExtensionType(Output out, ElementType.Private type) {
     out.u32(type.bitWidth()).u8(packingFactor(type.bitWidth()));
     out.bool(type.isFloat()).bool(type.isSigned());
     out.u8(type.signBits()).u8(type.exponentBits()).u8(type.mantissaBits()).zeros(2);
@@ -80,7 +80,7 @@ final class SectionCodec {
     if (!sized || !TagSpace.isPrivate(tag)) {
       return null;
     }
-    return new ElementType.Extension(
+    return new ElementType.Private(
         tag,
         width,
         isFloat,
@@ -124,7 +124,7 @@ final class SectionCodec {
   }
 
   static void writeMemberRole(Output out, MemberRole role) {
-    out.bool(role == MemberRole.BASE).zeros(15);
+    out.u8(role.toByte()).zeros(15);
   }
 
   static MemberRole readMemberRole(Cursor in) {
@@ -136,6 +136,6 @@ final class SectionCodec {
           "member_role is " + role + "; it must be 0 (correction) or 1 (base)");
     }
     in.reserved(15);
-    return role == 1 ? MemberRole.BASE : MemberRole.CORRECTION;
+    return role == MemberRole.BASE.toByte() ? MemberRole.BASE : MemberRole.CORRECTION;
   }
 }

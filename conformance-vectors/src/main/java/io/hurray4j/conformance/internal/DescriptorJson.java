@@ -24,10 +24,10 @@ final class DescriptorJson {
     tensor.quantization().ifPresent(q -> QuantizationJson.write(q, json.putObject("quantization")));
     tensor.shard().ifPresent(shard -> write(shard, json.putObject("shard")));
     tensor.statistics().ifPresent(s -> StatisticsJson.write(s, json.putObject("statistics")));
-    if (tensor.elementType() instanceof ElementType.Extension type) {
+    if (tensor.elementType() instanceof ElementType.Private type) {
       write(type, json.putObject("extension_type"));
     }
-    tensor.memberRole().ifPresent(role -> json.put("member_role", toByte(role)));
+    tensor.memberRole().ifPresent(role -> json.put("member_role", role.toByte()));
     return json;
   }
 
@@ -47,13 +47,9 @@ final class DescriptorJson {
         .map(StatisticsJson::read)
         .ifPresent(builder::statistics);
     if (tensor.has("member_role")) {
-      builder.memberRole(tensor.tagged("member_role", MemberRole.values(), DescriptorJson::toByte));
+      builder.memberRole(tensor.tagged("member_role", MemberRole.values(), MemberRole::toByte));
     }
     return builder.build();
-  }
-
-  private static int toByte(MemberRole role) {
-    return role == MemberRole.BASE ? 1 : 0;
   }
 
   private static void write(Shard shard, ObjectNode json) {
@@ -66,7 +62,7 @@ final class DescriptorJson {
     return new Shard(shard.shape("parent_shape"), shard.each("shard_offset", Fields::unsigned));
   }
 
-  private static void write(ElementType.Extension type, ObjectNode json) {
+  private static void write(ElementType.Private type, ObjectNode json) {
     json.put("bit_width", type.bitWidth())
         .put("is_float", type.isFloat())
         .put("is_signed", type.isSigned())
@@ -83,7 +79,7 @@ final class DescriptorJson {
       return tensor.tagged("type_tag", ElementType.Named.values(), ElementType::toByte);
     }
     Fields type = tensor.object("extension_type");
-    return new ElementType.Extension(
+    return new ElementType.Private(
         tensor.int32("type_tag"),
         type.number("bit_width"),
         type.bool("is_float"),

@@ -47,7 +47,7 @@ final class LayoutJson {
           json.put("composition_rule", head.composition().rule())
               .put("combine_op", head.composition().combineOp())
               .put("member_count", head.memberCount());
-      case Layout.Extension extension ->
+      case Layout.Private extension ->
           json.put("extension_layout_id", Long.toUnsignedString(extension.id()))
               .put("extension_data", extension.data().toString());
     }
@@ -74,7 +74,7 @@ final class LayoutJson {
       case 0x0B -> new Layout.Composite(composition(layout), layout.number("member_count"));
       case 0x40 -> new Layout.Hilbert(layout.number("hilbert_order"));
       default ->
-          new Layout.Extension(
+          new Layout.Private(
               tag,
               layout.unsigned("extension_layout_id"),
               OpaqueBytes.copyOf(layout.bytes("extension_data")));

@@ -19,7 +19,7 @@ final class QuantizationJson {
       case Quantization.PerTensor whole ->
           json.put("scale", (double) whole.scale()).put("zero_point", whole.zeroPoint());
       case Quantization.AlongAxis along -> writeParameters(along, json);
-      case Quantization.Extension extension ->
+      case Quantization.Private extension ->
           json.put("scheme_version", extension.version())
               .put("scheme_flags", extension.flags())
               .put("scheme_data", extension.data().toString());
@@ -46,7 +46,7 @@ final class QuantizationJson {
           new Quantization.PerTensor((float) scheme.real("scale"), scheme.int32("zero_point"));
       case 0x02, 0x03, 0x04, 0x05 -> readAlongAxis(tag, scheme);
       default ->
-          new Quantization.Extension(
+          new Quantization.Private(
               tag,
               scheme.int32("scheme_version"),
               scheme.int32("scheme_flags"),

@@ -56,7 +56,7 @@ public sealed interface Allocator extends AutoCloseable permits Ledger {
   }
 
   /** Returns half of the memory of this machine or container, a limit that suits a receiver. */
-  static long defaultLimit() {
+  static long defaultLimitBytes() {
     return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize()
         / 2;
   }

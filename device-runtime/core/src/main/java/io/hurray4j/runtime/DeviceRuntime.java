@@ -86,7 +86,7 @@ public final class DeviceRuntime {
   }
 
   /** Returns the devices that are served. */
-  public List<DeviceTag> devices() {
+  public List<DeviceTag> deviceTags() {
     return Stream.concat(Stream.of(DeviceTag.CPU), contexts.keySet().stream()).toList();
   }
 
@@ -109,7 +109,7 @@ public final class DeviceRuntime {
     List<MemoryClass> classes = memoryClasses(device);
     if (classes.isEmpty()) {
       throw new DeviceUnavailableException(
-          "device " + device + " is not served here; available: " + devices());
+          "device " + device + " is not served here; available: " + deviceTags());
     }
     Context.requireServed(device, classes, handle.memoryClass());
     if (handle.byteSize() != 0 && handle.alignment() > Allocator.MAX_ALIGNMENT) {

@@ -2,11 +2,9 @@ package io.hurray4j.runtime;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
-import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.HurrayFile;
 import io.hurray4j.codec.Limits;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.Text;
@@ -80,8 +78,7 @@ public final class MappedFile implements AutoCloseable {
   public Tensor tensor(String name) {
     HurrayFile.Entry entry = find(name);
     for (BufferHandle handle : entry.descriptor().buffers()) {
-      if (!handle.deviceTag().equals(DeviceTag.CPU)
-          || !handle.memoryClass().equals(MemoryClass.STANDARD)) {
+      if (!handle.isPlainHostMemory()) {
         throw new DeviceUnavailableException(
             "the tensor is for "
                 + handle.deviceTag()

@@ -48,7 +48,7 @@ public final class NaiveAddresses {
     return !(layout instanceof Layout.Sparse
         || layout instanceof Layout.BlockPaged
         || layout instanceof Layout.Composite
-        || layout instanceof Layout.Extension);
+        || layout instanceof Layout.Private);
   }
 
   /** Returns the highest address for a direction of 1, and minus the lowest for -1. */

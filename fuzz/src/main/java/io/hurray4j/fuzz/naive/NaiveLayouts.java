@@ -28,7 +28,7 @@ final class NaiveLayouts {
           case 0x40 -> hilbert(in, shape);
           default -> {
             require(context.isPrivate(tag), "the layout is assigned");
-            yield new Layout.Extension(tag, in.u64(), OpaqueBytes.copyOf(in.take(in.u32())));
+            yield new Layout.Private(tag, in.u64(), OpaqueBytes.copyOf(in.take(in.u32())));
           }
         };
     boolean isGroup =

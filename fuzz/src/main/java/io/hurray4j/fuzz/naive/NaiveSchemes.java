@@ -17,7 +17,7 @@ final class NaiveSchemes {
     int version = in.u8();
     int flags = (int) in.unsigned(2);
     if (context.isPrivate(tag)) {
-      return new Quantization.Extension(
+      return new Quantization.Private(
           tag, version, flags, OpaqueBytes.copyOf(in.take(in.remaining())));
     }
     require(tag >= 1 && tag <= 5 && version == 1, "the scheme and its version are assigned");

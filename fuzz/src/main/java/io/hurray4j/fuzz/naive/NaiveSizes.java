@@ -31,7 +31,7 @@ public final class NaiveSizes {
     Layout layout = tensor.layout();
     Map<Integer, Need> needs = needs(tensor);
     boolean isOpen =
-        layout instanceof Layout.Extension || tensor.scheme() instanceof Quantization.Extension;
+        layout instanceof Layout.Private || tensor.scheme() instanceof Quantization.Private;
     require(isOpen || tensor.handles().size() == needs.size(), "there are no spare buffers");
     needs.forEach(
         (index, need) -> {
@@ -40,7 +40,7 @@ public final class NaiveSizes {
           require(need.isExact ? excess == 0 : excess >= 0, "a buffer has the size it needs");
           require(Long.remainderUnsigned(size, need.unit) == 0, "a buffer holds whole entries");
         });
-    if (NaiveAddresses.isDense(layout) || layout instanceof Layout.Extension) {
+    if (NaiveAddresses.isDense(layout) || layout instanceof Layout.Private) {
       require(!Numbers.below(tensor.bufferSize(0), tensor.byteOffset()), "the offset is within");
       require(Numbers.atMost(leastOffset(tensor), tensor.byteOffset()), "nothing lies before");
     } else {
@@ -94,7 +94,7 @@ public final class NaiveSizes {
     Shape shape = tensor.shape();
     return switch (tensor.layout()) {
       case Layout.Composite _ -> List.of();
-      case Layout.Extension _ -> List.of(entries(1));
+      case Layout.Private _ -> List.of(entries(1));
       case Layout.Coo coo ->
           List.of(values(tensor, coo), atLeast(product(coo.nnz(), shape.rank(), 8)));
       case Layout.Csf csf -> ofTree(tensor, csf);

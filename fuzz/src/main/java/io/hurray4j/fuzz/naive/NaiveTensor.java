@@ -69,7 +69,7 @@ public record NaiveTensor(NaiveDescriptor descriptor, List<OpaqueBytes> buffers)
               Numbers.product(descriptor.shape().toArray());
           default -> BigInteger.ZERO;
         };
-    if (count.signum() == 0 || descriptor.type() instanceof ElementType.Extension) {
+    if (count.signum() == 0 || descriptor.type() instanceof ElementType.Private) {
       return;
     }
     In in = buffer(0);

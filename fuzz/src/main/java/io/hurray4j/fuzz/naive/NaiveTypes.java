@@ -56,7 +56,7 @@ public final class NaiveTypes {
   }
 
   public static long bits(ElementType type) {
-    return type instanceof ElementType.Extension extension
+    return type instanceof ElementType.Private extension
         ? extension.bitWidth()
         : Objects.requireNonNull(BITS.get(type));
   }
@@ -91,7 +91,7 @@ public final class NaiveTypes {
         isFloat ? !signed && sign <= 1 : bias + sign + exponent + mantissa == 0,
         "a float has the float fields, and an integer the sign");
     ElementType type =
-        new ElementType.Extension(
+        new ElementType.Private(
             tag, bits, isFloat, signed, sign, exponent, mantissa, bias, in.bool(), in.bool());
     in.zeros(2);
     return type;

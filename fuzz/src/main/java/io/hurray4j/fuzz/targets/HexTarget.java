@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.formats.HexInputStream;
 import io.hurray4j.formats.MalformedHexException;
+import io.hurray4j.formats.internal.Signatures;
 import io.hurray4j.fuzz.recipe.HexRecipe;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -40,7 +41,7 @@ final class HexTarget {
     }
 
     byte[] printed = HexRecipe.print(input);
-    check(HexInputStream.isText(printed), "printed hex is text", printed);
+    check(Signatures.isText(printed), "printed hex is text", printed);
     same(
         "printed bytes read back",
         new Outcome(OpaqueBytes.copyOf(input), ""),

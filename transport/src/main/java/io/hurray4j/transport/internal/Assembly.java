@@ -166,7 +166,7 @@ final class Assembly {
   private void allocateUpTo(int count) throws Refusal {
     while (landings.size() < count) {
       BufferHandle handle = descriptor.buffers().get(landings.size());
-      boolean plain = Room.isPlain(handle);
+      boolean plain = handle.isPlainHostMemory();
       long alignment = plain ? Math.min(handle.alignment(), Allocator.MAX_ALIGNMENT) : 1;
       Bytes bytes = room.allocate(handle.byteSize(), alignment);
       landings.add(plain ? new Landing.OnHost(bytes) : new Landing.Staged(bytes, handle, room));

@@ -35,12 +35,12 @@ final class Hellos {
             .boxed()
             .toList();
     List<Integer> classes =
-        runtime.devices().stream()
+        runtime.deviceTags().stream()
             .flatMap(device -> runtime.memoryClasses(device).stream())
             .map(MemoryClass::toByte)
             .distinct()
             .toList();
-    List<Integer> devices = runtime.devices().stream().map(DeviceTag::toByte).toList();
+    List<Integer> devices = runtime.deviceTags().stream().map(DeviceTag::toByte).toList();
     return new Message.Hello(
         streamId,
         fromClient,

@@ -89,14 +89,14 @@ final class Incoming {
           Rule.LAYOUT_UNAVAILABLE, "the reply is " + descriptor + ", not in a layout asked for");
     }
     for (BufferHandle handle : descriptor.buffers()) {
-      if (!handle.deviceTag().equals(fetch.device())
+      if (!handle.deviceTag().equals(fetch.deviceTag())
           || (handle.byteSize() != 0 && handle.alignment() < fetch.minAlignment())) {
         throw new Refusal(
             Rule.DEVICE_UNAVAILABLE,
             "the reply has a buffer of "
                 + handle
                 + "; we asked for "
-                + fetch.device()
+                + fetch.deviceTag()
                 + ", aligned to "
                 + fetch.minAlignment());
       }

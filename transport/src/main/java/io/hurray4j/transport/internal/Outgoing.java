@@ -30,7 +30,7 @@ public final class Outgoing extends AbstractReferenceCounted implements Outgoing
   }
 
   @Override
-  public Transfer<Receipt> receipt() {
+  public Transfer<Receipt> transfer() {
     return shipment.future();
   }
 

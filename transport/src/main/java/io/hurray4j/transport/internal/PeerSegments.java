@@ -60,7 +60,7 @@ final class PeerSegments {
   }
 
   Landing borrow(Envelope locate, BufferHandle handle) throws Refusal {
-    if (!Room.isPlain(handle)) {
+    if (!handle.isPlainHostMemory()) {
       throw new Refusal(
           Rule.DEVICE_UNAVAILABLE,
           "a shared segment is cpu, standard; the handle says "

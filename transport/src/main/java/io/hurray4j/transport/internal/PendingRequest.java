@@ -50,7 +50,7 @@ public final class PendingRequest extends AbstractReferenceCounted implements Te
   }
 
   @Override
-  public DeviceTag device() {
+  public DeviceTag deviceTag() {
     return device;
   }
 

@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.runtime.Buffer;
@@ -37,12 +36,6 @@ final class Room {
     this.memory = new HostAllocator("connection", options.maxConnectionBytes(), total);
   }
 
-  /** Returns whether a handle is for ordinary host memory. */
-  static boolean isPlain(BufferHandle handle) {
-    return handle.deviceTag().equals(DeviceTag.CPU)
-        && handle.memoryClass().equals(MemoryClass.STANDARD);
-  }
-
   Ledger memory() {
     return memory;
   }
@@ -54,10 +47,10 @@ final class Room {
   }
 
   void requireDevice(DeviceTag device) throws Refusal {
-    if (!runtime.devices().contains(device)) {
+    if (!runtime.deviceTags().contains(device)) {
       throw new Refusal(
           Rule.DEVICE_UNAVAILABLE,
-          "device " + device + " is not served here; available: " + runtime.devices());
+          "device " + device + " is not served here; available: " + runtime.deviceTags());
     }
   }
 

@@ -100,7 +100,7 @@ final class Sender {
     if (whyCopy != null) {
       router.requireCopyAllowed(fetch.policy(), whyCopy);
     }
-    session.room().requireDevice(fetch.device());
+    session.room().requireDevice(fetch.deviceTag());
     router.requireFits(requestOn(0, job), "the request");
     if (open(job)) {
       schedule.remove(job);
@@ -115,7 +115,7 @@ final class Sender {
         streamId,
         job.keyBytes,
         fetch.layoutTags(),
-        fetch.device().toByte(),
+        fetch.deviceTag().toByte(),
         fetch.minAlignment(),
         0);
   }

@@ -59,7 +59,7 @@ public final class Session {
     this.room = new Room(options);
     this.out = new Outbox(link);
     this.mailbox = new Mailbox(link);
-    this.sendQueue = new SendQueue(options.sendQueueBytes());
+    this.sendQueue = new SendQueue(options.maxSendQueueBytes());
     this.handshake = new Handshake(link, out, room, meter, options, isClient);
     this.sender = new Sender(this, link, out, meter, options);
     this.receiver = new Receiver(this, out, room, options.limits());

@@ -64,7 +64,7 @@ public final class Workers {
   public static void close(List<Tensor> tensors) {
     for (Tensor tensor : tensors) {
       List<BufferHandle> handles = tensor.descriptor().buffers();
-      if (handles.isEmpty() || Room.isPlain(handles.getFirst())) {
+      if (handles.isEmpty() || handles.getFirst().isPlainHostMemory()) {
         tensor.close();
       } else {
         free(tensor::close);

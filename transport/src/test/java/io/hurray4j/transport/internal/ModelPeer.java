@@ -156,7 +156,7 @@ final class ModelPeer implements Link, SideChannel {
     if (requests.isEmpty()) {
       Outgoing put = new Outgoing("k" + choice / 8, parts, AccessPolicy.ALLOW_COPY);
       session.put(put);
-      transfers.add(put.receipt());
+      transfers.add(put.transfer());
     } else {
       requests.removeLast().respond(parts);
     }

@@ -83,7 +83,7 @@ public final class CpuDriver implements Backend, Driver {
 
   @Override
   public long memoryBytes() {
-    return 2 * Allocator.defaultLimit();
+    return 2 * Allocator.defaultLimitBytes();
   }
 
   @Override
