@@ -440,11 +440,20 @@
                   <goal>jar</goal>
                 </goals>
                 <configuration>
+                  <!-- As with the jar plugin, a JDK 17 that runs Maven cannot read our module descriptors. -->
+                  <legacyMode>true</legacyMode>
+                  <sourceFileExcludes>
+                    <sourceFileExclude>module-info.java</sourceFileExclude>
+                    <sourceFileExclude>**/internal/**</sourceFileExclude>
+                  </sourceFileExcludes>
                   <doclint>all,-missing</doclint>
                   <notimestamp>true</notimestamp>
                   <quiet>true</quiet>
                   <detectOfflineLinks>false</detectOfflineLinks>
-                  <additionalOptions>--no-fonts</additionalOptions>
+                  <additionalOptions>
+                    <option>--no-fonts</option>
+                    <option>--class-path '${project.build.outputDirectory}${path.separator}${compile.classpath}'</option>
+                  </additionalOptions>
                   <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
                 </configuration>
               </execution>
@@ -454,6 +463,17 @@
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
               <execution>
+                <id>class-path-for-javadoc</id>
+                <phase>compile</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>compile</includeScope>
+                  <outputProperty>compile.classpath</outputProperty>
+                </configuration>
+              </execution>
+              <execution>
                 <id>find-unused</id>
                 <phase>package</phase>
                 <goals>
@@ -462,6 +482,7 @@
                 <configuration>
                   <failOnWarning>true</failOnWarning>
                   <ignoreNonCompile>true</ignoreNonCompile>
+                  <ignoreAllNonTestScoped>true</ignoreAllNonTestScoped>
                   <ignoredUsedUndeclaredDependencies>*</ignoredUsedUndeclaredDependencies>
                 </configuration>
               </execution>
