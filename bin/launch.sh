@@ -51,7 +51,7 @@ build_if_stale() {
     cd "$root" || exit
     JAVA_HOME=$jdk mvn --batch-mode --quiet -Dstyle.color=never -Dquick -Dmaven.test.skip \
       --projects "$1" --also-make package </dev/null >&2 9>&- || fail "the build failed."
-    touch "$2"
+    touch -r "$2.building" "$2" # When it began, so that an edit made meanwhile is built next time.
     rm "$2.building"
   ) 9>"$root/target/build.lock"
 }

@@ -211,4 +211,18 @@ class LauncherIT {
         .isEqualTo(new Run(0, "00000000000000000100000000000000\n", ""));
     Files.delete(link);
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"C", "xx_XX.UTF-8"})
+  void aNameThatIsNotAsciiSurvivesALocaleThatCannotSpellIt(String locale) throws Exception {
+    // The shell makes the name, since this JVM's own locale may not spell it either.
+    String script = "name=$(printf '\\303\\251'); echo >$name; exec \"$0\" send $name --raw --json";
+    ProcessBuilder shell =
+        new ProcessBuilder("bash", "-c", script, Run.ROOT.resolve("bin/hurray4j").toString())
+            .directory(directory.toFile());
+    shell.environment().keySet().removeIf(name -> name.startsWith("LC_"));
+    shell.environment().put("LANG", locale);
+
+    assertThat(Run.toEnd(shell).json().findValuesAsText("key")).containsExactly("é");
+  }
 }
