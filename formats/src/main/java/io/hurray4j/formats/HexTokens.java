@@ -103,7 +103,7 @@ final class HexTokens {
 
   private static boolean isUnquotedLiteral(String line) {
     int escape = line.indexOf("\\x");
-    return escape > 0 && !line.substring(0, escape).matches("byte.*|.*\\s#.*");
+    return escape > 0 && !line.substring(0, escape).matches("byte.*|.*\\s(#|//).*");
   }
 
   private boolean isPrefix() throws IOException {

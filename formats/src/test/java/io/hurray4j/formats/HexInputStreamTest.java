@@ -210,4 +210,10 @@ class HexInputStreamTest {
       assertThat(Signatures.isText(HexFormat.of().parseHex(handle.replace(" ", "")))).isFalse();
     }
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"#", "//"})
+  void anEscapeInACommentMakesNoBytesLiteral(String comment) throws IOException {
+    assertThat(read("b0c1 " + comment + " was \\xb0")).isEqualTo("b0c1");
+  }
 }
