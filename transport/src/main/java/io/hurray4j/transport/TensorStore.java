@@ -96,9 +96,7 @@ public final class TensorStore implements AutoCloseable {
   }
 
   private synchronized @Nullable Stored replace(String key, Stored fresh) {
-    if (closed) {
-      throw new IllegalStateException("the store is closed");
-    }
+    requireOpen();
     Stored earlier = tensors.getOrDefault(key, new Stored(List.of(), 0, 0));
     requireRoom("bytes", fresh.bytes, bytes - earlier.bytes, maxBytes);
     requireRoom(
@@ -110,6 +108,12 @@ public final class TensorStore implements AutoCloseable {
     bytes += fresh.bytes - earlier.bytes;
     metadataBytes += fresh.metadataBytes - earlier.metadataBytes;
     return tensors.put(key, fresh);
+  }
+
+  private void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException("the store is closed");
+    }
   }
 
   private static void requireRoom(String unit, long wanted, long used, long limit) {
@@ -131,6 +135,7 @@ public final class TensorStore implements AutoCloseable {
    * or an empty list if there is none. The caller closes each.
    */
   public synchronized List<Tensor> get(String key) {
+    requireOpen();
     Stored stored = tensors.get(key);
     return stored == null ? List.of() : share(stored.parts);
   }

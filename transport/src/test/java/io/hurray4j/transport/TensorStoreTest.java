@@ -4,6 +4,7 @@ import static io.hurray4j.transport.Fixture.fetched;
 import static io.hurray4j.transport.Fixture.random;
 import static io.hurray4j.transport.Fixture.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.codec.ElementType;
@@ -118,6 +119,7 @@ class TensorStoreTest {
     assertThat(fetched(consumer, "pooled")).isEqualTo(random(9));
     server.close();
     fixture.store.close();
+    assertThatIllegalStateException().isThrownBy(() -> fixture.store.get("k"));
     assertThat(Arrays.equals(Fixture.contents(passedOn.tensor().bytes(0)), random(1 << 20)))
         .isTrue();
   }
