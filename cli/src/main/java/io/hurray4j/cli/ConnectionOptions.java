@@ -48,14 +48,24 @@ final class ConnectionOptions {
 
   /** Parses an address, and refuses certificates that it would not use. */
   Address address(String text) throws Failure {
-    Address address;
+    Address address = parse(text);
+    checkCertificates(address);
+    return address;
+  }
+
+  static Address parse(String address) throws Failure {
     try {
-      address = Address.parse(text.strip());
+      return Address.parse(address.strip());
     } catch (IllegalArgumentException e) {
       throw Failure.usage(String.valueOf(e.getMessage()));
     }
-    checkCertificates(address);
-    return address;
+  }
+
+  /** Refuses an address that would not use a certificate that was given. */
+  static void requireTls(@Nullable Address address) throws Failure {
+    if (!(address instanceof Address.Tls)) {
+      throw Failure.usage("the connection is not encrypted; certificates need a tls:// address");
+    }
   }
 
   /**
@@ -68,9 +78,7 @@ final class ConnectionOptions {
     }
     for (Path file :
         Stream.of(certificate, privateKey, authorities).filter(Objects::nonNull).toList()) {
-      if (!(address instanceof Address.Tls)) {
-        throw Failure.usage("the connection is not encrypted; certificates need a tls:// address");
-      }
+      requireTls(address);
       if (!Files.isReadable(file)) {
         throw Failure.usage("cannot read " + file);
       }

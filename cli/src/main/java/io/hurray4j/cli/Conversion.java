@@ -31,7 +31,6 @@ import java.util.stream.Stream;
  */
 record Conversion(StoredTensors tensors, String key, Kind target) {
   private static final int KEYS_SHOWN = 8;
-  private static final int MAX_DATA_ALIGNMENT = 2 << 20;
 
   void write(WritableByteChannel out) throws IOException {
     switch (target) {
@@ -58,7 +57,7 @@ record Conversion(StoredTensors tensors, String key, Kind target) {
 
   private int dataAlignment() {
     long most = handles().mapToLong(BufferHandle::alignment).max().orElse(0);
-    return Math.clamp(most, FileLayout.MIN_DATA_ALIGNMENT, MAX_DATA_ALIGNMENT);
+    return Math.clamp(most, FileLayout.MIN_DATA_ALIGNMENT, FileLayout.MAX_DATA_ALIGNMENT);
   }
 
   private void writeStream(WritableByteChannel out) throws IOException {
@@ -97,7 +96,12 @@ record Conversion(StoredTensors tensors, String key, Kind target) {
 
   private String name(int position) {
     String own = tensors.entries().get(position).name();
-    return own != null ? own : tensors.entries().size() == 1 ? key : key + "." + position;
+    return own != null
+        ? own
+        : Keys.ofUnnamed(
+            key,
+            position,
+            position == 0 && tensors.withMembers(0).size() == tensors.entries().size());
   }
 
   /** Returns a sentence for each kind of thing that the input has and the output lacks. */
@@ -132,7 +136,7 @@ record Conversion(StoredTensors tensors, String key, Kind target) {
           namesWithHandle(
               handle ->
                   handle.syncMode() != SyncMode.PRODUCER_SYNCED
-                      || handle.alignment() > MAX_DATA_ALIGNMENT));
+                      || handle.alignment() > FileLayout.MAX_DATA_ALIGNMENT));
     }
     return lost;
   }

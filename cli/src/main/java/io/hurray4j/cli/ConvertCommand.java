@@ -60,8 +60,7 @@ final class ConvertCommand implements Callable<Integer> {
       conversion.write(file);
       file.commit();
     } catch (FormatException e) {
-      throw Failure.invalid(
-          "cannot write " + out + ": " + e.rule() + ": " + e.finding().message(), e);
+      throw Failure.brokenRule("cannot write " + out + ": ", e);
     }
     return conversion.losses();
   }
@@ -73,7 +72,7 @@ final class ConvertCommand implements Callable<Integer> {
     for (int i = 0; i < all.entries().size(); i++) {
       StoredTensors.Entry entry = all.entries().get(i);
       if (only.equals(entry.name() != null ? entry.name() : Integer.toString(i))) {
-        return new StoredTensors(List.of(entry), all.metadata());
+        return new StoredTensors(all.withMembers(i), all.metadata());
       }
     }
     throw Failure.invalid(in + " has no tensor " + Text.quote(only) + "; inspect lists them");

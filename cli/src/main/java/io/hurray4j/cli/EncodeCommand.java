@@ -69,7 +69,7 @@ final class EncodeCommand implements Callable<Integer> {
       main.terminal.println(handle.toHex());
       return 0;
     } catch (FormatException e) {
-      throw Failure.invalid(e);
+      throw Failure.brokenRule("", e);
     }
   }
 }

@@ -29,9 +29,13 @@ final class Failure extends IOException {
     return new Failure(INVALID, message, cause);
   }
 
-  /** A value from the command line breaks a rule, so there is no offset to name. */
-  static Failure invalid(FormatException cause) {
-    return invalid(cause.rule() + ": " + cause.finding().message(), cause);
+  /** A value that is not from a file breaks a rule, so there is no offset to name. */
+  static Failure brokenRule(String prefix, FormatException cause) {
+    return invalid(prefix + cause.rule() + ": " + cause.finding().message(), cause);
+  }
+
+  static Failure usage(String message, IOException cause) {
+    return new Failure(USAGE, message + ": " + reason(cause), cause);
   }
 
   static Failure usage(String message) {
@@ -39,7 +43,7 @@ final class Failure extends IOException {
   }
 
   static Failure unreadable(String name, IOException cause) {
-    return new Failure(USAGE, "cannot read " + name + ": " + reason(cause), cause);
+    return usage("cannot read " + name, cause);
   }
 
   /** Returns why a file operation failed, without the file's name. */

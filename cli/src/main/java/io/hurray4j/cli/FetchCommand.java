@@ -1,7 +1,7 @@
 package io.hurray4j.cli;
 
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.FormatException;
-import io.hurray4j.codec.HurrayFileWriter;
 import io.hurray4j.codec.internal.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
@@ -14,7 +14,9 @@ import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -50,11 +52,7 @@ final class FetchCommand implements Callable<Integer> {
   @Option(names = "--raw", description = "Write only the bytes of buffer 0.")
   boolean raw;
 
-  @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
-  boolean copy;
-
-  @Option(names = "--json", description = "Print one JSON object.")
-  boolean json;
+  @Mixin TransferOptions transfer;
 
   @Mixin ConnectionOptions connection;
 
@@ -69,9 +67,8 @@ final class FetchCommand implements Callable<Integer> {
               + " would misname; write .hrry, and convert it");
     }
     TransportOptions options =
-        connection
-            .on(DeviceRuntime.on(Allocator.host("fetch", connection.limitBytes())))
-            .withSharedMemory(!copy);
+        transfer.applyTo(
+            connection.on(DeviceRuntime.on(Allocator.host("fetch", connection.limitBytes()))));
     try (OutputFile file = OutputFile.create(out);
         TensorClient client = ConnectionOptions.connect(server, options);
         ReceivedTensor received = Progress.await(client.fetch(key), "fetch", key, main.terminal)) {
@@ -84,8 +81,7 @@ final class FetchCommand implements Callable<Integer> {
       print(received, client.counters().socketBytes());
       return 0;
     } catch (FormatException e) {
-      throw Failure.invalid(
-          "cannot write " + out + ": " + e.rule() + ": " + e.finding().message(), e);
+      throw Failure.brokenRule("cannot write " + out + ": ", e);
     }
   }
 
@@ -104,21 +100,17 @@ final class FetchCommand implements Callable<Integer> {
         });
   }
 
-  // The members of a composite have no names on the wire.
+  // The members of a composite have no names on the wire, and get those of unnamed tensors.
   private void writeFile(List<Tensor> parts, OutputFile file) throws IOException {
-    try (HurrayFileWriter writer =
-        HurrayFileWriter.wrap(file, HurrayFileWriter.Options.defaults())) {
-      for (int i = 0; i < parts.size(); i++) {
-        Tensor part = parts.get(i);
-        writer.write(
-            i == 0 ? key : key + "." + i,
-            part.descriptor(),
-            IntStream.range(0, part.buffers().size())
-                .mapToObj(n -> part.bytes(n).asSource())
-                .toList());
-      }
-      writer.commit();
+    List<StoredTensors.Entry> entries = new ArrayList<>();
+    for (Tensor part : parts) {
+      List<ByteSource> buffers =
+          IntStream.range(0, part.buffers().size())
+              .mapToObj(n -> part.bytes(n).asSource())
+              .toList();
+      entries.add(new StoredTensors.Entry(null, part.descriptor(), buffers));
     }
+    new Conversion(new StoredTensors(entries, Map.of()), key, Kind.FILE).write(file);
   }
 
   private void print(ReceivedTensor received, long socketBytes) throws IOException {
@@ -127,8 +119,8 @@ final class FetchCommand implements Callable<Integer> {
             .flatMap(part -> part.buffers().stream())
             .mapToLong(Buffer::byteSize)
             .sum();
-    Optional<String> reason = copy ? Optional.of("--copy was given") : received.copyReason();
-    if (json) {
+    Optional<String> reason = transfer.copyReason(received.copyReason());
+    if (transfer.json) {
       Json line = new Json(main.terminal).object().text("key", key).text("path", received.path());
       line.unsigned("bytes", bytes).unsigned("socket_bytes", socketBytes);
       if (reason.isPresent()) {

@@ -75,7 +75,12 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
   }
 
   static Handoff toNewProcess(TransportOptions options, Terminal terminal) throws IOException {
-    ReceiverProcess receiver = ReceiverProcess.start(options.runtime());
+    ReceiverProcess receiver;
+    try {
+      receiver = ReceiverProcess.start(options.runtime());
+    } catch (IOException e) {
+      throw Failure.invalid("cannot start the receiver: " + Failure.reason(e), e);
+    }
     try {
       return new Handoff(
           receiver,
@@ -149,7 +154,7 @@ final class Handoff implements TensorLoader.Target, AutoCloseable {
     batchBytes = 0;
     // Our own receiver has closed them all. Once the releases are here, their memory can be reused.
     while (receiver != null && client.counters().liveLeases() > 0) {
-      LockSupport.parkNanos(10_000);
+      LockSupport.parkNanos(100_000);
     }
   }
 

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code send} handed over, and how. */
@@ -20,7 +21,7 @@ final class HandoffReport {
   private final Address address;
   private final List<Delivered> delivered = new ArrayList<>();
   private TransferPath path;
-  private @Nullable String copyReason;
+  private Optional<String> firstCopyReason = Optional.empty();
   private long nanos;
   private long socketBytes;
 
@@ -31,7 +32,6 @@ final class HandoffReport {
         mayShare && address instanceof Address.Unix
             ? TransferPath.SHARED_MEMORY
             : TransferPath.SOCKET;
-    this.copyReason = mayShare ? null : "--copy was given";
   }
 
   /**
@@ -42,9 +42,7 @@ final class HandoffReport {
     if (path != TransferPath.SOCKET && receipt.path() != TransferPath.SHARED_MEMORY) {
       path = receipt.path();
     }
-    if (copyReason == null) {
-      copyReason = receipt.copyReason().orElse(null);
-    }
+    firstCopyReason = firstCopyReason.or(receipt::copyReason);
   }
 
   void addBuffer(String key, BufferHandle handle, @Nullable String sha256) {
@@ -59,15 +57,16 @@ final class HandoffReport {
     return delivered.stream().mapToLong(buffer -> buffer.handle.byteSize()).sum();
   }
 
-  void writeJson(Json out) throws IOException {
+  void writeJson(Json out, TransferOptions options) throws IOException {
     out.object().number("sender_pid", ProcessHandle.current().pid());
     if (receiverPid != null) {
       out.number("receiver_pid", receiverPid);
     }
     out.text("path", path).unsigned("bytes", bytes()).unsigned("socket_bytes", socketBytes);
     out.unsigned("nanoseconds", nanos);
-    if (copyReason != null) {
-      out.text("copy_reason", copyReason);
+    Optional<String> copyReason = options.copyReason(firstCopyReason);
+    if (copyReason.isPresent()) {
+      out.text("copy_reason", copyReason.get());
     }
     out.array("buffers");
     for (Delivered buffer : delivered) {
@@ -80,7 +79,7 @@ final class HandoffReport {
     out.end().end();
   }
 
-  void writeText(Terminal out) throws IOException {
+  void writeText(Terminal out, TransferOptions options) throws IOException {
     int width = "handle".length();
     for (Delivered buffer : delivered) {
       out.printRow(width, "key", Text.escape(buffer.key));
@@ -100,7 +99,10 @@ final class HandoffReport {
     out.printRow(
         width,
         "path",
-        Text.escape(path + ends + (copyReason == null ? "" : ", because " + copyReason)));
+        Text.escape(
+            path
+                + ends
+                + options.copyReason(firstCopyReason).map(why -> ", because " + why).orElse("")));
     out.printRow(width, "bytes", bytes() + " handed over, " + socketBytes + " on the socket");
     out.printRow(
         width,

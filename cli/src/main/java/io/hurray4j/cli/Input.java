@@ -135,9 +135,19 @@ final class Input implements AutoCloseable {
   /** Returns the bytes for reading at any position. A pipe is copied to a temporary file. */
   ByteSource source() throws IOException {
     if (source == null) {
-      source = regularSize > 0 ? ByteSource.wrap((FileChannel) rest) : ByteSource.copyOf(channel());
+      source = regularSize > 0 ? ByteSource.wrap((FileChannel) rest) : copyToFile();
     }
     return source;
+  }
+
+  private ByteSource copyToFile() throws Failure {
+    try {
+      return ByteSource.copyOf(channel());
+    } catch (IOException e) {
+      throw Failure.usage(
+          "cannot copy " + name + " to a temporary file in " + System.getProperty("java.io.tmpdir"),
+          e);
+    }
   }
 
   @Override

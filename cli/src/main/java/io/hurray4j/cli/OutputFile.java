@@ -25,6 +25,10 @@ final class OutputFile implements WritableByteChannel {
   }
 
   static OutputFile create(String name) throws Failure {
+    if (name.equals("-")) {
+      throw Failure.usage(
+          "cannot write to standard output; name a file, or ./- for one called that");
+    }
     try {
       OutputFile file = new OutputFile(name, PendingFile.create(Path.of(name)));
       Runtime.getRuntime().addShutdownHook(file.onInterrupt);
@@ -34,7 +38,7 @@ final class OutputFile implements WritableByteChannel {
     } catch (NoSuchFileException e) {
       throw Failure.usage("cannot write " + name + ": no such directory");
     } catch (IOException e) {
-      throw Failure.usage("cannot write " + name + ": " + Failure.reason(e));
+      throw Failure.usage("cannot write " + name, e);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.hurray4j.cli;
 
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
@@ -52,7 +53,7 @@ final class Placement {
       placed.buffers().forEach(check);
       return placed;
     } catch (FormatException e) {
-      throw Failure.invalid(prefix + e.rule() + ": " + e.finding().message(), e);
+      throw Failure.brokenRule(prefix, e);
     } catch (DeviceUnavailableException e) {
       throw Failure.invalid(
           prefix

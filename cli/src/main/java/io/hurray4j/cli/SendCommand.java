@@ -46,24 +46,22 @@ final class SendCommand implements Callable<Integer> {
 
   @Mixin Placement placement;
 
-  @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
-  boolean copy;
-
-  @Option(names = "--json", description = "Print one JSON object.")
-  boolean json;
+  @Mixin TransferOptions transfer;
 
   @Mixin ConnectionOptions connection;
 
   @Override
   public Integer call() throws IOException {
     Address server = to == null ? null : connection.address(to);
-    connection.checkCertificates(server);
+    if (server == null) {
+      connection.checkCertificates(null);
+    }
     try (Devices devices = new Devices(Allocator.host("sender", connection.limitBytes()))) {
       HandoffReport report = Input.read(file, main.terminal, input -> send(input, server, devices));
-      if (json) {
-        report.writeJson(new Json(main.terminal));
+      if (transfer.json) {
+        report.writeJson(new Json(main.terminal), transfer);
       } else {
-        report.writeText(main.terminal);
+        report.writeText(main.terminal, transfer);
       }
       return 0;
     } catch (NoRoomException e) {
@@ -78,7 +76,7 @@ final class SendCommand implements Callable<Integer> {
         raw
             ? TensorLoader.openRaw(input, baseKey, placement, devices)
             : TensorLoader.open(input, baseKey, placement, devices);
-    TransportOptions options = connection.on(devices.runtime()).withSharedMemory(!copy);
+    TransportOptions options = transfer.applyTo(connection.on(devices.runtime()));
     try (Handoff handoff =
         server == null
             ? Handoff.toNewProcess(options, main.terminal)

@@ -38,7 +38,11 @@ final class ServerUnderTest {
   }
 
   Subject subject(Duration timeout, Terminal terminal) throws Failure {
-    return switch (parse()) {
+    Address server = ConnectionOptions.parse(requireNonNull(address));
+    if (authorities != null) {
+      ConnectionOptions.requireTls(server);
+    }
+    return switch (server) {
       case Address.Unix(String path) when path.startsWith("@") ->
           throw Failure.usage("the runner cannot reach an abstract socket; listen on a path");
       case Address.Unix(String path) ->
@@ -48,14 +52,6 @@ final class ServerUnderTest {
       case Address.Tls(String host, int port) ->
           Subject.server(new InetSocketAddress(host, port), tls(terminal), timeout);
     };
-  }
-
-  private Address parse() throws Failure {
-    try {
-      return Address.parse(requireNonNull(address));
-    } catch (IllegalArgumentException e) {
-      throw Failure.usage(String.valueOf(e.getMessage()));
-    }
   }
 
   private SSLContext tls(Terminal terminal) throws Failure {

@@ -3,6 +3,7 @@ package io.hurray4j.cli;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.HurrayFile;
+import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.Rule;
@@ -95,6 +96,20 @@ record StoredTensors(List<Entry> entries, Map<String, MetadataValue> metadata) {
       throw Failure.invalid(
           Rule.LIMIT_EXCEEDED + ": this command takes at most " + most + " items");
     }
+  }
+
+  /** Returns how many tensors follow this one as its members: 0 unless it is a head. */
+  static long memberCount(TensorDescriptor descriptor) {
+    return descriptor.layout() instanceof Layout.Composite head ? head.memberCount() : 0;
+  }
+
+  /** Returns the tensor at {@code position}, and its members if it has any. */
+  List<Entry> withMembers(int position) {
+    int end = position;
+    for (long wanted = 1; wanted > 0; wanted--) {
+      wanted += memberCount(entries.get(end++).descriptor());
+    }
+    return entries.subList(position, end);
   }
 
   /** Returns the tensors one at a time. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ElementType;
-import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.Unsigned;
@@ -48,17 +47,18 @@ final class TensorLoader {
   private final String baseKey;
   private final Placement placement;
   private final @Nullable TensorInput tensors;
-  private TensorInput.@Nullable Item next;
-  private long position;
+
+  // Read only when it is needed, so that a tensor from a pipe does not wait for the one after it.
+  private TensorInput.@Nullable Item ahead;
+  private boolean ended;
+  private int position;
 
   private TensorLoader(
-      Input input, String baseKey, Placement placement, @Nullable TensorInput tensors)
-      throws IOException {
+      Input input, String baseKey, Placement placement, @Nullable TensorInput tensors) {
     this.input = input;
     this.baseKey = baseKey;
     this.placement = placement;
     this.tensors = tensors;
-    this.next = tensors == null ? new TensorInput.Item(null, RAW) : tensors.next();
   }
 
   /** Opens an input that has tensors, and the devices that they need. */
@@ -75,8 +75,9 @@ final class TensorLoader {
     }
     TensorLoader loader =
         new TensorLoader(input, baseKey, placement, TensorInput.open(input, kind));
-    if (loader.next != null) {
-      placement.apply(loader.next.descriptor(), baseKey, devices::openFor);
+    TensorInput.Item first = loader.peek();
+    if (first != null) {
+      placement.apply(first.descriptor(), baseKey, devices::openFor);
     }
     return loader;
   }
@@ -90,36 +91,44 @@ final class TensorLoader {
 
   /** Returns the next group, which the caller closes, or null after the last. */
   @Nullable Group next(Target target) throws IOException {
-    if (next == null) {
-      return null;
-    }
     if (tensors == null) {
-      next = null;
-      return new Group(List.of(baseKey), List.of(readRaw(target)));
+      return position++ > 0 ? null : new Group(List.of(baseKey), List.of(readRaw(target)));
+    }
+    TensorInput.Item first = peek();
+    if (first == null) {
+      return null;
     }
     Group group = new Group(new ArrayList<>(), new ArrayList<>());
     try {
-      boolean isFirstUnnamed = position == 0 && next.name() == null;
+      boolean isFirstUnnamed = position == 0 && first.name() == null;
       // The reader refuses a torn composite, so the members that a head promises are there.
       for (long wanted = 1; wanted > 0; wanted--) {
-        TensorInput.Item item = requireNonNull(next);
-        group.keys.add(requireNonNullElse(item.name(), baseKey + "." + position++));
+        TensorInput.Item item = requireNonNull(peek());
+        ahead = null;
+        group.keys.add(requireNonNullElse(item.name(), Keys.ofUnnamed(baseKey, position, false)));
+        StoredTensors.checkCount(++position);
         group.parts.add(allocate(item.descriptor(), group.keys.getLast(), target));
         for (Buffer buffer : group.parts.getLast().buffers()) {
           fill(buffer, tensors.nextBuffer());
         }
-        wanted +=
-            item.descriptor().layout() instanceof Layout.Composite head ? head.memberCount() : 0;
-        next = tensors.next();
+        wanted += StoredTensors.memberCount(item.descriptor());
       }
-      if (isFirstUnnamed && next == null) {
-        group.keys.set(0, baseKey);
+      if (isFirstUnnamed) {
+        group.keys.set(0, Keys.ofUnnamed(baseKey, 0, peek() == null));
       }
       return group;
     } catch (IOException | RuntimeException e) {
       group.close();
       throw e;
     }
+  }
+
+  private TensorInput.@Nullable Item peek() throws IOException {
+    if (ahead == null && !ended) {
+      ahead = requireNonNull(tensors).next();
+      ended = ahead == null;
+    }
+    return ahead;
   }
 
   private Tensor allocate(TensorDescriptor descriptor, String key, Target target)

@@ -12,10 +12,12 @@ import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.Shard;
 import io.hurray4j.codec.TensorDescriptor;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -154,64 +156,62 @@ class ServeIT {
                 .exitCode())
         .isZero();
     Path data = random("data", 100_000);
-    try (Served server =
-        Served.start(
-            "--listen",
-            "tls://localhost:0",
-            "--tls-cert",
-            cert,
-            "--tls-key",
-            key,
-            "--tls-ca",
-            cert)) {
-      Run.of(
-              "send",
-              data,
-              "--raw",
-              "--to",
-              server.address(),
-              "--tls-cert",
-              cert,
-              "--tls-key",
-              key,
-              "--tls-ca",
-              cert,
-              "--json")
+    String identity = "--tls-cert=" + cert;
+    String secret = "--tls-key=" + key;
+    String trust = "--tls-ca=" + cert;
+    try (Served server = Served.start("--listen=tls://localhost:0", identity, secret, trust)) {
+      String from = "--from=" + server.address();
+      Run.of("send", data, "--raw", "--to", server.address(), identity, secret, trust, "--json")
           .json();
-      Run.of("fetch", "data", "--raw", "--out", out, "--from", server.address(), "--tls-ca", cert)
+      Run.of("fetch", "data", "--raw", "--out", out, from, trust)
           .assertFailed(1, "could not connect");
-      Run.of(
-              "fetch",
-              "data",
-              "--raw",
-              "--out",
-              out,
-              "--from",
-              server.address(),
-              "--tls-cert",
-              cert,
-              "--tls-key",
-              key)
+      Run.of("fetch", "data", "--raw", "--out", out, from, identity, secret)
           .assertFailed(1, "could not connect");
       assertThat(out).doesNotExist();
-      Run.of(
-              "fetch",
-              "data",
-              "--raw",
-              "--out",
-              out,
-              "--from",
-              server.address(),
-              "--tls-cert",
-              cert,
-              "--tls-key",
-              key,
-              "--tls-ca",
-              cert,
-              "--json")
+      Run.of("fetch", "data", "--raw", "--out", out, from, identity, secret, trust, "--json")
           .json();
       assertThat(Files.mismatch(out, data)).isEqualTo(-1);
     }
+  }
+
+  @Test
+  void aCompositeIsChosenWithItsMembersAndNamedAsSendNamesIt() throws IOException {
+    Path stream = directory.resolve("s.hrs");
+    Path file = directory.resolve("back.hrry");
+    assertThat(Run.of("convert", composite(), stream, "--tensor", "head").exitCode()).isZero();
+    assertThat(Run.of("convert", stream, file, "--key", "k").exitCode()).isZero();
+
+    assertThat(tensors(file))
+        .map(tensor -> tensor.get("name").asText())
+        .containsExactly("k", "k.1", "k.2");
+    assertThat(Run.of("send", stream, "--key", "k", "--json").json().findValuesAsText("key"))
+        .containsExactly("k.1", "k.2");
+  }
+
+  @Test
+  void aTensorFromAPipeDoesNotWaitForTheNextAndKeepsItsAlignment() throws Exception {
+    Path out = directory.resolve("out.hrry");
+    TensorDescriptor aligned =
+        TensorDescriptor.builder(ElementType.UINT8, Shape.of(1)).alignment(65536).build();
+    try (Served server = Served.start("--listen", "tcp://127.0.0.1:0")) {
+      Process sender =
+          Run.launcher("64m", "send", "-", "--key", "k", "--to", server.address()).start();
+      try (OutputStream pipe = sender.getOutputStream()) {
+        for (int i = 0; i < 2; i++) {
+          pipe.write(aligned.encode());
+          pipe.write(i);
+        }
+        pipe.flush();
+        while (Run.of("fetch", "k.1", "--from", server.address(), "--out", out).exitCode() != 0) {
+          assertThat(sender.waitFor(50, TimeUnit.MILLISECONDS))
+              .as("the sender has ended")
+              .isFalse();
+        }
+      }
+      assertThat(sender.waitFor()).isZero();
+    }
+    assertThat(tensors(out).getFirst().at("/handles/0").asText())
+        .isEqualTo(aligned.buffers().getFirst().toHex());
   }
 
   @Test
@@ -224,6 +224,9 @@ class ServeIT {
         .assertFailed(1, "both have a tensor named");
     Run.of("serve", "--listen", "tcp://127.0.0.1:0", "--max-bytes=1", MODEL)
         .assertFailed(1, "NO_ROOM");
+    Run.of("fetch", "w", "--from", "unix:none", "--out", "-").assertFailed(2, "standard output");
+    Run.of("conformance", "--server", "unix:none", "--tls-ca", MODEL)
+        .assertFailed(2, "not encrypted");
     Run.of("send", MODEL, "--tls-ca", MODEL).assertFailed(2, "not encrypted");
     Run.of("fetch", "w", "--from", "unix:none", "--out", directory.resolve("w.npy"))
         .assertFailed(2, "convert it");

@@ -50,7 +50,7 @@ public record FileLayout(
   private static final int DATA_ALIGNMENT = 16;
   private static final int TRAILER_METADATA = 16;
   private static final int TRAILER_CRC = 28;
-  private static final int MAX_DATA_ALIGNMENT = 2 << 20;
+  public static final int MAX_DATA_ALIGNMENT = 2 << 20;
   private static final byte[] MAGIC = "HRRYFILE".getBytes(US_ASCII);
 
   static byte[] encodeHeader(int flags, int dataAlignment) {
