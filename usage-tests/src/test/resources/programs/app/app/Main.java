@@ -17,7 +17,8 @@ import java.util.concurrent.CompletableFuture;
 public final class Main {
   public static void main(String[] args) throws Exception {
     System.out.println(Tensor.class.getModule().getName());
-    Address address = Address.parse("unix:tensors.sock");
+    // Only epoll has abstract sockets.
+    Address address = Address.parse("unix:@module-path-" + ProcessHandle.current().pid());
     TransportOptions options = TransportOptions.defaults();
     CompletableFuture<ReceivedTensor> arrival = new CompletableFuture<>();
     try (SafetensorsFile model = SafetensorsFile.open(Path.of("model.safetensors"));
