@@ -7,18 +7,21 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.PrimitiveIterator;
 import java.util.StringJoiner;
+import java.util.stream.LongStream;
 
 /**
- * Checks that boxes cover a shape exactly, in O(n log n) at any rank, where comparing pairs would
- * take O(n^2).
+ * Checks that boxes cover a shape exactly, in O(n) at any rank, where comparing pairs would take
+ * O(n^2).
  *
  * <p>Give every coordinate of every axis a random number r, and weigh a box by the product over its
  * axes of r(end) - r(start), modulo a prime. Weights add as volumes do, but two different regions
- * weigh the same only by a chance of about rank / 2^61. So sweep along the first axis: wherever the
- * boxes that cross a coordinate do not weigh what the whole cross-section does, there is a fault,
- * and sweeping that cross-section in turn finds the first index at fault. What is reported is thus
- * always a real fault; the numbers are secret, so an input cannot be made to hide one.
+ * weigh the same only by a chance of about rank / 2^61. So the boxes must weigh what the shape
+ * does. If they do not, sweep along the first axis, in O(n log n): wherever the boxes that cross a
+ * coordinate do not weigh what the whole cross-section does, there is a fault, and sweeping that
+ * cross-section in turn finds the first index at fault. What is reported is thus always a real
+ * fault; the numbers are secret, so an input cannot be made to hide one.
  */
 final class Partition {
   private static final long PRIME = (1L << 61) - 1;
@@ -31,8 +34,13 @@ final class Partition {
   private record Step(long coordinate, long weight) {}
 
   private final Box head;
-  private final List<Box> members = new ArrayList<>();
+
   private final long secret = SECRETS.nextLong();
+
+  // Each member's start and then its end, with no object for a collection to copy.
+  private final LongStream.Builder corners = LongStream.builder();
+  private int memberCount;
+  private long totalWeight;
 
   Partition(Shape shape) {
     this.head = new Box(-1, new long[shape.rank()], shape.toArray());
@@ -43,10 +51,37 @@ final class Partition {
     long[] start = offset.stream().mapToLong(Long::longValue).toArray();
     long[] end = new long[start.length];
     Arrays.setAll(end, k -> start[k] + shape.size(k));
-    members.add(new Box(members.size(), start, end));
+    totalWeight = (totalWeight + weight(new Box(memberCount++, start, end), 0)) % PRIME;
+    for (long coordinate : start) {
+      corners.add(coordinate);
+    }
+    for (long coordinate : end) {
+      corners.add(coordinate);
+    }
   }
 
+  /** Reports the first fault, if there is one. No box may be added afterwards. */
   void check(long headOffset, Sink sink) {
+    if (totalWeight != weight(head, 0)) {
+      report(members(), headOffset, sink);
+    }
+  }
+
+  private List<Box> members() {
+    int rank = head.end.length;
+    PrimitiveIterator.OfLong rest = corners.build().iterator();
+
+    List<Box> members = new ArrayList<>(memberCount);
+    while (members.size() < memberCount) {
+      Box box = new Box(members.size(), new long[rank], new long[rank]);
+      Arrays.setAll(box.start, k -> rest.nextLong());
+      Arrays.setAll(box.end, k -> rest.nextLong());
+      members.add(box);
+    }
+    return members;
+  }
+
+  private void report(List<Box> members, long headOffset, Sink sink) {
     List<Box> crossing = members;
     StringJoiner index = new StringJoiner(", ", "index [", "]");
     for (int axis = 0; axis < head.end.length; axis++) {
