@@ -7,9 +7,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -19,6 +21,9 @@ import java.util.stream.Stream;
 final class Lab implements AutoCloseable {
   private static final int SHORTEST_STREAM = 32;
   private static final List<Integer> FLIGHT_CHUNKS = List.of(64 << 10, 256 << 10, 1 << 20, 4 << 20);
+
+  /** The first batches take branches that single tensors never did, so the JIT starts again. */
+  private static final Duration RECOMPILING = Duration.ofSeconds(12);
 
   /** One side of a comparison. */
   record Entrant(Contender contender, Load load) {
@@ -32,6 +37,7 @@ final class Lab implements AutoCloseable {
 
   final Settings settings;
   private final Map<Contender, Child> drivers = new EnumMap<>(Contender.class);
+  private final Set<Map.Entry<Contender, Load.Kind>> warm = new HashSet<>();
   private final Deque<Child> children = new ArrayDeque<>();
 
   Lab(Settings settings) {
@@ -62,20 +68,25 @@ final class Lab implements AutoCloseable {
 
   private void start(Entrant entrant) throws Exception {
     Contender contender = entrant.contender();
-    if (drivers.containsKey(contender)) {
+    Load load = entrant.load();
+    boolean isNew = !drivers.containsKey(contender);
+    if (isNew) {
+      children.push(new Child(contender, settings, null));
+      children.push(new Child(contender, settings, children.element().answer()));
+      drivers.put(contender, children.element());
+    } else if (!load.kind().isBatched() || warm.contains(Map.entry(contender, load.kind()))) {
       return;
     }
-    children.push(new Child(contender, settings, null));
-    children.push(new Child(contender, settings, children.element().answer()));
-    drivers.put(contender, children.element());
+    warm.add(Map.entry(contender, load.kind()));
     // Large tensors are too few a second for the JIT to compile what runs once for each.
-    Load load = entrant.load();
     Load small = load.items() > 1 ? load : load.kind().of(Math.min(load.bytes(), 4096));
     List<Rounds.Side> sides =
         Stream.of(small, chunkings(entrant).getLast())
             .map(each -> side(new Entrant(contender, each)))
             .toList();
-    Rounds.take(sides, 1, settings.effort().needed(contender.warmUp));
+    Duration warmUp =
+        isNew ? contender.warmUp : Collections.min(List.of(contender.warmUp, RECOMPILING));
+    Rounds.take(sides, 1, settings.effort().needed(warmUp));
   }
 
   private Entrant inBestChunks(Entrant entrant, Duration full) throws Exception {
@@ -116,6 +127,7 @@ final class Lab implements AutoCloseable {
   /** Ends every process. The next comparison starts new ones. */
   void reset() {
     drivers.clear();
+    warm.clear();
     while (!children.isEmpty()) {
       children.pop().close();
     }

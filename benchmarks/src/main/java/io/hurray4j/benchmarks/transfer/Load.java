@@ -27,6 +27,11 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
     /** The receiver keeps every tensor, and then releases them in shuffled order. */
     LEASES;
 
+    /** Returns whether many tensors are under way at once. */
+    public boolean isBatched() {
+      return this == STREAM || this == LEASES;
+    }
+
     /** Returns a load of one item, in one piece. */
     public Load of(int bytes) {
       return new Load(this, bytes, bytes, 1);

@@ -25,10 +25,7 @@ final class Window {
 
   /** Returns how many tensors of {@code load} may be unanswered. */
   static int width(Load load) {
-    return switch (load.kind()) {
-      case STREAM, LEASES -> Math.clamp(STREAM_BYTES / load.bytes(), 2, STREAM_TENSORS);
-      case ROUND_TRIP, BLOCKING, READ, WRITE_AND_READ, COLD, CONNECTIONS -> 1;
-    };
+    return load.kind().isBatched() ? Math.clamp(STREAM_BYTES / load.bytes(), 2, STREAM_TENSORS) : 1;
   }
 
   /** Returns the nanoseconds until {@code count} transfers have completed. */
