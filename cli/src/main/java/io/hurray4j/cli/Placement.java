@@ -1,6 +1,5 @@
 package io.hurray4j.cli;
 
-
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
