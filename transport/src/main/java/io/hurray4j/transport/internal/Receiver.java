@@ -30,6 +30,7 @@ final class Receiver {
   private final SequencedMap<Integer, Boolean> closed = new LinkedHashMap<>();
 
   private long heapBytes;
+  private int torn;
 
   Receiver(Session session, Outbox out, Room room, Limits limits) {
     this.session = session;
@@ -48,7 +49,7 @@ final class Receiver {
 
   /** Returns whether the peer has begun a tensor and not ended it. */
   boolean awaitsPeer() {
-    return !open.isEmpty() && open.values().stream().anyMatch(Incoming::isTorn);
+    return torn > 0;
   }
 
   void expect(Fetching request) {
@@ -104,7 +105,9 @@ final class Receiver {
     incoming.heapBytes += keyBytes + wire.length;
     heapBytes += keyBytes + wire.length;
     Refusal.requireRoomToOpen(0, heapBytes, limits);
+    boolean isFirstPart = !incoming.isTorn();
     incoming.begin(descriptors.check(wire, totalBytes), totalBytes, room, limits);
+    torn += isFirstPart ? 1 : 0;
   }
 
   void onData(Message.Data data, Router router) throws Refusal {
@@ -156,6 +159,7 @@ final class Receiver {
       return null;
     }
     incoming.endPart();
+    torn -= incoming.isWhole() ? 1 : 0;
     if (!incoming.isWhole() && incoming.request == null) {
       out.acknowledge(streamId);
     }
@@ -177,6 +181,7 @@ final class Receiver {
   boolean remove(Incoming incoming) {
     boolean wasOpen = open.remove(incoming.streamId, incoming);
     heapBytes -= wasOpen ? incoming.heapBytes : 0;
+    torn -= wasOpen && incoming.isTorn() ? 1 : 0;
     return wasOpen;
   }
 
