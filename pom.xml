@@ -373,10 +373,10 @@
           </plugin>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <inherited>false</inherited>
             <executions>
               <execution>
                 <id>fetch-formatter</id>
+                <inherited>false</inherited>
                 <phase>validate</phase>
                 <goals>
                   <goal>copy</goal>
