@@ -176,6 +176,7 @@ class FlowTest {
         .isZero();
     assertThat(handler.counters().refusals()).isEqualTo(Map.of(Rule.TRANSFER_CANCELLED, 100L));
     assertThat(finish(put("last", size))).isNotNull();
+    step();
     passMinutes(client, 2);
     passMinutes(server, 2);
     assertThat(client.isOpen() && server.isOpen()).as("nothing is still owed").isTrue();
