@@ -7,7 +7,9 @@ module io.hurray4j.runtime {
 
   exports io.hurray4j.runtime;
   exports io.hurray4j.runtime.spi;
-  exports io.hurray4j.runtime.internal to
+  exports io.hurray4j.runtime.internal.host to
+      io.hurray4j.transport;
+  exports io.hurray4j.runtime.internal.ownership to
       io.hurray4j.transport;
   exports io.hurray4j.runtime.internal.device to
       io.hurray4j.transport;

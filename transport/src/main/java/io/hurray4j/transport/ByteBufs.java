@@ -2,8 +2,8 @@ package io.hurray4j.transport;
 
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Bytes;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.transport.internal.StorageByteBuf;
 import io.netty.buffer.ByteBuf;
 
@@ -17,7 +17,7 @@ public final class ByteBufs {
    * copies.
    */
   public static ByteBuf wrap(Bytes bytes, long offset, int length) {
-    Storage storage = ((Holder) bytes).retainStorage();
+    Storage storage = ((DefaultBytes) bytes).retainStorage();
     try {
       storage.memory(AccessPolicy.ALLOW_COPY);
       return new StorageByteBuf(storage, offset, length).asReadOnly();

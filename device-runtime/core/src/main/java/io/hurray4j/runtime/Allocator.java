@@ -2,11 +2,11 @@ package io.hurray4j.runtime;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.runtime.internal.DedicatedAllocator;
-import io.hurray4j.runtime.internal.FileLoader;
-import io.hurray4j.runtime.internal.HostAllocator;
-import io.hurray4j.runtime.internal.Ledger;
-import io.hurray4j.runtime.internal.Segment;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.DedicatedAllocator;
+import io.hurray4j.runtime.internal.host.FileLoader;
+import io.hurray4j.runtime.internal.host.HostAllocator;
+import io.hurray4j.runtime.internal.host.SharedSegment;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -17,7 +17,7 @@ import java.nio.file.Path;
  * limit throws {@link NoRoomException} and takes nothing; padding for alignment counts against it.
  * Whoever receives {@code Bytes} closes them.
  */
-public sealed interface Allocator extends AutoCloseable permits Ledger {
+public sealed interface Allocator extends AutoCloseable permits AbstractAllocator {
   /** The most alignment that can be asked for: 2 MiB. */
   long MAX_ALIGNMENT = 2 << 20;
 
@@ -52,7 +52,7 @@ public sealed interface Allocator extends AutoCloseable permits Ledger {
 
   /** Returns whether this system has sealed shared memory: 64-bit Linux 5.1 or later. */
   static boolean isSharedMemoryAvailable() {
-    return Segment.whyUnavailable() == null;
+    return SharedSegment.whyUnavailable() == null;
   }
 
   /** Returns half of the memory of this machine or container, a limit that suits a receiver. */

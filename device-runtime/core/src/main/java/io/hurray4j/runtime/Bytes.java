@@ -12,9 +12,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.HostAllocator;
-import io.hurray4j.runtime.internal.ImportedStorage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.HostAllocator;
+import io.hurray4j.runtime.internal.host.ImportedStorage;
 import io.hurray4j.runtime.internal.linux.Libc;
 import java.io.IOException;
 import java.lang.foreign.MemoryLayout;
@@ -44,7 +44,7 @@ import java.nio.file.Path;
  *
  * <p>The factories here use {@link Allocator#global()}. Arrays are stored little-endian.
  */
-public sealed interface Bytes extends Buffer permits Holder {
+public sealed interface Bytes extends Buffer permits DefaultBytes {
   /** Returns zeroed memory, aligned to 64. */
   static Bytes allocate(long byteSize) {
     return Allocator.global().allocate(byteSize);
@@ -117,7 +117,7 @@ public sealed interface Bytes extends Buffer permits Holder {
    */
   static Bytes mapFile(Path file, long offset, long byteSize) throws IOException {
     try (FileChannel channel = FileChannel.open(file)) {
-      return new Holder(ImportedStorage.map(channel, offset, byteSize));
+      return new DefaultBytes(ImportedStorage.map(channel, offset, byteSize));
     }
   }
 
@@ -140,7 +140,7 @@ public sealed interface Bytes extends Buffer permits Holder {
               + "; the address must be a multiple of 64 other than 0");
     }
     long alignment = Long.lowestOneBit(address | Allocator.MAX_ALIGNMENT);
-    return new Holder(
+    return new DefaultBytes(
         ImportedStorage.of(
             Libc.at(address, byteSize),
             alignment,

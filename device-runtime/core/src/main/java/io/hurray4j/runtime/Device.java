@@ -3,7 +3,7 @@ package io.hurray4j.runtime;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.internal.device.Backends;
-import io.hurray4j.runtime.internal.device.Context;
+import io.hurray4j.runtime.internal.device.DefaultDeviceContext;
 import io.hurray4j.runtime.spi.Backend;
 import io.hurray4j.runtime.spi.Driver;
 import java.util.List;
@@ -68,7 +68,7 @@ public final class Device {
 
   /** Returns a context with a name for messages, and a limit. The caller closes it. */
   public DeviceContext open(String name, long limitBytes) {
-    return Context.open(this, driver, name, limitBytes);
+    return DefaultDeviceContext.open(this, driver, name, limitBytes);
   }
 
   /** Returns the tag in its buffers' handles. */

@@ -5,7 +5,7 @@ import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.SyncMode;
-import io.hurray4j.runtime.internal.device.Range;
+import io.hurray4j.runtime.internal.device.DefaultDeviceBuffer;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -16,7 +16,7 @@ import java.lang.foreign.MemorySegment;
  * ordered on both. The memory is freed when its last alias has closed and all work on it has run.
  * The two ends of a copy must have the same size in bytes, and must not overlap.
  */
-public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Range {
+public sealed interface DeviceBuffer extends Buffer, DeviceElements permits DefaultDeviceBuffer {
   /** What a mapping is for. */
   enum MapMode {
     /** The view is read-only. */

@@ -3,7 +3,7 @@ package io.hurray4j.runtime;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MemoryClass;
-import io.hurray4j.runtime.internal.device.Context;
+import io.hurray4j.runtime.internal.device.DefaultDeviceContext;
 
 /**
  * A pool of one device's memory, with a limit, and the stream on which its buffers' work runs.
@@ -23,7 +23,7 @@ import io.hurray4j.runtime.internal.device.Context;
  * driver's other errors. Before it gives up for want of room, an allocation waits for pending
  * frees.
  */
-public sealed interface DeviceContext extends AutoCloseable permits Context {
+public sealed interface DeviceContext extends AutoCloseable permits DefaultDeviceContext {
   /** Returns the device. */
   Device device();
 

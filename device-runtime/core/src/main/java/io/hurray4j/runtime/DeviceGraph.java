@@ -1,6 +1,6 @@
 package io.hurray4j.runtime;
 
-import io.hurray4j.runtime.internal.device.Graph;
+import io.hurray4j.runtime.internal.device.DefaultDeviceGraph;
 import io.hurray4j.runtime.internal.device.GraphBuilder;
 import io.hurray4j.runtime.internal.device.Scalars;
 
@@ -8,7 +8,7 @@ import io.hurray4j.runtime.internal.device.Scalars;
  * Fills and copies that are recorded once, against stable views, and replayed on whatever their
  * slots hold. Usable from any thread; whoever builds it closes it.
  */
-public sealed interface DeviceGraph extends AutoCloseable permits Graph {
+public sealed interface DeviceGraph extends AutoCloseable permits DefaultDeviceGraph {
   /** Records steps, which run in order. It holds nothing, and belongs to one thread. */
   sealed interface Builder permits GraphBuilder {
     /** Records a fill; {@link DeviceElements} says how the value is taken. */

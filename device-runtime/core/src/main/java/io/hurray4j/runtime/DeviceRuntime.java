@@ -8,12 +8,12 @@ import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Ledger;
-import io.hurray4j.runtime.internal.PinnedStorage;
-import io.hurray4j.runtime.internal.UnifiedStorage;
-import io.hurray4j.runtime.internal.device.Context;
-import io.hurray4j.runtime.internal.device.CpuDriver;
+import io.hurray4j.runtime.internal.cpu.CpuDriver;
+import io.hurray4j.runtime.internal.device.DefaultDeviceContext;
+import io.hurray4j.runtime.internal.device.UnifiedStorage;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.PinnedStorage;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +29,12 @@ import org.jspecify.annotations.Nullable;
  * uint8}. The CPU's {@code unified} class is the managed memory of the first context that has any.
  */
 public final class DeviceRuntime {
-  private final Ledger host;
-  private final Map<DeviceTag, Context> contexts;
-  private final @Nullable Context managed;
+  private final AbstractAllocator host;
+  private final Map<DeviceTag, DefaultDeviceContext> contexts;
+  private final @Nullable DefaultDeviceContext managed;
   private final List<MemoryClass> cpuClasses;
 
-  private DeviceRuntime(Ledger host, Map<DeviceTag, Context> contexts) {
+  private DeviceRuntime(AbstractAllocator host, Map<DeviceTag, DefaultDeviceContext> contexts) {
     this.host = host;
     this.contexts = contexts;
     this.managed =
@@ -53,7 +53,7 @@ public final class DeviceRuntime {
    * that.
    */
   public static DeviceRuntime on(Allocator allocator) {
-    return new DeviceRuntime((Ledger) requireNonNull(allocator), Map.of());
+    return new DeviceRuntime((AbstractAllocator) requireNonNull(allocator), Map.of());
   }
 
   /**
@@ -65,14 +65,14 @@ public final class DeviceRuntime {
     if (context.device().tag().equals(DeviceTag.CPU)) {
       throw new IllegalArgumentException("the cpu is served by the host allocator");
     }
-    Map<DeviceTag, Context> more = new LinkedHashMap<>(contexts);
-    more.put(context.device().tag(), (Context) context);
+    Map<DeviceTag, DefaultDeviceContext> more = new LinkedHashMap<>(contexts);
+    more.put(context.device().tag(), (DefaultDeviceContext) context);
     return new DeviceRuntime(host, more);
   }
 
   /** Returns this runtime with its host memory from {@code allocator}. */
   public DeviceRuntime withHostAllocator(Allocator allocator) {
-    return new DeviceRuntime((Ledger) requireNonNull(allocator), contexts);
+    return new DeviceRuntime((AbstractAllocator) requireNonNull(allocator), contexts);
   }
 
   /** Returns where host memory comes from. */
@@ -95,7 +95,7 @@ public final class DeviceRuntime {
     if (device.equals(DeviceTag.CPU)) {
       return cpuClasses;
     }
-    Context context = contexts.get(device);
+    DefaultDeviceContext context = contexts.get(device);
     return context == null ? List.of() : context.device().memoryClasses();
   }
 
@@ -111,7 +111,7 @@ public final class DeviceRuntime {
       throw new DeviceUnavailableException(
           "device " + device + " is not served here; available: " + deviceTags());
     }
-    Context.requireServed(device, classes, handle.memoryClass());
+    DefaultDeviceContext.requireServed(device, classes, handle.memoryClass());
     if (handle.byteSize() != 0 && handle.alignment() > Allocator.MAX_ALIGNMENT) {
       throw new DeviceUnavailableException(
           "alignment is " + handle.alignment() + "; the most served is " + Allocator.MAX_ALIGNMENT);
@@ -153,7 +153,7 @@ public final class DeviceRuntime {
     long size = handle.byteSize();
     long alignment = Math.min(handle.alignment(), Allocator.MAX_ALIGNMENT);
     MemoryClass memoryClass = handle.memoryClass();
-    Context context = contexts.get(handle.deviceTag());
+    DefaultDeviceContext context = contexts.get(handle.deviceTag());
     if (size < 0) {
       throw (context == null ? host : context.pool()).noRoom(size);
     }
@@ -163,10 +163,11 @@ public final class DeviceRuntime {
           : context.allocateUninitialized(ElementType.UINT8, size, memoryClass, alignment);
     }
     if (memoryClass.equals(MemoryClass.HOST_PINNED)) {
-      return new Holder(PinnedStorage.allocate(host, size, alignment));
+      return new DefaultBytes(PinnedStorage.allocate(host, size, alignment));
     }
     if (memoryClass.equals(MemoryClass.UNIFIED)) {
-      return new Holder(UnifiedStorage.allocate(host, requireNonNull(managed), size, alignment));
+      return new DefaultBytes(
+          UnifiedStorage.allocate(host, requireNonNull(managed), size, alignment));
     }
     return zeroed ? host.allocate(size, alignment) : host.allocateUninitialized(size, alignment);
   }

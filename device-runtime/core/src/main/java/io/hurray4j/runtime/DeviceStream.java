@@ -1,13 +1,13 @@
 package io.hurray4j.runtime;
 
-import io.hurray4j.runtime.internal.device.Lane;
+import io.hurray4j.runtime.internal.device.DefaultDeviceStream;
 
 /**
  * Runs work in order, beside the host and other streams. Usable from any thread. An error in
  * enqueued work is thrown, as a {@link DeviceException}, by the next wait. Enqueuing blocks only
  * while 4,096 operations are pending, or where the driver does.
  */
-public sealed interface DeviceStream extends AutoCloseable permits Lane {
+public sealed interface DeviceStream extends AutoCloseable permits DefaultDeviceStream {
   /** Returns the context that made it. */
   DeviceContext context();
 

@@ -8,10 +8,10 @@ import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.Text;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.HostAllocator;
-import io.hurray4j.runtime.internal.ImportedStorage;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.HostAllocator;
+import io.hurray4j.runtime.internal.host.ImportedStorage;
+import io.hurray4j.runtime.internal.host.Storage;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -33,9 +33,9 @@ import java.util.NoSuchElementException;
  */
 public final class MappedFile implements AutoCloseable {
   private final HurrayFile index;
-  private final Holder whole;
+  private final DefaultBytes whole;
 
-  private MappedFile(HurrayFile index, Holder whole) {
+  private MappedFile(HurrayFile index, DefaultBytes whole) {
     this.index = index;
     this.whole = whole;
   }
@@ -54,7 +54,8 @@ public final class MappedFile implements AutoCloseable {
     try (FileChannel channel = FileChannel.open(file)) {
       ByteSource source = ByteSource.wrap(channel);
       HurrayFile index = HurrayFile.open(source, limits);
-      return new MappedFile(index, new Holder(ImportedStorage.map(channel, 0, source.size())));
+      return new MappedFile(
+          index, new DefaultBytes(ImportedStorage.map(channel, 0, source.size())));
     }
   }
 
@@ -121,7 +122,7 @@ public final class MappedFile implements AutoCloseable {
         byteSize == 0
             ? MemorySegment.NULL
             : file.memory(AccessPolicy.ZERO_COPY).asSlice(offset, byteSize);
-    return new Holder(
+    return new DefaultBytes(
         ImportedStorage.of(
             memory,
             BufferHandle.PAGE_ALIGNMENT,

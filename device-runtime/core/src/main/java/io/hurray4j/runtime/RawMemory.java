@@ -1,9 +1,9 @@
 package io.hurray4j.runtime;
 
-import io.hurray4j.runtime.internal.device.Block;
+import io.hurray4j.runtime.internal.device.DeviceAllocation;
 
 /** Device memory that no buffer owns any more. Usable from any thread. Closing it frees it. */
-public sealed interface RawMemory extends AutoCloseable permits Block.Taken {
+public sealed interface RawMemory extends AutoCloseable permits DeviceAllocation.Taken {
   /** Returns the device address. */
   long address();
 

@@ -1,14 +1,14 @@
 package io.hurray4j.runtime;
 
 import io.hurray4j.codec.ElementType;
-import io.hurray4j.runtime.internal.device.Slot;
+import io.hurray4j.runtime.internal.device.DefaultStableSlot;
 
 /**
  * A cell at a fixed device address that holds the address of a buffer. Views and graphs go through
  * it, so placing another buffer redirects them all. Usable from any thread; whoever obtains one
  * closes it. A graph keeps the slots that it recorded.
  */
-public sealed interface StableSlot extends AutoCloseable permits Slot {
+public sealed interface StableSlot extends AutoCloseable permits DefaultStableSlot {
   /**
    * Enqueues the change on the context's stream. The slot keeps the buffer alive until another is
    * placed and the replays that used it have run; the caller may close it at once.

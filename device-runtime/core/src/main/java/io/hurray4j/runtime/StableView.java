@@ -1,13 +1,13 @@
 package io.hurray4j.runtime;
 
-import io.hurray4j.runtime.internal.device.SlotView;
+import io.hurray4j.runtime.internal.device.DefaultStableView;
 
 /**
  * Elements of whatever a slot holds. It is immutable, usable from any thread, owns nothing, and
  * never holds the data's address: every access reads the slot first, on the context's stream. It is
  * one row, or a matrix whose elements are indexed row by row.
  */
-public sealed interface StableView extends DeviceElements permits SlotView {
+public sealed interface StableView extends DeviceElements permits DefaultStableView {
   /** Returns the slot. */
   StableSlot slot();
 

@@ -6,7 +6,7 @@ import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.runtime.internal.device.Range;
+import io.hurray4j.runtime.internal.device.DefaultDeviceBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -33,14 +33,14 @@ public final class Tensor implements AutoCloseable {
    */
   public static Tensor wrap(ElementType elementType, Shape shape, Buffer data) {
     DescriptorBuilder builder = TensorDescriptor.builder(elementType, shape);
-    if (data instanceof Range range && range.offsetInHandle() != 0) {
+    if (data instanceof DefaultDeviceBuffer range && range.offsetInHandle() != 0) {
       // The sub-buffer must hold the shape by itself, or the tensor would reach into its
       // neighbours.
       var _ =
           builder
               .buffers(List.of(BufferHandle.cpu(range.byteSize(), BufferHandle.MIN_ALIGNMENT)))
               .build();
-      try (Range whole = range.withHandle()) {
+      try (DefaultDeviceBuffer whole = range.withHandle()) {
         builder.buffers(List.of(whole.handle())).byteOffset(range.offsetInHandle());
         Tensor tensor = new Tensor(builder.build(), List.of(whole.share()));
         range.close();

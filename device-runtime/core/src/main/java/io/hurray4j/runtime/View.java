@@ -2,7 +2,7 @@ package io.hurray4j.runtime;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.hurray4j.runtime.internal.ScopedView;
+import io.hurray4j.runtime.internal.host.DefaultView;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
  * opened it: on any other, using its segment or closing it throws {@link WrongThreadException}.
  * Once it is closed, its segment and every buffer made from that throw.
  */
-public sealed interface View extends AutoCloseable permits ScopedView {
+public sealed interface View extends AutoCloseable permits DefaultView {
   /** Returns the memory, which is read-only in a read view. */
   MemorySegment segment();
 

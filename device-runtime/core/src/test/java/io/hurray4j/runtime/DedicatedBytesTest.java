@@ -3,8 +3,8 @@ package io.hurray4j.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
@@ -30,7 +30,7 @@ class DedicatedBytesTest extends BytesContract {
   @Test
   void aSegmentCannotBeWrittenResizedOrMappedWritableAgain() throws IOException {
     try (Bytes bytes = of(1, 2, 3)) {
-      Storage storage = ((Holder) bytes).retainStorage();
+      Storage storage = ((DefaultBytes) bytes).retainStorage();
       int descriptor = storage.asShared().segment().descriptor();
       storage.release();
       Path path = Path.of("/proc/self/fd/" + descriptor);

@@ -3,8 +3,8 @@ package io.hurray4j.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.hurray4j.runtime.internal.Segment;
-import io.hurray4j.runtime.internal.SegmentPool;
+import io.hurray4j.runtime.internal.host.SegmentPool;
+import io.hurray4j.runtime.internal.host.SharedSegment;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.condition.OS;
 
 @EnabledOnOs(OS.LINUX)
 class PooledBytesTest extends BytesContract {
-  private final List<Segment> retired = new CopyOnWriteArrayList<>();
+  private final List<SharedSegment> retired = new CopyOnWriteArrayList<>();
 
   @Override
   Allocator newAllocator(long limit) {

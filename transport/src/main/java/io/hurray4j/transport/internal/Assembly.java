@@ -9,8 +9,8 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.transport.TransferPath;
 import io.netty.buffer.ByteBuf;
 import java.lang.foreign.MemorySegment;
@@ -170,7 +170,7 @@ final class Assembly {
       long alignment = plain ? Math.min(handle.alignment(), Allocator.MAX_ALIGNMENT) : 1;
       Bytes bytes = room.allocate(handle.byteSize(), alignment);
       landings.add(plain ? new Landing.OnHost(bytes) : new Landing.Staged(bytes, handle, room));
-      Storage storage = ((Holder) bytes).retainStorage();
+      Storage storage = ((DefaultBytes) bytes).retainStorage();
       storage.release();
       targets.add(storage);
     }

@@ -3,7 +3,7 @@ package io.hurray4j.transport.internal;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hurray4j.runtime.internal.Segment;
+import io.hurray4j.runtime.internal.host.SharedSegment;
 import io.hurray4j.transport.TransportOptions;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -297,7 +297,7 @@ public final class ChannelLink implements Link {
 
   @Override
   public SideChannel openSideChannel(byte[] token) throws IOException {
-    String missing = Segment.whyUnavailable();
+    String missing = SharedSegment.whyUnavailable();
     if (missing != null) {
       throw new IOException(missing);
     }

@@ -8,7 +8,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.internal.device.PeerMemory;
+import io.hurray4j.runtime.internal.device.IpcMemory;
 import io.hurray4j.transport.internal.proto.Envelope;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,7 +23,7 @@ final class DeviceImports {
   private final BorrowedLeases leases;
   private final Room room;
   private final boolean copies;
-  private final Set<PeerMemory.Borrowed> live = ConcurrentHashMap.newKeySet();
+  private final Set<IpcMemory.Borrowed> live = ConcurrentHashMap.newKeySet();
   private volatile boolean ended;
 
   DeviceImports(@Nullable LocalGpu gpu, BorrowedLeases leases, Room room, boolean copies) {
@@ -58,11 +58,11 @@ final class DeviceImports {
   }
 
   private final class Import implements Landing {
-    private final PeerMemory memory;
+    private final IpcMemory memory;
     private final Envelope locate;
     private final BufferHandle handle;
 
-    Import(PeerMemory memory, Envelope locate, BufferHandle handle) {
+    Import(IpcMemory memory, Envelope locate, BufferHandle handle) {
       this.memory = memory;
       this.locate = locate;
       this.handle = handle;
@@ -75,7 +75,7 @@ final class DeviceImports {
 
     @Override
     public Buffer finish() throws Refusal {
-      PeerMemory.Borrowed borrowed = open();
+      IpcMemory.Borrowed borrowed = open();
       live.add(borrowed);
       DeviceBuffer buffer =
           borrowed.toBuffer(
@@ -95,8 +95,8 @@ final class DeviceImports {
       }
     }
 
-    private PeerMemory.Borrowed open() throws Refusal {
-      PeerMemory.Borrowed borrowed = null;
+    private IpcMemory.Borrowed open() throws Refusal {
+      IpcMemory.Borrowed borrowed = null;
       try {
         borrowed =
             memory.open(locate.getIpcMemory().toByteArray(), locate.getOffset(), handle.byteSize());

@@ -9,8 +9,8 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceEvent;
-import io.hurray4j.runtime.internal.Lendable;
-import io.hurray4j.runtime.internal.device.PeerMemory;
+import io.hurray4j.runtime.internal.device.IpcMemory;
+import io.hurray4j.runtime.internal.ownership.Lendable;
 import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.proto.Envelope;
@@ -27,7 +27,7 @@ final class DevicePlane implements DataPlane {
     @Override
     public void endLease(boolean released) {
       if (!released) {
-        PeerMemory.neverReuse(buffer);
+        IpcMemory.neverReuse(buffer);
       }
       Workers.free(
           () -> {
@@ -65,7 +65,7 @@ final class DevicePlane implements DataPlane {
   @Override
   public @Nullable String whyNot(Parcel parcel, int index, Wish wish) {
     DeviceBuffer buffer = requireNonNull(parcel.onDevice(index));
-    String why = PeerMemory.whyCannotShare(buffer.context());
+    String why = IpcMemory.whyCannotShare(buffer.context());
     if (why != null) {
       return why;
     }
@@ -110,7 +110,7 @@ final class DevicePlane implements DataPlane {
   }
 
   private static Loan export(DeviceBuffer buffer, SyncMode syncMode, LocalGpu gpu) {
-    PeerMemory.Locator where = gpu.memory().locate(buffer);
+    IpcMemory.Locator where = gpu.memory().locate(buffer);
     Envelope.Builder locator =
         Envelope.newBuilder()
             .setIpcMemory(ByteString.copyFrom(where.handle()))

@@ -9,8 +9,8 @@ import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.Storage;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ final class Parcel {
     switch (buffer) {
       case Bytes bytes -> {
         isLoaded &= bytes.isResident();
-        onHost[index] = ((Holder) bytes).retainStorage();
+        onHost[index] = ((DefaultBytes) bytes).retainStorage();
       }
       case DeviceBuffer device -> {
         onDevice = onDevice == null ? new DeviceBuffer[onHost.length] : onDevice;

@@ -2,8 +2,8 @@ package io.hurray4j.transport.internal;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.internal.ImportedStorage;
-import io.hurray4j.runtime.internal.Ledger;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.ImportedStorage;
 import io.hurray4j.transport.internal.proto.Envelope;
 import java.lang.foreign.MemorySegment;
 
@@ -23,7 +23,7 @@ final class PeerBuffer extends ImportedStorage {
       Envelope locate,
       BufferHandle handle,
       BorrowedLeases leases,
-      Ledger copies) {
+      AbstractAllocator copies) {
     super(handle.byteSize(), handle.alignment(), "a peer's memory", copies);
     this.segment = segment;
     this.mapping = mapping;

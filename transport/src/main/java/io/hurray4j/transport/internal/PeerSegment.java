@@ -1,6 +1,6 @@
 package io.hurray4j.transport.internal;
 
-import io.hurray4j.runtime.internal.Ledger;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * again while none is held. Only the session's thread maps it; any may do the rest.
  */
 final class PeerSegment {
-  private final Ledger budget;
+  private final AbstractAllocator budget;
   private final AtomicInteger mappings;
   private int descriptor;
   private long byteSize = -1;
@@ -25,7 +25,7 @@ final class PeerSegment {
   private boolean passedOn;
 
   /** Takes over {@code descriptor}, and counts itself in {@code mappings} while it is mapped. */
-  PeerSegment(int descriptor, Ledger budget, AtomicInteger mappings) {
+  PeerSegment(int descriptor, AbstractAllocator budget, AtomicInteger mappings) {
     this.descriptor = descriptor;
     this.budget = budget;
     this.mappings = mappings;

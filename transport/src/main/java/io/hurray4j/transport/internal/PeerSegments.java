@@ -4,7 +4,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.Unsigned;
-import io.hurray4j.runtime.internal.Holder;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
@@ -85,7 +85,7 @@ final class PeerSegments {
       memory = map(segment, size);
     }
     return new Landing.OnHost(
-        new Holder(new PeerBuffer(segment, memory, locate, handle, leases, room.memory())));
+        new DefaultBytes(new PeerBuffer(segment, memory, locate, handle, leases, room.memory())));
   }
 
   private MemorySegment map(PeerSegment segment, long size) throws Refusal {

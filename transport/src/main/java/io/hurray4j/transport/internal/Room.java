@@ -10,8 +10,8 @@ import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
-import io.hurray4j.runtime.internal.HostAllocator;
-import io.hurray4j.runtime.internal.Ledger;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.HostAllocator;
 import io.hurray4j.transport.TransportOptions;
 import java.util.Iterator;
 import java.util.Set;
@@ -26,17 +26,17 @@ final class Room {
   private static final Set<Room> WITH_SEGMENTS = ConcurrentHashMap.newKeySet();
 
   private final DeviceRuntime runtime;
-  private final Ledger total;
+  private final AbstractAllocator total;
   private final HostAllocator memory;
   private volatile Runnable dropIdleSegments = () -> {};
 
   Room(TransportOptions options) {
     this.runtime = options.runtime();
-    this.total = (Ledger) runtime.hostAllocator();
+    this.total = (AbstractAllocator) runtime.hostAllocator();
     this.memory = new HostAllocator("connection", options.maxConnectionBytes(), total);
   }
 
-  Ledger memory() {
+  AbstractAllocator memory() {
     return memory;
   }
 

@@ -3,11 +3,11 @@ package io.hurray4j.transport.internal;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.internal.Ledger;
-import io.hurray4j.runtime.internal.Segment;
-import io.hurray4j.runtime.internal.SegmentPool;
-import io.hurray4j.runtime.internal.SharedStorage;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.SegmentPool;
+import io.hurray4j.runtime.internal.host.SharedSegment;
+import io.hurray4j.runtime.internal.host.SharedStorage;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.proto.Envelope;
@@ -25,8 +25,8 @@ final class SharedMemoryPlane implements DataPlane {
   private final LentLeases leases;
   private final Meter meter;
   private final SegmentPool pool;
-  private final Map<Segment, Long> pooledIds = new HashMap<>();
-  private final Queue<Segment> retired = new ConcurrentLinkedQueue<>();
+  private final Map<SharedSegment, Long> pooledIds = new HashMap<>();
+  private final Queue<SharedSegment> retired = new ConcurrentLinkedQueue<>();
   private long lastSegmentId;
 
   SharedMemoryPlane(
@@ -45,7 +45,7 @@ final class SharedMemoryPlane implements DataPlane {
             "connection pool",
             options.maxConnectionBytes(),
             options.limits().maxSegments(),
-            (Ledger) options.runtime().hostAllocator(),
+            (AbstractAllocator) options.runtime().hostAllocator(),
             segment -> {
               retired.add(segment);
               link.wake();
@@ -133,7 +133,7 @@ final class SharedMemoryPlane implements DataPlane {
     return storage.byteSize();
   }
 
-  private long pooledId(Segment segment) throws IOException {
+  private long pooledId(SharedSegment segment) throws IOException {
     Long known = pooledIds.get(segment);
     if (known != null) {
       return known;
@@ -156,7 +156,7 @@ final class SharedMemoryPlane implements DataPlane {
   }
 
   void sendRetirements() {
-    for (Segment segment = retired.poll(); segment != null; segment = retired.poll()) {
+    for (SharedSegment segment = retired.poll(); segment != null; segment = retired.poll()) {
       Long id = pooledIds.remove(segment);
       if (id != null) {
         Envelope.Builder retire = Envelope.newBuilder().setKind(Envelope.Kind.RETIRE);

@@ -3,7 +3,7 @@ package io.hurray4j.transport.internal;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.transport.TransferPath;
 import org.jspecify.annotations.Nullable;
 

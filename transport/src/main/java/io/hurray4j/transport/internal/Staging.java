@@ -10,9 +10,9 @@ import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.View;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.ImportedStorage;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.ImportedStorage;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.runtime.internal.linux.Libc;
 
 /** Copies between a device and the host memory that data frames use. Every call blocks. */
@@ -31,7 +31,7 @@ final class Staging {
     try (Bytes copy = room.allocate(source.byteSize(), BufferHandle.MIN_ALIGNMENT)) {
       source.copyTo(copy);
       copy.read().close();
-      return ((Holder) copy).retainStorage();
+      return ((DefaultBytes) copy).retainStorage();
     }
   }
 

@@ -1,7 +1,7 @@
 package io.hurray4j.transport.internal;
 
 import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledDirectByteBuf;
 

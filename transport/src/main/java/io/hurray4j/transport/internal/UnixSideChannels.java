@@ -1,6 +1,6 @@
 package io.hurray4j.transport.internal;
 
-import io.hurray4j.runtime.internal.Segment;
+import io.hurray4j.runtime.internal.host.SharedSegment;
 import io.hurray4j.runtime.internal.linux.Libc;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ public final class UnixSideChannels implements SideChannels {
   private boolean closed;
 
   public UnixSideChannels(String serverPath) throws IOException {
-    String missing = Segment.whyUnavailable();
+    String missing = SharedSegment.whyUnavailable();
     if (missing != null) {
       throw new IOException(missing);
     }

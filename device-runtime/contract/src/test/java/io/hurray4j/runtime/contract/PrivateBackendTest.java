@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.Device;
-import io.hurray4j.runtime.internal.device.CpuDriver;
+import io.hurray4j.runtime.internal.cpu.CpuDriver;
 import io.hurray4j.runtime.spi.Backend;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Queue;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.DeviceUnavailableException;
+import io.hurray4j.runtime.internal.cpu.CpuDriver;
 import io.hurray4j.runtime.spi.Backend;
 import io.hurray4j.runtime.spi.Driver;
 import java.util.Comparator;

@@ -4,8 +4,8 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.View;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.runtime.spi.Driver;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -16,12 +16,12 @@ final class Copies {
 
   private Copies() {}
 
-  static void between(Range source, Range target) {
+  static void between(DefaultDeviceBuffer source, DefaultDeviceBuffer target) {
     check(source.byteSize(), target, true);
     source.checkUnmapped(false);
     long byteSize = source.byteSize();
-    Block from = source.block().peek();
-    Block to = target.block().peek();
+    DeviceAllocation from = source.block().peek();
+    DeviceAllocation to = target.block().peek();
     if (from.equals(to) && Math.abs(source.offset() - target.offset()) < byteSize) {
       throw new IllegalArgumentException("the two ends of the copy overlap");
     }
@@ -34,14 +34,14 @@ final class Copies {
       staged(
           target,
           (at, part, staging) -> {
-            try (Range read = source.bytes(at, part.byteSize())) {
+            try (DefaultDeviceBuffer read = source.bytes(at, part.byteSize())) {
               download(read, staging);
               upload(staging, part);
             }
           });
       return;
     }
-    Lane lane = target.stream();
+    DefaultDeviceStream lane = target.stream();
     lane.orderAfter(source.stream());
     lane.enqueue(
         List.of(from, to),
@@ -50,7 +50,7 @@ final class Copies {
     source.stream().orderAfter(lane);
   }
 
-  static void upload(Holder source, Range target) {
+  static void upload(DefaultBytes source, DefaultDeviceBuffer target) {
     check(source.byteSize(), target, true);
     Storage storage = source.retainStorage();
     try {
@@ -66,7 +66,7 @@ final class Copies {
   }
 
   /** Uploads to a range that is not empty, and that the caller has claimed for a mapping. */
-  static void uploadClaimed(Holder source, Range target) {
+  static void uploadClaimed(DefaultBytes source, DefaultDeviceBuffer target) {
     target.block().peek().checkNotRevoked();
     Storage storage = source.retainStorage();
     try {
@@ -76,15 +76,15 @@ final class Copies {
     }
   }
 
-  private static void enqueueUpload(Storage source, Range target) {
+  private static void enqueueUpload(Storage source, DefaultDeviceBuffer target) {
     MemorySegment host = source.memory(AccessPolicy.ALLOW_COPY);
-    Block block = target.block().peek();
+    DeviceAllocation block = target.block().peek();
     target.stream()
         .enqueue(
             List.of(source, block), queue -> queue.upload(host, block.memory(), target.position()));
   }
 
-  static void download(Range source, Holder target) {
+  static void download(DefaultDeviceBuffer source, DefaultBytes target) {
     check(target.byteSize(), source, false);
     if (source.byteSize() > 0) {
       downloadClaimed(source, target);
@@ -92,9 +92,9 @@ final class Copies {
   }
 
   /** Downloads a range that is not empty, with no check that it is unmapped. */
-  static void downloadClaimed(Range source, Holder target) {
-    Block block = source.block().peek();
-    Lane lane = source.stream();
+  static void downloadClaimed(DefaultDeviceBuffer source, DefaultBytes target) {
+    DeviceAllocation block = source.block().peek();
+    DefaultDeviceStream lane = source.stream();
     target.writeLater(
         AccessPolicy.ALLOW_COPY,
         storage -> {
@@ -109,7 +109,7 @@ final class Copies {
 
   // A driver never sees a caller's own segment, which could move, or close, or outlast a failed
   // wait.
-  static void upload(MemorySegment source, Range target) {
+  static void upload(MemorySegment source, DefaultDeviceBuffer target) {
     check(source.byteSize(), target, true);
     staged(
         target,
@@ -121,7 +121,7 @@ final class Copies {
         });
   }
 
-  static void download(Range source, MemorySegment target) {
+  static void download(DefaultDeviceBuffer source, MemorySegment target) {
     check(target.byteSize(), source, false);
     staged(
         source,
@@ -134,22 +134,23 @@ final class Copies {
   }
 
   private interface Chunk {
-    void copy(long at, Range part, Holder staging);
+    void copy(long at, DefaultDeviceBuffer part, DefaultBytes staging);
   }
 
-  private static void staged(Range range, Chunk chunk) {
+  private static void staged(DefaultDeviceBuffer range, Chunk chunk) {
     for (long at = 0; at < range.byteSize(); at += STAGING_BYTES) {
       if (at > 0) {
         range.stream().synchronize(); // Or every chunk could be waiting at once.
       }
-      try (Range part = range.bytes(at, Math.min(STAGING_BYTES, range.byteSize() - at));
+      try (DefaultDeviceBuffer part =
+              range.bytes(at, Math.min(STAGING_BYTES, range.byteSize() - at));
           Bytes staging = Allocator.global().allocateUninitialized(part.byteSize(), 1)) {
-        chunk.copy(at, part, (Holder) staging);
+        chunk.copy(at, part, (DefaultBytes) staging);
       }
     }
   }
 
-  private static void check(long otherBytes, Range range, boolean isTarget) {
+  private static void check(long otherBytes, DefaultDeviceBuffer range, boolean isTarget) {
     long own = range.byteSize();
     if (otherBytes != own) {
       throw new IllegalArgumentException(

@@ -13,7 +13,7 @@ import java.util.Map;
 public final class GraphBuilder implements DeviceGraph.Builder {
   private final Slots slots;
   private final List<Step> steps = new ArrayList<>();
-  private final Map<Slot, Graph.Use> uses = new LinkedHashMap<>();
+  private final Map<DefaultStableSlot, DefaultDeviceGraph.Use> uses = new LinkedHashMap<>();
 
   GraphBuilder(Slots slots) {
     this.slots = slots;
@@ -21,7 +21,7 @@ public final class GraphBuilder implements DeviceGraph.Builder {
 
   @Override
   public GraphBuilder fill(StableView target, byte[] element) {
-    SlotView view = own(target);
+    DefaultStableView view = own(target);
     byte[] pattern = Scalars.copyOf(view.elementType(), element);
     if (view.length() > 0) {
       long rows = view.hasGaps() ? view.rows() : 1;
@@ -33,8 +33,8 @@ public final class GraphBuilder implements DeviceGraph.Builder {
 
   @Override
   public GraphBuilder copy(StableView source, StableView target) {
-    SlotView from = own(source);
-    SlotView to = own(target);
+    DefaultStableView from = own(source);
+    DefaultStableView to = own(target);
     if (byteSize(from) != byteSize(to)) {
       throw new IllegalArgumentException(
           "the source has " + byteSize(from) + " bytes; the target has " + byteSize(to));
@@ -53,24 +53,25 @@ public final class GraphBuilder implements DeviceGraph.Builder {
 
   @Override
   public DeviceGraph build() {
-    return new Graph(slots, List.copyOf(steps), uses);
+    return new DefaultDeviceGraph(slots, List.copyOf(steps), uses);
   }
 
-  private SlotView own(StableView view) {
-    SlotView own = (SlotView) view;
+  private DefaultStableView own(StableView view) {
+    DefaultStableView own = (DefaultStableView) view;
     if (!own.slot().cell().peek().slots().equals(slots)) {
       throw new IllegalArgumentException("the view's slot belongs to another context");
     }
     return own;
   }
 
-  private Operand use(SlotView view, long rowBytes, boolean writes) {
-    uses.merge(view.slot(), new Graph.Use(view.need(), writes), Graph.Use::and);
+  private Operand use(DefaultStableView view, long rowBytes, boolean writes) {
+    uses.merge(
+        view.slot(), new DefaultDeviceGraph.Use(view.need(), writes), DefaultDeviceGraph.Use::and);
     long stride = view.hasGaps() ? view.rowStride() * view.elementBytes() : rowBytes;
     return new Operand(view.slot().unsafeAddress(), view.offset() * view.elementBytes(), stride);
   }
 
-  private static long byteSize(SlotView view) {
+  private static long byteSize(DefaultStableView view) {
     return view.length() * view.elementBytes();
   }
 }

@@ -9,11 +9,11 @@ import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.LoadFailedException;
 import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.WouldCopyException;
-import io.hurray4j.runtime.internal.Holder;
-import io.hurray4j.runtime.internal.LazyStorage;
-import io.hurray4j.runtime.internal.Ledger;
-import io.hurray4j.runtime.internal.ScopedView;
-import io.hurray4j.runtime.internal.Storage;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.DefaultView;
+import io.hurray4j.runtime.internal.host.LazyStorage;
+import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.runtime.internal.linux.Libc;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -23,28 +23,28 @@ import java.util.function.Supplier;
 final class HostAccess {
   private HostAccess() {}
 
-  static Bytes lazy(Range buffer, Ledger ledger) {
+  static Bytes lazy(DefaultDeviceBuffer buffer, AbstractAllocator allocator) {
     long byteSize = buffer.byteSize();
     if (byteSize == 0) {
-      return ledger.allocate(0);
+      return allocator.allocate(0);
     }
-    ledger.admit(byteSize, 1);
-    Range source = buffer.share();
+    allocator.admit(byteSize, 1);
+    DefaultDeviceBuffer source = buffer.share();
     String name = source.toString();
     Supplier<Storage> load =
         () -> {
-          try (Bytes copy = ledger.forCopies().allocateUninitialized(byteSize, 1)) {
+          try (Bytes copy = allocator.forCopies().allocateUninitialized(byteSize, 1)) {
             source.copyTo(copy);
-            return ((Holder) copy).retainStorage();
+            return ((DefaultBytes) copy).retainStorage();
           } catch (DeviceException e) {
             throw new LoadFailedException(name, e);
           }
         };
-    return new Holder(new LazyStorage(ledger, byteSize, name, load, source::close));
+    return new DefaultBytes(new LazyStorage(allocator, byteSize, name, load, source::close));
   }
 
-  static View map(Range buffer, MapMode mode, AccessPolicy policy) {
-    Range range = buffer.share();
+  static View map(DefaultDeviceBuffer buffer, MapMode mode, AccessPolicy policy) {
+    DefaultDeviceBuffer range = buffer.share();
     try {
       if (range.block().peek().isHostVisible() || range.byteSize() == 0) {
         return inPlace(range, mode);
@@ -63,9 +63,9 @@ final class HostAccess {
     }
   }
 
-  private static View inPlace(Range range, MapMode mode) {
+  private static View inPlace(DefaultDeviceBuffer range, MapMode mode) {
     range.stream().synchronize();
-    Block.Mapping mapping =
+    DeviceAllocation.Mapping mapping =
         range.block().peek().map(range.offset(), range.byteSize(), mode != MapMode.READ);
     return view(
         range,
@@ -79,9 +79,9 @@ final class HostAccess {
   }
 
   // The claim lasts from before the copy is read until it has been written back.
-  private static View staged(Range range, MapMode mode) {
-    Block.Mapping claim = range.block().peek().claim(mode != MapMode.READ);
-    try (Holder fresh = (Holder) Bytes.allocate(range.byteSize())) {
+  private static View staged(DefaultDeviceBuffer range, MapMode mode) {
+    DeviceAllocation.Mapping claim = range.block().peek().claim(mode != MapMode.READ);
+    try (DefaultBytes fresh = (DefaultBytes) Bytes.allocate(range.byteSize())) {
       if (mode == MapMode.WRITE) {
         range.stream().synchronize();
       } else {
@@ -91,7 +91,7 @@ final class HostAccess {
       try (View loaded = fresh.write(AccessPolicy.ZERO_COPY)) {
         memory = Libc.at(loaded.segment().address(), range.byteSize());
       }
-      Holder copy = (Holder) fresh.share();
+      DefaultBytes copy = (DefaultBytes) fresh.share();
       return view(
           range,
           memory,
@@ -112,9 +112,10 @@ final class HostAccess {
     }
   }
 
-  private static View view(Range range, MemorySegment memory, MapMode mode, Runnable onClose) {
+  private static View view(
+      DefaultDeviceBuffer range, MemorySegment memory, MapMode mode, Runnable onClose) {
     MemoryLayout element =
         MemoryLayout.sequenceLayout(Scalars.bytesOf(range.elementType()), JAVA_BYTE);
-    return new ScopedView(mode == MapMode.READ ? memory.asReadOnly() : memory, element, onClose);
+    return new DefaultView(mode == MapMode.READ ? memory.asReadOnly() : memory, element, onClose);
   }
 }

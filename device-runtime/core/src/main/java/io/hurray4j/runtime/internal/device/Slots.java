@@ -12,25 +12,26 @@ import java.util.concurrent.ConcurrentHashMap;
  * replay is enqueued, so that the stream sees them in the order in which they were checked.
  */
 final class Slots {
-  private final Context context;
-  private final Map<Long, Cell> cells = new ConcurrentHashMap<>();
+  private final DefaultDeviceContext context;
+  private final Map<Long, SlotCell> cells = new ConcurrentHashMap<>();
 
-  Slots(Context context) {
+  Slots(DefaultDeviceContext context) {
     this.context = context;
   }
 
-  Context context() {
+  DefaultDeviceContext context() {
     return context;
   }
 
-  Slot create() {
-    return register((Range) context.allocate(ElementType.UINT64, 1, cellClass()), false);
+  DefaultStableSlot create() {
+    return register(
+        (DefaultDeviceBuffer) context.allocate(ElementType.UINT64, 1, cellClass()), false);
   }
 
-  Slot at(long address) {
-    Cell known = cells.get(address);
+  DefaultStableSlot at(long address) {
+    SlotCell known = cells.get(address);
     if (known != null && known.tryRetain()) {
-      return new Slot(known);
+      return new DefaultStableSlot(known);
     }
     return register(
         context.unsafeAdopt(address, ElementType.UINT64, 1, cellClass(), () -> {}), true);
@@ -46,13 +47,13 @@ final class Slots {
     return classes.getFirst();
   }
 
-  private Slot register(Range word, boolean isForeign) {
-    Cell cell = new Cell(this, word, isForeign);
+  private DefaultStableSlot register(DefaultDeviceBuffer word, boolean isForeign) {
+    SlotCell cell = new SlotCell(this, word, isForeign);
     cells.put(cell.address(), cell);
-    return new Slot(cell);
+    return new DefaultStableSlot(cell);
   }
 
-  void forget(Cell cell) {
+  void forget(SlotCell cell) {
     cells.remove(cell.address(), cell);
   }
 }

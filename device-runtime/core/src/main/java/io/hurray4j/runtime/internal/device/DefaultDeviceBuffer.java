@@ -1,0 +1,322 @@
+package io.hurray4j.runtime.internal.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.codec.SyncMode;
+import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.DeviceStream;
+import io.hurray4j.runtime.ExportedBuffer;
+import io.hurray4j.runtime.RawMemory;
+import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.internal.host.AbstractAllocator;
+import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.ownership.Reference;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Elements of a block, and the lane that their work runs on. */
+public final class DefaultDeviceBuffer implements DeviceBuffer {
+  private final Reference<DeviceAllocation> block;
+  // Shared by aliases, so that reassigning one moves them all.
+  private final AtomicReference<DefaultDeviceStream> lane;
+  private final ElementType type;
+  private final long offset;
+  private final long byteSize;
+  // The nearest enclosing range that is aligned enough to have a handle, which may be this one.
+  private final long handleOffset;
+  private final long handleBytes;
+
+  /** The whole of a block, one reference to which it takes over. */
+  DefaultDeviceBuffer(DeviceAllocation block, DefaultDeviceStream lane, ElementType type) {
+    this.block = new Reference<>(block, "buffer");
+    this.lane = new AtomicReference<>(lane);
+    this.type = type;
+    this.offset = 0;
+    this.byteSize = block.byteSize();
+    this.handleOffset = 0;
+    this.handleBytes = byteSize;
+  }
+
+  private DefaultDeviceBuffer(
+      DefaultDeviceBuffer parent,
+      AtomicReference<DefaultDeviceStream> lane,
+      ElementType type,
+      long offset,
+      long byteSize) {
+    this.block = new Reference<>(parent.block.retain(), "buffer");
+    this.lane = lane;
+    this.type = type;
+    this.offset = offset;
+    this.byteSize = byteSize;
+    boolean hasHandle = byteSize == 0 || offset % BufferHandle.MIN_ALIGNMENT == 0;
+    this.handleOffset = hasHandle ? offset : parent.handleOffset;
+    this.handleBytes = hasHandle ? byteSize : parent.handleBytes;
+  }
+
+  Reference<DeviceAllocation> block() {
+    return block;
+  }
+
+  /** Returns where it starts in its block. */
+  long offset() {
+    return offset;
+  }
+
+  /** Returns where it starts in the driver's allocation. */
+  long position() {
+    return block.peek().start() + offset;
+  }
+
+  /** Returns a power of two that divides its address. */
+  long alignment() {
+    return Long.lowestOneBit(offset | block.peek().alignment());
+  }
+
+  /** Throws if the host has it mapped in a way that such work would disturb. */
+  void checkUnmapped(boolean writes) {
+    block.peek().checkUnmapped(writes);
+  }
+
+  @Override
+  public DefaultDeviceContext context() {
+    return block.peek().owner().context();
+  }
+
+  @Override
+  public DefaultDeviceStream stream() {
+    block.peek();
+    return requireNonNull(lane.get());
+  }
+
+  @Override
+  public MemoryClass memoryClass() {
+    return block.peek().memoryClass();
+  }
+
+  @Override
+  public ElementType elementType() {
+    return type;
+  }
+
+  @Override
+  public long length() {
+    return byteSize() / Scalars.bytesOf(type);
+  }
+
+  @Override
+  public long byteSize() {
+    block.peek();
+    return byteSize;
+  }
+
+  @Override
+  public BufferHandle handle() {
+    return handle(SyncMode.PRODUCER_SYNCED);
+  }
+
+  BufferHandle handle(SyncMode syncMode) {
+    if (byteSize > 0 && alignment() < BufferHandle.MIN_ALIGNMENT) {
+      throw new IllegalStateException(
+          "the buffer is aligned to "
+              + alignment()
+              + ", and a handle needs 64; a sub-buffer is exported as its parent and a byte"
+              + " offset");
+    }
+    return BufferHandle.of(
+        byteSize, alignment(), context().device().tag(), syncMode, memoryClass());
+  }
+
+  /** Returns where it starts in {@link #withHandle()}. */
+  public long offsetInHandle() {
+    return offset - handleOffset;
+  }
+
+  /** Returns an alias of the nearest enclosing buffer that has a handle. */
+  public DefaultDeviceBuffer withHandle() {
+    return new DefaultDeviceBuffer(this, lane, ElementType.UINT8, handleOffset, handleBytes);
+  }
+
+  @Override
+  public DefaultDeviceBuffer share() {
+    return new DefaultDeviceBuffer(this, lane, type, offset, byteSize);
+  }
+
+  @Override
+  public DefaultDeviceBuffer shareOn(DeviceStream stream) {
+    context().requireSameDevice(stream.context(), "stream");
+    return new DefaultDeviceBuffer(
+        this, new AtomicReference<>((DefaultDeviceStream) stream), type, offset, byteSize);
+  }
+
+  @Override
+  public DefaultDeviceBuffer subBuffer(ElementType viewType, long from, long length) {
+    int element = Scalars.bytesOf(viewType);
+    Objects.checkFromIndexSize(from, length, byteSize() / element);
+    if (alignment() < element) {
+      throw new IllegalArgumentException(
+          "the buffer is aligned to " + alignment() + "; " + viewType + " needs " + element);
+    }
+    return new DefaultDeviceBuffer(this, lane, viewType, offset + from * element, length * element);
+  }
+
+  /** Returns an alias of some of its bytes. */
+  DefaultDeviceBuffer bytes(long from, long length) {
+    return subBuffer(ElementType.UINT8, from, length);
+  }
+
+  @Override
+  public byte[] get(long index) {
+    byte[] element = new byte[Scalars.bytesOf(type)];
+    try (DefaultDeviceBuffer one = subBuffer(type, Objects.checkIndex(index, length()), 1)) {
+      one.copyTo(MemorySegment.ofArray(element));
+    }
+    return element;
+  }
+
+  @Override
+  public void set(long index, byte[] element) {
+    fill(
+        Objects.checkIndex(index, length()) * element.length,
+        element.length,
+        Scalars.copyOf(type, element));
+  }
+
+  @Override
+  public void fill(byte[] element) {
+    fill(0, byteSize, Scalars.copyOf(type, element));
+  }
+
+  void fill(long from, long length, byte[] pattern) {
+    block.use(
+        held -> {
+          held.checkUnmapped(true);
+          if (length > 0) {
+            stream()
+                .enqueue(
+                    List.of(held),
+                    queue ->
+                        queue.fill(held.memory(), held.start() + offset + from, length, pattern));
+          }
+        });
+  }
+
+  @Override
+  public void copyFrom(DeviceBuffer source) {
+    try (DefaultDeviceBuffer from = ((DefaultDeviceBuffer) source).share();
+        DefaultDeviceBuffer to = share()) {
+      Copies.between(from, to);
+    }
+  }
+
+  @Override
+  public void copyFrom(Bytes source) {
+    try (DefaultDeviceBuffer to = share()) {
+      Copies.upload((DefaultBytes) source, to);
+    }
+  }
+
+  @Override
+  public void copyFrom(MemorySegment source) {
+    try (DefaultDeviceBuffer to = share()) {
+      Copies.upload(source, to);
+    }
+  }
+
+  @Override
+  public void copyTo(Bytes target) {
+    try (DefaultDeviceBuffer from = share()) {
+      Copies.download(from, (DefaultBytes) target);
+    }
+  }
+
+  @Override
+  public void copyTo(MemorySegment target) {
+    try (DefaultDeviceBuffer from = share()) {
+      Copies.download(from, target);
+    }
+  }
+
+  @Override
+  public Bytes toBytes(Allocator allocator) {
+    return HostAccess.lazy(this, (AbstractAllocator) requireNonNull(allocator));
+  }
+
+  @Override
+  public View mapToHost(MapMode mode, AccessPolicy policy) {
+    return HostAccess.map(this, requireNonNull(mode), requireNonNull(policy));
+  }
+
+  @Override
+  public void reassignTo(DeviceContext context) {
+    context().requireSameDevice(context, "context");
+    DefaultDeviceContext next = (DefaultDeviceContext) context;
+    block.use(
+        held -> {
+          next.stream().orderAfter(stream());
+          held.moveTo(next.pool());
+          lane.set(next.stream());
+        });
+  }
+
+  @Override
+  public ExportedBuffer export(SyncMode syncMode) {
+    if (syncMode == SyncMode.CONSUMER_STREAM) {
+      throw new IllegalArgumentException(
+          "consumer_stream needs the consumer's stream; use exportTo");
+    }
+    return new DefaultExportedBuffer(this, syncMode, null);
+  }
+
+  @Override
+  public ExportedBuffer exportTo(DeviceStream consumer) {
+    context().requireSameDevice(consumer.context(), "stream");
+    return new DefaultExportedBuffer(
+        this, SyncMode.CONSUMER_STREAM, (DefaultDeviceStream) consumer);
+  }
+
+  @Override
+  public long unsafeAddress() {
+    context().requireAddresses(memoryClass());
+    return byteSize == 0 ? 0 : block.peek().memory().address() + position();
+  }
+
+  @Override
+  public RawMemory unsafeTake() {
+    long address = unsafeAddress();
+    context().synchronize();
+    RawMemory taken = block.peek().take(address, byteSize);
+    block.close(); // The count has ended, so this frees nothing.
+    return taken;
+  }
+
+  @Override
+  public void close() {
+    block.close();
+  }
+
+  @Override
+  public String toString() {
+    try {
+      return "DeviceBuffer["
+          + length()
+          + " x "
+          + type
+          + ", "
+          + context().device().tag()
+          + ", "
+          + memoryClass()
+          + "]";
+    } catch (IllegalStateException closed) {
+      return "DeviceBuffer[closed]";
+    }
+  }
+}

@@ -1,0 +1,306 @@
+package io.hurray4j.runtime.internal.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.runtime.Device;
+import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.DeviceException;
+import io.hurray4j.runtime.DeviceGraph;
+import io.hurray4j.runtime.DeviceUnavailableException;
+import io.hurray4j.runtime.StableSlot;
+import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.spi.Driver;
+import io.hurray4j.runtime.spi.Memory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool and its lanes. One that is kept for a peer has a pool of its own, and its parent's lanes.
+ */
+public final class DefaultDeviceContext implements DeviceContext {
+  // Of every context, since work on any of them can hold this one's memory.
+  private static final Set<DefaultDeviceStream> LANES = ConcurrentHashMap.newKeySet();
+
+  private final Device device;
+  private final Driver driver;
+  private final @Nullable DefaultDeviceContext parent;
+  private final DevicePool pool;
+
+  private final DefaultDeviceStream stream;
+  private final Slots slots;
+
+  private DefaultDeviceContext(
+      Device device,
+      Driver driver,
+      @Nullable DefaultDeviceContext parent,
+      Function<DefaultDeviceContext, DevicePool> pool) {
+    this.device = device;
+    this.driver = driver;
+    this.parent = parent;
+    this.pool = pool.apply(this);
+
+    this.stream = parent == null ? newStream() : parent.stream;
+    this.slots = parent == null ? new Slots(this) : parent.slots;
+  }
+
+  public static DefaultDeviceContext open(
+      Device device, Driver driver, String name, long limitBytes) {
+    return new DefaultDeviceContext(
+        device,
+        driver,
+        null,
+        context -> new DevicePool(context, name, limitBytes, null, BufferHandle.MIN_ALIGNMENT));
+  }
+
+  /**
+   * Returns a context whose memory is whole blocks of {@code unitBytes}, and counts against ours.
+   */
+  DefaultDeviceContext forPeer(long limitBytes, long unitBytes) {
+    return new DefaultDeviceContext(
+        device,
+        driver,
+        this,
+        context ->
+            new DevicePool(
+                context, "connection's " + device.tag() + " pool", limitBytes, pool, unitBytes));
+  }
+
+  @Override
+  public Device device() {
+    return device;
+  }
+
+  Driver driver() {
+    return driver;
+  }
+
+  public DevicePool pool() {
+    return pool;
+  }
+
+  public static void requireServed(DeviceTag device, List<MemoryClass> served, MemoryClass wanted) {
+    if (!served.contains(requireNonNull(wanted))) {
+      throw new DeviceUnavailableException(
+          "class " + wanted + " is not served on " + device + "; available: " + served);
+    }
+  }
+
+  void requireServed(MemoryClass memoryClass) {
+    requireServed(device.tag(), driver.memoryClasses(), memoryClass);
+  }
+
+  List<MemoryClass> classesWithAddresses() {
+    return driver.memoryClasses().stream().filter(driver::hasAddresses).toList();
+  }
+
+  void requireAddresses(MemoryClass memoryClass) {
+    requireServed(memoryClass);
+    if (!driver.hasAddresses(memoryClass)) {
+      throw new DeviceUnavailableException(
+          "class "
+              + memoryClass
+              + " has no addresses on "
+              + device.tag()
+              + "; these have: "
+              + classesWithAddresses());
+    }
+  }
+
+  void requireSameDevice(DeviceContext other, String what) {
+    if (!other.device().equals(device)) {
+      throw new IllegalArgumentException(
+          "the " + what + " is on " + other.device() + ", not " + device);
+    }
+  }
+
+  /**
+   * Gets memory from the driver. A peer sees whole blocks, so those are cleared of others' bytes.
+   */
+  Memory create(MemoryClass memoryClass, long byteSize) {
+    Memory memory = driver.allocate(memoryClass, byteSize);
+    if (parent != null) {
+      DriverResource<Memory> fresh = new DriverResource<>(memory, Memory::free);
+      try {
+        stream.await(
+            stream.enqueue(List.of(fresh), queue -> queue.fill(memory, 0, byteSize, new byte[1])));
+      } catch (RuntimeException | Error failure) {
+        fresh.release();
+        throw failure;
+      }
+    }
+    return memory;
+  }
+
+  /** Finds what room there is: pending frees, and idle memory. */
+  void reclaim() {
+    synchronize();
+    pool.trim();
+    if (parent != null) {
+      parent.trim();
+    }
+  }
+
+  @Override
+  public DefaultDeviceStream stream() {
+    return stream;
+  }
+
+  @Override
+  public DefaultDeviceStream newStream() {
+    pool.admit(0, 1);
+    DefaultDeviceStream lane = new DefaultDeviceStream(this);
+    LANES.add(lane);
+    return lane;
+  }
+
+  void forget(DefaultDeviceStream lane) {
+    LANES.remove(lane);
+  }
+
+  /** Returns whether both are one context, or that of its peers. */
+  boolean isKinOf(DefaultDeviceContext other) {
+    return root().equals(other.root());
+  }
+
+  private DefaultDeviceContext root() {
+    return parent == null ? this : parent;
+  }
+
+  @Override
+  public DeviceBuffer allocate(
+      ElementType elementType, long length, MemoryClass memoryClass, long alignment) {
+    try (DefaultDeviceBuffer buffer =
+        allocateUninitialized(elementType, length, memoryClass, alignment)) {
+      buffer.fill(0, buffer.byteSize(), new byte[1]);
+      return buffer.share();
+    }
+  }
+
+  @Override
+  public DefaultDeviceBuffer allocateUninitialized(
+      ElementType elementType, long length, MemoryClass memoryClass, long alignment) {
+    return new DefaultDeviceBuffer(
+        pool.allocate(memoryClass, Scalars.byteSize(elementType, length), alignment),
+        stream,
+        elementType);
+  }
+
+  @Override
+  public DefaultDeviceBuffer unsafeAdopt(
+      long address,
+      ElementType elementType,
+      long length,
+      MemoryClass memoryClass,
+      Runnable release) {
+    requireNonNull(release);
+    requireAddresses(memoryClass);
+    long byteSize = Scalars.byteSize(elementType, length);
+    pool.admit(byteSize, 1);
+    if (address % Scalars.bytesOf(elementType) != 0 || (address == 0 && byteSize > 0)) {
+      throw new IllegalArgumentException(
+          "0x" + Long.toHexString(address) + " is not the address of a " + elementType);
+    }
+    Memory memory = byteSize == 0 ? null : driver.wrap(memoryClass, address, byteSize);
+    return new DefaultDeviceBuffer(
+        DeviceAllocation.foreign(pool, memory, memoryClass, 0, byteSize, release),
+        stream,
+        elementType);
+  }
+
+  @Override
+  public StableSlot newSlot() {
+    return slots.create();
+  }
+
+  @Override
+  public StableSlot unsafeSlotAt(long address) {
+    return slots.at(address);
+  }
+
+  @Override
+  public DeviceGraph.Builder newGraph() {
+    return new GraphBuilder(slots);
+  }
+
+  @Override
+  public void synchronize() {
+    for (DefaultDeviceStream lane : LANES) {
+      try {
+        if (isKinOf(lane.context())) {
+          lane.synchronize();
+        } else if (lane.holdsMemoryOf(this)) {
+          lane.synchronizeForOther();
+        }
+      } catch (IllegalStateException closedMeanwhile) {
+        // Closing it waited for its work.
+      }
+    }
+  }
+
+  @Override
+  public long limitBytes() {
+    return pool.limitBytes();
+  }
+
+  @Override
+  public long reservedBytes() {
+    return pool.reservedBytes();
+  }
+
+  @Override
+  public long liveCount() {
+    return pool.liveCount();
+  }
+
+  @Override
+  public void trim() {
+    pool.trim();
+  }
+
+  @Override
+  public synchronized void close() {
+    if (pool.isClosed()) {
+      return;
+    }
+    pool.shutDown();
+    // A peer's context closes with its connection, and what it allocated is meant to outlive that.
+    if (parent != null) {
+      pool.trim();
+      return;
+    }
+    List<DeviceException> failures = new ArrayList<>();
+    for (DefaultDeviceStream lane : LANES) {
+      if (isKinOf(lane.context())) {
+        attempt(lane::destroy, failures);
+      }
+    }
+    attempt(this::synchronize, failures);
+    pool.trim();
+    if (!failures.isEmpty()) {
+      throw failures.getFirst();
+    }
+    pool.requireNoLeak();
+  }
+
+  private static void attempt(Runnable step, List<DeviceException> failures) {
+    try {
+      step.run();
+    } catch (DeviceException e) {
+      failures.add(e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "DeviceContext[" + device + ", " + pool + "]";
+  }
+}

@@ -1,0 +1,134 @@
+package io.hurray4j.runtime.internal.device;
+
+import io.hurray4j.runtime.DeviceGraph;
+import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.ownership.RefCounted;
+import io.hurray4j.runtime.spi.Program;
+import io.hurray4j.runtime.spi.Step;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A compiled program, and the cells that it reads. */
+public final class DefaultDeviceGraph implements DeviceGraph {
+  /** What the steps do through one slot. */
+  record Use(SlotCell.Need need, boolean writes) {
+    Use and(Use other) {
+      return new Use(need.and(other.need), writes || other.writes);
+    }
+  }
+
+  private record Binding(SlotCell cell, Use use) {}
+
+  private final Slots slots;
+  private final List<Step> steps;
+  private final List<Binding> bindings = new ArrayList<>();
+  private @Nullable DriverResource<Program> program;
+  private boolean closed;
+
+  DefaultDeviceGraph(Slots slots, List<Step> steps, Map<DefaultStableSlot, Use> uses) {
+    this.slots = slots;
+    this.steps = steps;
+    synchronized (slots) {
+      try {
+        uses.forEach(
+            (slot, use) -> {
+              SlotCell cell = slot.cell().retain();
+              bindings.add(new Binding(cell, use));
+              cell.needs().add(use.need);
+            });
+        if (!steps.isEmpty()) {
+          program = new DriverResource<>(slots.context().driver().compile(steps), Program::close);
+        }
+      } catch (RuntimeException | Error failure) {
+        close();
+        throw failure;
+      }
+    }
+  }
+
+  @Override
+  public void replay() {
+    synchronized (slots) {
+      if (closed) {
+        throw new IllegalStateException("the graph is closed");
+      }
+      if (program != null) {
+        launch(program);
+      }
+    }
+  }
+
+  private void launch(DriverResource<Program> compiled) {
+    List<DeviceAllocation> blocks = new ArrayList<>();
+    Set<DefaultDeviceStream> lanes = new LinkedHashSet<>();
+    Map<Long, Long> addresses = new HashMap<>();
+    for (Binding binding : bindings) {
+      blocks.add(binding.cell.word().block().peek());
+      DefaultDeviceBuffer buffer = binding.cell.require(binding.use.need);
+      if (buffer != null) {
+        buffer.checkUnmapped(binding.use.writes);
+        blocks.add(buffer.block().peek());
+        lanes.add(buffer.stream());
+        addresses.put(binding.cell.address(), buffer.unsafeAddress());
+      }
+    }
+    for (int i = 0; i < steps.size(); i++) {
+      if (steps.get(i) instanceof Step.Copy copy && overlaps(copy, addresses)) {
+        throw new IllegalStateException("the two ends of the copy in step " + i + " overlap");
+      }
+    }
+    List<RefCounted> held = new ArrayList<>(blocks);
+    held.add(compiled);
+    DefaultDeviceStream own = slots.context().stream();
+    lanes.forEach(own::orderAfter);
+    own.enqueue(
+        held,
+        queue ->
+            queue.launch(compiled.value(), blocks.stream().map(DeviceAllocation::memory).toList()));
+    lanes.forEach(lane -> lane.orderAfter(own));
+  }
+
+  // Row by row where the spans meet, since tiles that lie side by side interleave.
+  private static boolean overlaps(Step.Copy copy, Map<Long, Long> addresses) {
+    Long source = addresses.get(copy.source().slotAddress());
+    Long target = addresses.get(copy.target().slotAddress());
+    if (source == null || target == null) {
+      return false;
+    }
+    long a = source + copy.source().offset();
+    long b = target + copy.target().offset();
+    long lastA = a + (copy.rows() - 1) * copy.source().rowStride();
+    long lastB = b + (copy.rows() - 1) * copy.target().rowStride();
+    while (a <= lastA && b <= lastB && a < lastB + copy.rowBytes() && b < lastA + copy.rowBytes()) {
+      if (Math.abs(a - b) < copy.rowBytes()) {
+        return true;
+      } else if (a < b) {
+        a += copy.source().rowStride();
+      } else {
+        b += copy.target().rowStride();
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public void close() {
+    synchronized (slots) {
+      if (!closed) {
+        closed = true;
+        for (Binding binding : bindings) {
+          binding.cell.needs().remove(binding.use.need);
+          binding.cell.release();
+        }
+        if (program != null) {
+          program.release();
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,256 @@
+package io.hurray4j.runtime.internal.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.DeviceException;
+import io.hurray4j.runtime.RawMemory;
+import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.ownership.TrackedMemory;
+import io.hurray4j.runtime.spi.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One allocation on a device. Each buffer, mapping, slot and pending operation has a reference, so
+ * when the last goes the memory is idle on every stream, and can be reused at once.
+ */
+public final class DeviceAllocation extends TrackedMemory {
+  private final @Nullable Memory memory;
+  private final MemoryClass memoryClass;
+  private final long start;
+  private final long alignment;
+  private final DevicePool home;
+  private final @Nullable Runnable releaseForeign;
+  private int mappings;
+  private boolean mappedForWriting;
+  private volatile DevicePool owner;
+  private volatile boolean reusable = true;
+  private volatile @Nullable String revoked;
+
+  private DeviceAllocation(
+      DevicePool home,
+      @Nullable Memory memory,
+      MemoryClass memoryClass,
+      long start,
+      long byteSize,
+      long alignment,
+      @Nullable Runnable releaseForeign) {
+    super(byteSize);
+    this.home = home;
+    this.owner = home;
+    this.memory = memory;
+    this.memoryClass = memoryClass;
+    this.start = start;
+    this.alignment = alignment;
+    this.releaseForeign = releaseForeign;
+  }
+
+  /** A block at the first aligned address of {@code memory}, which is null for an empty one. */
+  static DeviceAllocation pooled(
+      DevicePool pool,
+      @Nullable Memory memory,
+      MemoryClass memoryClass,
+      long byteSize,
+      long alignment) {
+    long start = memory == null ? 0 : -memory.address() & (alignment - 1);
+    return pool.track(
+        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, null));
+  }
+
+  /** A block in someone else's memory, which counts against no limit. */
+  static DeviceAllocation foreign(
+      DevicePool pool,
+      @Nullable Memory memory,
+      MemoryClass memoryClass,
+      long start,
+      long byteSize,
+      Runnable release) {
+    long alignment =
+        Long.lowestOneBit(
+            (memory == null ? 0 : memory.address() + start) | Allocator.MAX_ALIGNMENT);
+    return pool.track(
+        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, release));
+  }
+
+  /** Returns the driver's allocation. An empty block has none. */
+  Memory memory() {
+    return requireNonNull(memory);
+  }
+
+  /** Returns where the block starts in {@link #memory()}. */
+  long start() {
+    return start;
+  }
+
+  public long alignment() {
+    return alignment;
+  }
+
+  MemoryClass memoryClass() {
+    return memoryClass;
+  }
+
+  DevicePool owner() {
+    return owner;
+  }
+
+  boolean isFrom(DevicePool pool) {
+    return home.equals(pool) && releaseForeign == null;
+  }
+
+  boolean isHostVisible() {
+    return memory == null || memory.isHostVisible();
+  }
+
+  /** Keeps the memory out of the pool, since a peer that we cannot hear from may be reading it. */
+  void neverReuse() {
+    reusable = false;
+  }
+
+  /** Makes all later work on a peer's memory throw, since its owner may have freed it. */
+  void revoke(String why) {
+    revoked = why;
+  }
+
+  private long reservedBytes() {
+    return memory == null || releaseForeign != null ? 0 : memory.byteSize();
+  }
+
+  synchronized void moveTo(DevicePool pool) {
+    if (!pool.equals(owner)) {
+      pool.admit(0, 1);
+      pool.reserve(reservedBytes());
+      leave();
+      owner = pool;
+      pool.track(this);
+    }
+  }
+
+  private void leave() {
+    owner.refund(reservedBytes());
+    owner.untrack(this);
+  }
+
+  /** A range that the host has, in place or as a copy. */
+  public final class Mapping implements AutoCloseable {
+    private @Nullable MemorySegment inPlace;
+
+    public MemorySegment memory() {
+      return inPlace == null ? MemorySegment.NULL : inPlace;
+    }
+
+    @Override
+    public void close() {
+      try {
+        if (inPlace != null) {
+          DeviceAllocation.this.memory().unmap(inPlace);
+        }
+      } finally {
+        synchronized (DeviceAllocation.this) {
+          mappings--;
+        }
+      }
+    }
+  }
+
+  /** Keeps work and other mappings off the block, until the result closes. */
+  synchronized Mapping claim(boolean writable) {
+    checkUnmapped(writable);
+    mappings++;
+    mappedForWriting = writable;
+    return new Mapping();
+  }
+
+  /** Claims host-visible memory, and maps a range of it in place. */
+  public Mapping map(long offset, long byteSize, boolean writable) {
+    Mapping mapping = claim(writable);
+    try {
+      if (byteSize > 0) {
+        mapping.inPlace = memory().map(start + offset, byteSize, writable);
+      }
+      return mapping;
+    } catch (RuntimeException | Error failure) {
+      mapping.close();
+      throw failure;
+    }
+  }
+
+  void checkNotRevoked() {
+    String why = revoked;
+    if (why != null) {
+      throw new DeviceException("a lease", why);
+    }
+  }
+
+  // By whole blocks, since OpenCL leaves work on an object undefined while any part is mapped.
+  synchronized void checkUnmapped(boolean writes) {
+    checkNotRevoked();
+    if (mappings > 0 && (writes || mappedForWriting)) {
+      throw new IllegalStateException("the memory is mapped to the host; close that view first");
+    }
+  }
+
+  /** Memory that has left the runtime. */
+  public static final class Taken implements RawMemory {
+    private final long address;
+    private final long byteSize;
+    private final AtomicReference<@Nullable DeviceAllocation> block;
+
+    private Taken(DeviceAllocation block, long address, long byteSize) {
+      this.block = new AtomicReference<>(block);
+      this.address = address;
+      this.byteSize = byteSize;
+    }
+
+    @Override
+    public long address() {
+      return address;
+    }
+
+    @Override
+    public long byteSize() {
+      return byteSize;
+    }
+
+    @Override
+    public void close() {
+      DeviceAllocation taken = block.getAndSet(null);
+      if (taken != null) {
+        taken.destroy();
+      }
+    }
+  }
+
+  /** Ends the count, which must be the caller's one reference, and stops accounting for it. */
+  Taken take(long address, long byteSize) {
+    if (!tryTakeOver()) {
+      throw new IllegalStateException("an alias, a view or a slot still has the memory");
+    }
+    leave();
+    return new Taken(this, address, byteSize);
+  }
+
+  private void destroy() {
+    if (releaseForeign != null) {
+      DriverResource.destroyQuietly(releaseForeign);
+    } else if (memory != null) {
+      home.destroy(memory);
+    }
+  }
+
+  @Override
+  protected void free() {
+    if (reservedBytes() > 0
+        && reusable
+        && owner.equals(home)
+        && home.recycle(memoryClass, memory())) {
+      home.untrack(this);
+    } else {
+      destroy();
+      leave();
+    }
+  }
+}

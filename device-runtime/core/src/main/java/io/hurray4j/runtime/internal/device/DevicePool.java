@@ -1,0 +1,131 @@
+package io.hurray4j.runtime.internal.device;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import io.hurray4j.runtime.spi.Driver;
+import io.hurray4j.runtime.spi.Memory;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A context's memory. Driver allocations are rounded to one of eight sizes per doubling, and kept
+ * for reuse while the idle ones take no more than a quarter of the limit.
+ */
+public final class DevicePool extends MemoryBudget {
+  private static final int SIZE_STEPS_PER_DOUBLING = 8;
+
+  private record Bin(MemoryClass memoryClass, long byteSize) {}
+
+  private final DefaultDeviceContext context;
+  private final long leastAlignment;
+  private final long unitBytes;
+
+  private final Map<Bin, Deque<Memory>> idle = new HashMap<>();
+  private long idleBytes;
+
+  /** A pool whose allocations from the driver are multiples of {@code unitBytes}. */
+  DevicePool(
+      DefaultDeviceContext context,
+      String name,
+      long limitBytes,
+      @Nullable DevicePool parent,
+      long unitBytes) {
+    super(name, limitBytes, parent);
+    this.context = context;
+    this.leastAlignment =
+        context.device().tag().equals(DeviceTag.CPU)
+            ? BufferHandle.MIN_ALIGNMENT
+            : BufferHandle.PAGE_ALIGNMENT;
+    this.unitBytes = unitBytes;
+  }
+
+  DefaultDeviceContext context() {
+    return context;
+  }
+
+  /** Returns uninitialized memory, with one reference. */
+  public DeviceAllocation allocate(MemoryClass memoryClass, long byteSize, long alignment) {
+    context.requireServed(memoryClass);
+    admit(byteSize, alignment);
+    long aligned = Math.max(alignment, leastAlignment);
+    if (byteSize == 0) {
+      return DeviceAllocation.pooled(this, null, memoryClass, 0, aligned);
+    }
+    Driver driver = context.driver();
+    long padding =
+        driver.hasAddresses(memoryClass) ? Math.max(0, aligned - driver.alignment(memoryClass)) : 0;
+    long needed = Unsigned.alignUp(byteSize + padding, unitBytes);
+    long step = Math.max(unitBytes, Long.highestOneBit(needed) / SIZE_STEPS_PER_DOUBLING);
+    Bin bin = new Bin(memoryClass, Unsigned.alignUp(needed, step));
+    Memory memory = takeIdle(bin);
+    if (memory == null) {
+      try {
+        memory = create(bin);
+      } catch (NoRoomException tight) {
+        if (needed > limitBytes()) {
+          throw noRoom(needed);
+        }
+        context.reclaim();
+        memory = create(new Bin(memoryClass, needed));
+      }
+    }
+    return DeviceAllocation.pooled(this, memory, memoryClass, byteSize, aligned);
+  }
+
+  private synchronized @Nullable Memory takeIdle(Bin bin) {
+    Deque<Memory> free = idle.get(bin);
+    Memory memory = free == null ? null : free.pollFirst();
+    idleBytes -= memory == null ? 0 : memory.byteSize();
+    return memory;
+  }
+
+  private Memory create(Bin bin) {
+    reserve(bin.byteSize);
+    try {
+      return context.create(bin.memoryClass, bin.byteSize);
+    } catch (RuntimeException | Error failure) {
+      refund(bin.byteSize);
+      throw failure;
+    }
+  }
+
+  /** Keeps memory of this pool for reuse, or returns false. */
+  synchronized boolean recycle(MemoryClass memoryClass, Memory memory) {
+    if (isClosed() || memory.byteSize() > limitBytes() / 4 - idleBytes) {
+      return false;
+    }
+    idle.computeIfAbsent(new Bin(memoryClass, memory.byteSize()), _ -> new ArrayDeque<>())
+        .push(memory);
+    idleBytes += memory.byteSize();
+    return true;
+  }
+
+  /** Gives memory of this pool to the driver. Whoever counts its bytes refunds them. */
+  void destroy(Memory memory) {
+
+    DriverResource.destroyQuietly(memory::free);
+  }
+
+  void trim() {
+    List<Memory> all = new ArrayList<>();
+    synchronized (this) {
+      idle.values().forEach(all::addAll);
+      idle.clear();
+      idleBytes = 0;
+    }
+    for (Memory memory : all) {
+      destroy(memory);
+      refund(memory.byteSize());
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.hurray4j.runtime.internal.host;
+
+import io.hurray4j.runtime.View;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A view whose lifetime is a confined arena. Closing one of those costs nanoseconds, where closing
+ * a shared arena stops every thread; the reference count does the owning.
+ */
+public final class DefaultView implements View {
+  private final Arena arena = Arena.ofConfined();
+
+  private final MemorySegment segment;
+  private final MemoryLayout element;
+  private final Runnable onClose;
+
+  @SuppressWarnings("restricted") // onClose is what lets the memory go.
+  public DefaultView(MemorySegment memory, MemoryLayout element, Runnable onClose) {
+    this.segment = memory.reinterpret(arena, null);
+    this.element = element;
+    this.onClose = onClose;
+  }
+
+  @Override
+  public MemorySegment segment() {
+    if (!arena.scope().isAlive()) {
+      throw new IllegalStateException("the view is closed");
+    }
+    return segment;
+  }
+
+  @Override
+  public MemoryLayout element() {
+    return element;
+  }
+
+  @Override
+  public long length() {
+    return segment().byteSize() / element.byteSize();
+  }
+
+  @Override
+  public void close() {
+    if (arena.scope().isAlive()) {
+      arena.close(); // Throws on another thread, and then the view stays open.
+      onClose.run();
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.hurray4j.runtime.internal.host;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.internal.linux.Mappings;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
+import org.jspecify.annotations.Nullable;
+
+/** Ordinary native memory, from the C library's heap. */
+public final class HostAllocator extends AbstractAllocator {
+  public static final HostAllocator GLOBAL = new HostAllocator("global", Long.MAX_VALUE, null);
+
+  // From this size glibc maps every block anew, and faulting it in takes as long as receiving it.
+  private static final long FRESH_BYTES = 32 << 20;
+
+  /** An allocator whose bytes also count against {@code parent}, if there is one. */
+  public HostAllocator(String name, long limitBytes, @Nullable AbstractAllocator parent) {
+    super(name, limitBytes, parent);
+  }
+
+  // calloc and not aligned_alloc: it gets large blocks from the kernel, zeroed as they are touched.
+  @Override
+  Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
+    long padded = byteSize + alignment - 1;
+    reserve(padded);
+    long base = Heap.allocate(padded, zeroed);
+    if (base == 0) {
+      refund(padded);
+      throw new NoRoomException("the system has no room for " + padded + " bytes");
+    }
+    if (padded >= FRESH_BYTES && Libc.IS_SUPPORTED) {
+      Mappings.preferHugePages(base, padded);
+    }
+    return track(
+        new Allocation(this, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment) {
+          @Override
+          protected String kind() {
+            return "native memory";
+          }
+
+          @Override
+          protected void giveBack() {
+            Heap.free(base);
+            refund(padded);
+          }
+        });
+  }
+
+  @SuppressWarnings("restricted")
+  private static final class Heap {
+    private static final MethodHandle MALLOC =
+        link("malloc", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle CALLOC =
+        link("calloc", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle FREE = link("free", FunctionDescriptor.ofVoid(JAVA_LONG));
+
+    private static MethodHandle link(String name, FunctionDescriptor descriptor) {
+      Linker linker = Linker.nativeLinker();
+      return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor);
+    }
+
+    static long allocate(long bytes, boolean zeroed) {
+      try {
+        return zeroed ? (long) CALLOC.invokeExact(1L, bytes) : (long) MALLOC.invokeExact(bytes);
+      } catch (Throwable e) {
+        throw new LinkageError("malloc", e);
+      }
+    }
+
+    static void free(long address) {
+      try {
+        FREE.invokeExact(address);
+      } catch (Throwable e) {
+        throw new LinkageError("free", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,215 @@
+package io.hurray4j.runtime.internal.host;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.NoRoomException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shared memory for one peer. Segments are cut into equal blocks and reused, because making and
+ * first touching a segment costs more than sending its bytes through a socket.
+ *
+ * <p>Idle segments are retired, oldest first, only when a new one is needed: until it fits the
+ * limit and the idle ones take no more than a quarter of it.
+ */
+public final class SegmentPool extends AbstractAllocator {
+  private static final long FIRST_SEGMENT_BYTES = 256 << 10;
+  private static final long LARGEST_CUT_SEGMENT_BYTES = 64 << 20;
+  private static final int SIZE_STEPS_PER_DOUBLING = 8;
+
+  /** The blocks of one size. */
+  private static final class Bin {
+    final long blockBytes;
+    final Deque<Block> free = new ArrayDeque<>();
+    long blocks;
+
+    Bin(long blockBytes) {
+      this.blockBytes = blockBytes;
+    }
+  }
+
+  /** A segment, cut into the blocks of one bin. */
+  private static final class Slab {
+    final Bin bin;
+    final SharedSegment segment;
+    final long blocks;
+    int inUse;
+
+    Slab(Bin bin, SharedSegment segment, long blocks) {
+      this.bin = bin;
+      this.segment = segment;
+      this.blocks = blocks;
+    }
+  }
+
+  private final class Block implements Runnable {
+    final Slab slab;
+    final long offset;
+    boolean dirty;
+    private MemorySegment lastSlice = MemorySegment.NULL;
+
+    Block(Slab slab, long offset) {
+      this.slab = slab;
+      this.offset = offset;
+    }
+
+    /** Returns the start of the block. Most tensors have the size of the one before. */
+    MemorySegment first(long byteSize) {
+      if (lastSlice.byteSize() != byteSize) {
+        lastSlice = slab.segment.memory().asSlice(offset, byteSize);
+      }
+      return lastSlice;
+    }
+
+    @Override
+    public void run() {
+      recycle(this);
+    }
+  }
+
+  private final Map<Long, Bin> bins = new HashMap<>();
+  private final Set<Slab> slabs = new LinkedHashSet<>();
+  private final int maxSegments;
+  private final Consumer<SharedSegment> onRetire;
+  private @Nullable Bin lastBin;
+
+  /**
+   * A pool that counts against {@code parent} too.
+   *
+   * @param onRetire told of each segment that is dropped, on any thread; it must not block
+   */
+  public SegmentPool(
+      String name,
+      long limitBytes,
+      int maxSegments,
+      @Nullable AbstractAllocator parent,
+      Consumer<SharedSegment> onRetire) {
+    super(name, limitBytes, parent);
+    SharedSegment.requireAvailable();
+    this.maxSegments = maxSegments;
+    this.onRetire = onRetire;
+  }
+
+  @Override
+  long leastAlignment() {
+    return BufferHandle.PAGE_ALIGNMENT;
+  }
+
+  @Override
+  Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
+    long step = Math.max(alignment, Long.highestOneBit(byteSize) / SIZE_STEPS_PER_DOUBLING);
+    Block block;
+    SharedStorage storage;
+    synchronized (this) {
+      block = take(Unsigned.alignUp(byteSize, step));
+      storage =
+          track(
+              new SharedStorage(this, block.slab.segment, block.first(byteSize), alignment, block));
+    }
+    if (zeroed && block.dirty) {
+      storage.memory(AccessPolicy.ZERO_COPY).fill((byte) 0);
+    }
+    return storage;
+  }
+
+  private Block take(long blockBytes) {
+    Bin bin = lastBin;
+    if (bin == null || bin.blockBytes != blockBytes || bin.free.isEmpty()) {
+      bin = bins.get(blockBytes);
+      if (bin == null || bin.free.isEmpty()) {
+        bin = grow(bin == null ? new Bin(blockBytes) : bin);
+      }
+      lastBin = bin;
+    }
+    Block block = bin.free.pop();
+    block.slab.inUse++;
+    return block;
+  }
+
+  // Each new segment doubles its bin, so that many blocks need few segments.
+  private Bin grow(Bin bin) {
+    long wanted =
+        Math.clamp(bin.blocks * bin.blockBytes, FIRST_SEGMENT_BYTES, LARGEST_CUT_SEGMENT_BYTES);
+    long blocks = Math.max(1, wanted / bin.blockBytes);
+    retireIdle(limitBytes() / 4, maxSegments - 1);
+    SharedSegment segment;
+    try {
+      segment = createSegment(blocks * bin.blockBytes);
+    } catch (NoRoomException tight) {
+      trim();
+      blocks = 1;
+      segment = createSegment(bin.blockBytes);
+    }
+    Slab slab = new Slab(bin, segment, blocks);
+    slabs.add(slab);
+    bins.put(bin.blockBytes, bin);
+    bin.blocks += blocks;
+    for (long i = 0; i < blocks; i++) {
+      bin.free.addLast(new Block(slab, i * bin.blockBytes));
+    }
+    return bin;
+  }
+
+  private SharedSegment createSegment(long byteSize) {
+    if (slabs.size() >= maxSegments) {
+      throw new NoRoomException(
+          byteSize + " bytes wanted, but all " + maxSegments + " segments of the pool are in use");
+    }
+    return SharedSegment.create(this, byteSize);
+  }
+
+  // Under the lock, which the storage takes.
+  private void recycle(Block block) {
+    block.dirty = true;
+    block.slab.inUse--;
+    if (!isClosed()) {
+      block.slab.bin.free.push(block);
+    } else if (block.slab.inUse == 0) {
+      retire(block.slab);
+    }
+  }
+
+  private void retireIdle(long keepIdleBytes, int keepSegments) {
+    List<Slab> idle = slabs.stream().filter(slab -> slab.inUse == 0).toList();
+    long idleBytes = idle.stream().mapToLong(slab -> slab.segment.memory().byteSize()).sum();
+    for (Slab slab : idle) {
+      if (idleBytes > keepIdleBytes || slabs.size() > keepSegments) {
+        idleBytes -= slab.segment.memory().byteSize();
+        retire(slab);
+      }
+    }
+  }
+
+  private void retire(Slab slab) {
+    slabs.remove(slab);
+    slab.bin.free.removeIf(block -> block.slab == slab);
+    slab.bin.blocks -= slab.blocks;
+    if (slab.bin.blocks == 0) {
+      bins.remove(slab.bin.blockBytes);
+    }
+    slab.segment.destroy();
+    onRetire.accept(slab.segment);
+  }
+
+  /** Retires every segment that has no block in use. */
+  public synchronized void trim() {
+    retireIdle(0, 0);
+  }
+
+  /** From here on no block is reused, and each segment goes when its last block does. */
+  @Override
+  public synchronized void shutDown() {
+    super.shutDown();
+    trim();
+  }
+}
