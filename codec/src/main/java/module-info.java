@@ -4,7 +4,22 @@ module io.hurray4j.codec {
   requires static org.jspecify;
 
   exports io.hurray4j.codec;
-  exports io.hurray4j.codec.internal to
+  exports io.hurray4j.codec.internal.bytes to
+      io.hurray4j.validator,
+      io.hurray4j.formats,
+      io.hurray4j.runtime,
+      io.hurray4j.transport;
+  exports io.hurray4j.codec.internal.handle to
+      io.hurray4j.validator,
+      io.hurray4j.formats,
+      io.hurray4j.runtime,
+      io.hurray4j.transport;
+  exports io.hurray4j.codec.internal.descriptor to
+      io.hurray4j.validator,
+      io.hurray4j.formats,
+      io.hurray4j.runtime,
+      io.hurray4j.transport;
+  exports io.hurray4j.codec.internal.container to
       io.hurray4j.validator,
       io.hurray4j.formats,
       io.hurray4j.runtime,

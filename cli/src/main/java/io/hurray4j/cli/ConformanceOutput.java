@@ -1,7 +1,7 @@
 package io.hurray4j.cli;
 
 import io.hurray4j.cli.Terminal.Colour;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.conformance.Result;
 import io.hurray4j.conformance.Result.Status;
 import io.hurray4j.conformance.Runner;

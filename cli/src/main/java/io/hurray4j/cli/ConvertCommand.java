@@ -1,7 +1,7 @@
 package io.hurray4j.cli;
 
 import io.hurray4j.codec.FormatException;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;

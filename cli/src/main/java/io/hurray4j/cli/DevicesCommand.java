@@ -2,7 +2,7 @@ package io.hurray4j.cli;
 
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Device;
 import io.hurray4j.runtime.DeviceUnavailableException;

@@ -2,7 +2,7 @@ package io.hurray4j.cli;
 
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.FormatException;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.DeviceBuffer;

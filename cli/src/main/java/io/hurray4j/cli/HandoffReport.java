@@ -1,7 +1,7 @@
 package io.hurray4j.cli;
 
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.TransferPath;

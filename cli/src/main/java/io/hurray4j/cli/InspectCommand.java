@@ -5,7 +5,7 @@ import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;

@@ -6,7 +6,7 @@ import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.DescriptorHeader;
+import io.hurray4j.codec.internal.descriptor.DescriptorHeader;
 import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.hurray4j.cli;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

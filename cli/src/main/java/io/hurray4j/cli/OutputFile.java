@@ -1,6 +1,6 @@
 package io.hurray4j.cli;
 
-import io.hurray4j.codec.internal.PendingFile;
+import io.hurray4j.codec.internal.bytes.PendingFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

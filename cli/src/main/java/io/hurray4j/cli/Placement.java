@@ -8,7 +8,7 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import java.util.function.Consumer;

@@ -2,7 +2,7 @@ package io.hurray4j.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Transfer;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;

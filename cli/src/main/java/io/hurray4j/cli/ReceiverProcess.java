@@ -3,7 +3,7 @@ package io.hurray4j.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.transport.Address;
 import java.io.BufferedReader;

@@ -3,7 +3,7 @@ package io.hurray4j.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Device;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.contract.BackendContract;

@@ -7,7 +7,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;

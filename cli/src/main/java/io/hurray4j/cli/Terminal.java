@@ -2,7 +2,7 @@ package io.hurray4j.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.BufferedWriter;
 import java.io.Console;
 import java.io.FileDescriptor;

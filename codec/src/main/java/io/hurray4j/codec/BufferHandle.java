@@ -1,9 +1,9 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.HandleLayout;
-import io.hurray4j.codec.internal.HandleRules;
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.LittleEndian;
+import io.hurray4j.codec.internal.handle.HandleLayout;
+import io.hurray4j.codec.internal.handle.HandleRules;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Objects;
@@ -44,7 +44,7 @@ public final class BufferHandle {
 
   static BufferHandle ofWords(long byteSize, long fields) {
     if (!HandleRules.isValid(byteSize, fields)) {
-      HandleRules.check(byteSize, fields, 0, Sink.THROWING);
+      HandleRules.check(byteSize, fields, 0, FindingSink.THROWING);
     }
     return new BufferHandle(byteSize, fields);
   }
@@ -67,7 +67,7 @@ public final class BufferHandle {
     long fields =
         HandleLayout.fields(alignment, deviceTag.toByte(), syncMode.toByte(), memoryClass.toByte());
     // Not through ofWords: refusals here would make the JIT compile that too large to inline.
-    HandleRules.check(byteSize, fields, 0, Sink.THROWING);
+    HandleRules.check(byteSize, fields, 0, FindingSink.THROWING);
     return new BufferHandle(byteSize, fields);
   }
 
@@ -86,7 +86,8 @@ public final class BufferHandle {
     if (offset > source.length - BYTES) {
       throw truncated(offset, source.length);
     }
-    return ofWords(Wire.getLong(source, offset), Wire.getLong(source, offset + Long.BYTES));
+    return ofWords(
+        LittleEndian.getLong(source, offset), LittleEndian.getLong(source, offset + Long.BYTES));
   }
 
   /** Decodes the 16 bytes at {@code index}, as {@link #decode(byte[], int)} does. */
@@ -94,11 +95,12 @@ public final class BufferHandle {
     if (index > source.limit() - BYTES) {
       throw truncated(index, source.limit());
     }
-    return ofWords(Wire.getLong(source, index), Wire.getLong(source, index + Long.BYTES));
+    return ofWords(
+        LittleEndian.getLong(source, index), LittleEndian.getLong(source, index + Long.BYTES));
   }
 
   private static FormatException truncated(int offset, int end) {
-    return new FormatException(HandleRules.truncated(Wire.remaining(offset, end), 0));
+    return new FormatException(HandleRules.truncated(LittleEndian.remaining(offset, end), 0));
   }
 
   /** Returns the 16 wire bytes. */
@@ -115,15 +117,15 @@ public final class BufferHandle {
    */
   public void encode(byte[] target, int offset) {
     Objects.checkFromIndexSize(offset, BYTES, target.length);
-    Wire.putLong(target, offset, byteSize);
-    Wire.putLong(target, offset + Long.BYTES, fields());
+    LittleEndian.putLong(target, offset, byteSize);
+    LittleEndian.putLong(target, offset + Long.BYTES, fields());
   }
 
   /** Writes the 16 wire bytes at {@code index}, as {@link #encode(byte[], int)} does. */
   public void encode(ByteBuffer target, int index) {
     Objects.checkFromIndexSize(index, BYTES, target.limit());
-    Wire.putLong(target, index, byteSize);
-    Wire.putLong(target, index + Long.BYTES, fields());
+    LittleEndian.putLong(target, index, byteSize);
+    LittleEndian.putLong(target, index + Long.BYTES, fields());
   }
 
   /** Returns the buffer's size, unsigned. An empty buffer is never dereferenced. */

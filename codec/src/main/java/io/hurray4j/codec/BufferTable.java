@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.TableDecoder;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.handle.TableDecoder;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -28,7 +28,7 @@ public record BufferTable(List<BufferHandle> handles) {
               handles.size() + " buffers; a table holds at most " + MAX_HANDLES));
     }
     if (handles.size() > 1) {
-      TableDecoder.check(encode(handles), 0, Sink.THROWING);
+      TableDecoder.check(encode(handles), 0, FindingSink.THROWING);
     }
   }
 
@@ -50,7 +50,7 @@ public record BufferTable(List<BufferHandle> handles) {
   /** Decodes the table at {@code index}, as {@link #decode(byte[], int)} does. */
   public static BufferTable decode(ByteBuffer source, int index) {
     byte[] bytes = TableDecoder.copy(source, index);
-    TableDecoder.check(bytes, 0, Sink.THROWING);
+    TableDecoder.check(bytes, 0, FindingSink.THROWING);
     return new BufferTable(TableDecoder.handles(bytes, 0));
   }
 

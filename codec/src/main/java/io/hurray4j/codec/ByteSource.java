@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.SourceChannel;
-import io.hurray4j.codec.internal.Sources;
+import io.hurray4j.codec.internal.bytes.SourceChannel;
+import io.hurray4j.codec.internal.bytes.Sources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

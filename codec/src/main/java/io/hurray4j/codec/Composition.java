@@ -1,6 +1,6 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.TagSpace;
+import io.hurray4j.codec.internal.bytes.TagSpace;
 import java.util.Locale;
 
 /** How the members of a composite make one tensor. Immutable, equal by value. */

@@ -2,10 +2,10 @@ package io.hurray4j.codec;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.internal.BufferNeeds;
-import io.hurray4j.codec.internal.DescriptorDecoder;
-import io.hurray4j.codec.internal.DescriptorEncoder;
-import io.hurray4j.codec.internal.DescriptorParts;
+import io.hurray4j.codec.internal.descriptor.BufferNeeds;
+import io.hurray4j.codec.internal.descriptor.DescriptorDecoder;
+import io.hurray4j.codec.internal.descriptor.DescriptorEncoder;
+import io.hurray4j.codec.internal.descriptor.DescriptorParts;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.HandleTags;
-import io.hurray4j.codec.internal.TagSpace;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.handle.HandleTags;
 import java.util.Locale;
 
 /** The memory space that a buffer lives in: byte 12 of its handle. Immutable, equal by value. */

@@ -1,6 +1,6 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.TagSpace;
+import io.hurray4j.codec.internal.bytes.TagSpace;
 import java.util.Locale;
 
 /** How one element is stored. Immutable, equal by value. */

@@ -1,8 +1,8 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.HandleLayout;
-import io.hurray4j.codec.internal.HandleRules;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.LittleEndian;
+import io.hurray4j.codec.internal.handle.HandleLayout;
+import io.hurray4j.codec.internal.handle.HandleRules;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -39,20 +39,20 @@ public final class HandleView {
    */
   public HandleView wrap(byte[] source, int offset) {
     return offset > source.length - BufferHandle.BYTES
-        ? set(0, 0, Wire.remaining(offset, source.length))
+        ? set(0, 0, LittleEndian.remaining(offset, source.length))
         : set(
-            Wire.getLong(source, offset),
-            Wire.getLong(source, offset + Long.BYTES),
+            LittleEndian.getLong(source, offset),
+            LittleEndian.getLong(source, offset + Long.BYTES),
             BufferHandle.BYTES);
   }
 
   /** Moves to the handle at {@code index}, as {@link #wrap(byte[], int)} does. */
   public HandleView wrap(ByteBuffer source, int index) {
     return index > source.limit() - BufferHandle.BYTES
-        ? set(0, 0, Wire.remaining(index, source.limit()))
+        ? set(0, 0, LittleEndian.remaining(index, source.limit()))
         : set(
-            Wire.getLong(source, index),
-            Wire.getLong(source, index + Long.BYTES),
+            LittleEndian.getLong(source, index),
+            LittleEndian.getLong(source, index + Long.BYTES),
             BufferHandle.BYTES);
   }
 

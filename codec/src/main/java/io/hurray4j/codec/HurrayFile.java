@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.FileDecoder;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.container.ContentSink;
+import io.hurray4j.codec.internal.container.FileDecoder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ public final class HurrayFile implements Closeable {
     this.source = source;
     this.dataAlignment =
         FileDecoder.read(
-            source, limits, Sink.THROWING, entry -> byName.put(entry.name(), entry), metadata);
+            source, limits, ContentSink.STRICT, entry -> byName.put(entry.name(), entry), metadata);
     this.entries = List.copyOf(byName.values());
   }
 

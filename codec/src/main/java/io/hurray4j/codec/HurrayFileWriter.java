@@ -1,9 +1,9 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.FileEncoder;
-import io.hurray4j.codec.internal.FileLayout;
-import io.hurray4j.codec.internal.PendingFile;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.PendingFile;
+import io.hurray4j.codec.internal.container.FileEncoder;
+import io.hurray4j.codec.internal.container.FileLayout;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
@@ -37,7 +37,7 @@ public final class HurrayFileWriter implements Closeable {
       Map<String, MetadataValue> metadata, int dataAlignment, boolean sortedIndex) {
     public Options {
       metadata = Collections.unmodifiableMap(new LinkedHashMap<>(metadata));
-      FileLayout.checkDataAlignment(dataAlignment, Sink.THROWING);
+      FileLayout.checkDataAlignment(dataAlignment, FindingSink.THROWING);
     }
 
     /** Returns no metadata, data aligned to 4096, and a sorted index. */

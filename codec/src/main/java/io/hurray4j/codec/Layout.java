@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.LayoutTags;
-import io.hurray4j.codec.internal.TagSpace;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.descriptor.LayoutTags;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalLong;

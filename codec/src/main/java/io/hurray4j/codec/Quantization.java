@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.QuantizationCodec;
-import io.hurray4j.codec.internal.TagSpace;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.descriptor.QuantizationCodec;
 import java.util.OptionalInt;
 
 /**

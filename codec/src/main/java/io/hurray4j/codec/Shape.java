@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.DescriptorHeader;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.codec.internal.descriptor.DescriptorHeader;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.stream.Collectors;

@@ -1,7 +1,7 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.StreamDecoder;
+import io.hurray4j.codec.internal.container.ContentSink;
+import io.hurray4j.codec.internal.container.StreamDecoder;
 import java.io.IOException;
 import java.nio.channels.ReadableByteChannel;
 import java.util.NoSuchElementException;
@@ -34,7 +34,7 @@ public final class StreamReader {
 
   /** Reads from a blocking channel, which the caller closes. */
   public static StreamReader wrap(ReadableByteChannel channel, Limits limits) {
-    return new StreamReader(new StreamDecoder(channel, limits, Sink.THROWING));
+    return new StreamReader(new StreamDecoder(channel, limits, ContentSink.STRICT));
   }
 
   /** Returns the next descriptor, skipping buffers that were not read; or null at the end. */

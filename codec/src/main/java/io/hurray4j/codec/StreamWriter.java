@@ -1,6 +1,6 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.TensorOutput;
+import io.hurray4j.codec.internal.container.TensorOutput;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 import java.util.List;

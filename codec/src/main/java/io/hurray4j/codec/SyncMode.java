@@ -1,6 +1,6 @@
 package io.hurray4j.codec;
 
-import io.hurray4j.codec.internal.HandleTags;
+import io.hurray4j.codec.internal.handle.HandleTags;
 import java.util.Locale;
 
 /** How a consumer's first access is ordered after the producer's writes: byte 13 of a handle. */

@@ -2,9 +2,9 @@ package io.hurray4j.codec;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.internal.DecodedDescriptor;
-import io.hurray4j.codec.internal.DescriptorDecoder;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.descriptor.DecodedDescriptor;
+import io.hurray4j.codec.internal.descriptor.DescriptorDecoder;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -50,7 +50,7 @@ public sealed interface TensorDescriptor permits DecodedDescriptor {
 
   /** Decodes the descriptor at {@code index}, as {@link #decode(byte[], int)} does. */
   static TensorDescriptor decode(ByteBuffer source, int index, Limits limits) {
-    return requireNonNull(DescriptorDecoder.decode(source, index, limits, Sink.THROWING));
+    return requireNonNull(DescriptorDecoder.decode(source, index, limits, FindingSink.THROWING));
   }
 
   /** Returns the wire bytes; of a decoded descriptor, exactly those that were read. */

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import io.hurray4j.codec.internal.Text;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.util.SplittableRandom;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;

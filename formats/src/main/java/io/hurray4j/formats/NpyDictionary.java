@@ -1,7 +1,7 @@
 package io.hurray4j.formats;
 
 import io.hurray4j.codec.Shape;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.regex.Matcher;

@@ -4,7 +4,7 @@ import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.PendingFile;
+import io.hurray4j.codec.internal.bytes.PendingFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.math.BigInteger;

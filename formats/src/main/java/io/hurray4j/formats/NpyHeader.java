@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Shape;
-import io.hurray4j.codec.internal.Sources;
+import io.hurray4j.codec.internal.bytes.Sources;
 import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.nio.ByteBuffer;

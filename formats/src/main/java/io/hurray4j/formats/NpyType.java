@@ -3,7 +3,7 @@ package io.hurray4j.formats;
 import static java.util.Map.entry;
 
 import io.hurray4j.codec.ElementType;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

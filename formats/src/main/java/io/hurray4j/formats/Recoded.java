@@ -1,7 +1,7 @@
 package io.hurray4j.formats;
 
 import io.hurray4j.codec.ByteSource;
-import io.hurray4j.codec.internal.Sources;
+import io.hurray4j.codec.internal.bytes.Sources;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;

@@ -7,7 +7,7 @@ import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.formats.SafetensorsFile.Entry;
 import java.io.IOException;
 import java.io.StringWriter;

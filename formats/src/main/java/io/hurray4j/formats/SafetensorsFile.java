@@ -3,7 +3,7 @@ package io.hurray4j.formats;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.PendingFile;
+import io.hurray4j.codec.internal.bytes.PendingFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;

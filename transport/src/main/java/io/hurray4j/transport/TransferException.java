@@ -1,8 +1,7 @@
 package io.hurray4j.transport;
 
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.Text;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -48,7 +47,7 @@ public final class TransferException extends IOException {
   private static String name(int errorCode) {
     return errorCode >= 1 && errorCode <= NAMES.size()
         ? NAMES.get(errorCode - 1)
-        : "error " + Wire.hex(Integer.toUnsignedLong(errorCode));
+        : "error " + Text.hex(Integer.toUnsignedLong(errorCode));
   }
 
   /** Returns the message's error code: 1 to 8 from the specification, or 0xF0 and up from ours. */

@@ -8,25 +8,26 @@ import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Quantization;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.BufferNeeds;
-import io.hurray4j.codec.internal.DecodedDescriptor;
-import io.hurray4j.codec.internal.QuantizationRules;
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.Unsigned;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.codec.internal.container.ContentSink;
+import io.hurray4j.codec.internal.descriptor.BufferNeeds;
+import io.hurray4j.codec.internal.descriptor.DecodedDescriptor;
+import io.hurray4j.codec.internal.descriptor.QuantizationRules;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The deep check: adds the rules for what buffers and padding hold to those of another sink. */
-final class ContentRules implements Sink {
+final class ContentRules implements ContentSink {
   private final ByteSource source;
   private final Limits limits;
-  private final Sink next;
+  private final FindingSink next;
   private boolean paddingReported;
 
-  ContentRules(ByteSource source, Limits limits, Sink next) {
+  ContentRules(ByteSource source, Limits limits, FindingSink next) {
     this.source = source;
     this.limits = limits;
     this.next = next;
@@ -57,7 +58,7 @@ final class ContentRules implements Sink {
         report(
             Rule.PADDING_NOT_ZERO,
             padding.offset(),
-            "a padding byte is " + Wire.hex(value) + "; it should be 0");
+            "a padding byte is " + Text.hex(value) + "; it should be 0");
       }
     }
   }
@@ -180,7 +181,7 @@ final class ContentRules implements Sink {
         report(
             rule,
             exponents.offset(),
-            "a float8_e8m0 is " + Wire.hex(value) + "; it must be 0x01 to 0xFE");
+            "a float8_e8m0 is " + Text.hex(value) + "; it must be 0x01 to 0xFE");
         return;
       }
     }

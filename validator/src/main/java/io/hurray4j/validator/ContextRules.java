@@ -6,14 +6,14 @@ import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
-import io.hurray4j.codec.internal.HandleLayout;
-import io.hurray4j.codec.internal.HandleTags;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.container.ContentSink;
+import io.hurray4j.codec.internal.handle.HandleLayout;
+import io.hurray4j.codec.internal.handle.HandleTags;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that depend on the transport and on what was agreed, applied as the codec reads. */
-final class ContextRules implements Sink {
+final class ContextRules implements ContentSink {
   private final Transport transport;
   private final boolean privateAgreed;
   private final Consumer<Finding> findings;

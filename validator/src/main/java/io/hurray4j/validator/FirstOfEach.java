@@ -2,18 +2,18 @@ package io.hurray4j.validator;
 
 import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.bytes.FindingSink;
 import java.util.EnumSet;
 import java.util.Set;
 
 /**
  * Passes on the first finding of each rule, since one bad buffer can break a rule a billion times.
  */
-final class FirstOfEach implements Sink {
+final class FirstOfEach implements FindingSink {
   private final Set<Rule> seen = EnumSet.noneOf(Rule.class);
-  private final Sink next;
+  private final FindingSink next;
 
-  FirstOfEach(Sink next) {
+  FirstOfEach(FindingSink next) {
     this.next = next;
   }
 

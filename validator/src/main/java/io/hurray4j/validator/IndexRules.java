@@ -6,9 +6,9 @@ import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.Sources;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.Sources;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.Arrays;
@@ -19,9 +19,10 @@ final class IndexRules {
   private final TensorDescriptor tensor;
   private final long[] offsets;
   private final Limits limits;
-  private final Sink sink;
+  private final FindingSink sink;
 
-  IndexRules(ByteSource source, TensorDescriptor tensor, long[] offsets, Limits limits, Sink sink) {
+  IndexRules(
+      ByteSource source, TensorDescriptor tensor, long[] offsets, Limits limits, FindingSink sink) {
     this.source = source;
     this.tensor = tensor;
     this.offsets = offsets;

@@ -10,13 +10,14 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.DescriptorDecoder;
-import io.hurray4j.codec.internal.FileDecoder;
-import io.hurray4j.codec.internal.HandleRules;
-import io.hurray4j.codec.internal.Sink;
-import io.hurray4j.codec.internal.StreamDecoder;
-import io.hurray4j.codec.internal.TableDecoder;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.LittleEndian;
+import io.hurray4j.codec.internal.container.ContentSink;
+import io.hurray4j.codec.internal.container.FileDecoder;
+import io.hurray4j.codec.internal.container.StreamDecoder;
+import io.hurray4j.codec.internal.descriptor.DescriptorDecoder;
+import io.hurray4j.codec.internal.handle.HandleRules;
+import io.hurray4j.codec.internal.handle.TableDecoder;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,14 +45,14 @@ public final class Validator {
   private final boolean privateAgreed;
   private final boolean deep;
   private final Limits limits;
-  private final Sink throwing;
+  private final FindingSink throwing;
 
   private Validator(Transport transport, boolean privateAgreed, boolean deep, Limits limits) {
     this.deep = deep;
     this.transport = requireNonNull(transport);
     this.privateAgreed = privateAgreed;
     this.limits = requireNonNull(limits);
-    this.throwing = context(Sink.THROWING::report);
+    this.throwing = context(FindingSink.THROWING::report);
   }
 
   /** Returns a validator for this transport, with no private tags agreed and default limits. */
@@ -111,7 +112,7 @@ public final class Validator {
    */
   public boolean validateHandles(InputStream in, Consumer<Finding> findings) throws IOException {
     Verdict verdict = new Verdict(findings);
-    Sink sink = context(verdict);
+    ContentSink sink = context(verdict);
     InputStream buffered = new BufferedInputStream(in);
     byte[] handle = new byte[BufferHandle.BYTES];
     for (long offset = 0; ; offset += BufferHandle.BYTES) {
@@ -196,34 +197,36 @@ public final class Validator {
     return verdict.valid;
   }
 
-  private void walk(ReadableByteChannel channel, Sink sink) throws IOException {
+  private void walk(ReadableByteChannel channel, ContentSink sink) throws IOException {
     StreamDecoder stream = new StreamDecoder(channel, limits, sink);
     while (stream.advance()) {}
   }
 
-  private Sink sinkFor(ByteSource source, Consumer<Finding> findings) {
+  private ContentSink sinkFor(ByteSource source, Consumer<Finding> findings) {
     return deep ? new ContentRules(source, limits, context(findings)) : context(findings);
   }
 
-  private Sink context(Consumer<Finding> findings) {
+  private ContentSink context(Consumer<Finding> findings) {
     return new ContextRules(transport, privateAgreed, findings);
   }
 
-  private Report collect(Consumer<Sink> checks) {
+  private Report collect(Consumer<FindingSink> checks) {
     List<Finding> findings = new ArrayList<>();
     checks.accept(context(findings::add));
     return new Report(findings);
   }
 
-  private static void checkHandle(byte[] handle, int found, long offset, Sink sink) {
+  private static void checkHandle(byte[] handle, int found, long offset, FindingSink sink) {
     if (found < BufferHandle.BYTES) {
       sink.report(HandleRules.truncated(found, offset));
     } else {
-      HandleRules.check(Wire.getLong(handle, 0), Wire.getLong(handle, Long.BYTES), offset, sink);
+      HandleRules.check(
+          LittleEndian.getLong(handle, 0), LittleEndian.getLong(handle, Long.BYTES), offset, sink);
     }
   }
 
-  private static void checkNothingFollows(String what, int length, ByteBuffer bytes, Sink sink) {
+  private static void checkNothingFollows(
+      String what, int length, ByteBuffer bytes, FindingSink sink) {
     if (bytes.remaining() > length) {
       sink.report(
           Rule.TRAILING_BYTES, length, "the " + what + " ends here, and the input should too");

@@ -7,7 +7,7 @@ import io.hurray4j.codec.HurrayFile;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.host.HostAllocator;
 import io.hurray4j.runtime.internal.host.ImportedStorage;

@@ -7,8 +7,8 @@ import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.CompositeRules;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.container.CompositeRules;
 import io.hurray4j.runtime.Tensor;
 import java.util.List;
 
@@ -24,7 +24,7 @@ public final class Composites {
     if (parts.size() == 1 && !isHead(parts.getFirst().descriptor())) {
       return;
     }
-    CompositeRules rules = new CompositeRules(Limits.defaults(), Sink.THROWING);
+    CompositeRules rules = new CompositeRules(Limits.defaults(), FindingSink.THROWING);
     for (int i = 0; i < parts.size(); i++) {
       if (i > 0 && !rules.isOpen()) {
         throw new FormatException(

@@ -1,6 +1,6 @@
 package io.hurray4j.transport.internal;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Fetch;
 import io.hurray4j.transport.ReceivedTensor;
 

@@ -1,6 +1,6 @@
 package io.hurray4j.transport.internal;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Counters;
 import io.hurray4j.transport.TransferPath;
 import jdk.jfr.Category;

@@ -4,9 +4,9 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.LayoutTags;
-import io.hurray4j.codec.internal.TagSpace;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.codec.internal.descriptor.LayoutTags;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.transport.TransportOptions;
 import java.util.List;
@@ -65,7 +65,7 @@ final class Hellos {
       throw new Refusal(
           Rule.CAPABILITY_FLAGS_INVALID,
           "the flags are "
-              + Wire.hex(capabilities)
+              + Text.hex(capabilities)
               + "; bits 4 to 63 must be 0, and bit 3 needs bit 2");
     }
     if (hello.maxMessageBytes() < Limits.MIN_MESSAGE_BYTES) {

@@ -5,8 +5,8 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.CompositeRules;
-import io.hurray4j.codec.internal.Sink;
+import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.container.CompositeRules;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Fetch;
 import io.hurray4j.transport.TransferPath;
@@ -64,7 +64,7 @@ final class Incoming {
 
   void begin(TensorDescriptor descriptor, long bytes, Room room, Limits limits) throws Refusal {
     if (rules == null && Composites.isHead(descriptor)) {
-      rules = new CompositeRules(limits, Sink.THROWING);
+      rules = new CompositeRules(limits, FindingSink.THROWING);
     }
     if (rules != null) {
       try {

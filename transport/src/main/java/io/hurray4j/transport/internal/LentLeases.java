@@ -1,7 +1,7 @@
 package io.hurray4j.transport.internal;
 
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.internal.ownership.Lendable;
 import io.hurray4j.transport.internal.proto.Envelope;
 import java.util.HashMap;

@@ -4,9 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.TagSpace;
-import io.hurray4j.codec.internal.Text;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -68,7 +67,7 @@ final class MessageCodec {
 
   static Refusal malformed(int type, String why) {
     return new Refusal(
-        Rule.MESSAGE_MALFORMED, "in a message of type " + Wire.hex(type) + ", " + why);
+        Rule.MESSAGE_MALFORMED, "in a message of type " + Text.hex(type) + ", " + why);
   }
 
   private static Message read(int type, int id, ByteBuf in) throws Refusal {
@@ -103,11 +102,11 @@ final class MessageCodec {
       case RDMA_REGISTER, RDMA_READY ->
           throw new Refusal(
               Rule.UNEXPECTED_MESSAGE,
-              "nothing that we sent asks for a message of type " + Wire.hex(type));
+              "nothing that we sent asks for a message of type " + Text.hex(type));
       default ->
           throw new Refusal(
               Rule.UNKNOWN_MESSAGE_TYPE,
-              "no message has type " + Wire.hex(Integer.toUnsignedLong(type)));
+              "no message has type " + Text.hex(Integer.toUnsignedLong(type)));
     };
   }
 

@@ -6,8 +6,8 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.TagSpace;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.TagSpace;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.util.Set;
 
 /**
@@ -46,7 +46,7 @@ final class Peer {
     boolean expected =
         wish.isRequest() && (!TagSpace.isPrivate(tag) || wish.layouts().contains(tag));
     if (!expected && !layouts.isEmpty() && !layouts.contains(tag)) {
-      throw new Refusal(Rule.LAYOUT_UNAVAILABLE, "the peer does not list layout " + Wire.hex(tag));
+      throw new Refusal(Rule.LAYOUT_UNAVAILABLE, "the peer does not list layout " + Text.hex(tag));
     }
   }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;

@@ -2,7 +2,7 @@ package io.hurray4j.transport.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.internal.Text;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Receipt;

@@ -1,6 +1,6 @@
 package io.hurray4j.transport.internal;
 
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.LittleEndian;
 import io.hurray4j.runtime.internal.linux.Libc;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ final class UnixSideChannel implements SideChannel {
   @Override
   public boolean send(long segmentId, int descriptor) throws IOException {
     byte[] packet = new byte[Long.BYTES];
-    Wire.putLong(packet, 0, segmentId);
+    LittleEndian.putLong(packet, 0, segmentId);
     return UnixSockets.send(socket, packet, descriptor);
   }
 
@@ -48,7 +48,7 @@ final class UnixSideChannel implements SideChannel {
       return null;
     }
 
-    return new Arrival(Wire.getLong(packet, 0), descriptors[0]);
+    return new Arrival(LittleEndian.getLong(packet, 0), descriptors[0]);
   }
 
   @Override

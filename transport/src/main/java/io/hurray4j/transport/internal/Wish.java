@@ -4,7 +4,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.Wire;
+import io.hurray4j.codec.internal.bytes.Text;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,7 @@ record Wish(@Nullable DeviceTag device, long minAlignment, List<Integer> layouts
     if ((request.flags() & ~KNOWN_FLAGS) != 0) {
       throw new Refusal(
           Rule.RESERVED_FLAG_SET,
-          "the request's flags are " + Wire.hex(request.flags()) + "; bits 2 to 31 must be 0");
+          "the request's flags are " + Text.hex(request.flags()) + "; bits 2 to 31 must be 0");
     }
     try {
       return new Wish(

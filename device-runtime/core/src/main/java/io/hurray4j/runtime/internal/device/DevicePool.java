@@ -3,7 +3,7 @@ package io.hurray4j.runtime.internal.device;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;

@@ -2,7 +2,7 @@ package io.hurray4j.runtime.internal.host;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;

@@ -1,7 +1,7 @@
 package io.hurray4j.runtime.internal.host;
 
 import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
 import java.lang.foreign.MemorySegment;

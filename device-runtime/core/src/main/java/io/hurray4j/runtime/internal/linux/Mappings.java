@@ -3,7 +3,7 @@ package io.hurray4j.runtime.internal.linux;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.hurray4j.codec.internal.Unsigned;
+import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import java.io.UncheckedIOException;

@@ -1,0 +1,32 @@
+package io.hurray4j.codec.internal.bytes;
+
+import io.hurray4j.codec.Finding;
+import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.Rule;
+
+/**
+ * Where the checks report. Decoding passes one that throws at the first error. The validator passes
+ * one that keeps going, and uses the other callbacks to apply the rules that need context.
+ */
+@FunctionalInterface
+public interface FindingSink {
+  /** Stops at the first error and ignores warnings. */
+  FindingSink THROWING =
+      finding -> {
+        if (finding.isError()) {
+          throw new FormatException(finding);
+        }
+      };
+
+  void report(Finding finding);
+
+  default void report(Rule rule, long offset, String message) {
+    report(new Finding(rule, offset, message));
+  }
+
+  /** Called for each whole handle, valid or not, with its two wire words. */
+  default void onHandle(long byteSize, long fields, long offset) {}
+
+  /** Called for a private type, layout, composition or scheme; {@code what} names it. */
+  default void onPrivateTag(String what, long offset) {}
+}
