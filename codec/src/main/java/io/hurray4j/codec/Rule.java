@@ -182,7 +182,14 @@ public enum Rule {
   LOCATOR_OUT_OF_BOUNDS,
   LOCATOR_MISALIGNED,
   LEASE_IN_USE,
-  LEASE_UNKNOWN;
+  LEASE_UNKNOWN,
+
+  // Calls and the store.
+  OPERATION_UNSUPPORTED,
+  UNKNOWN_METHOD,
+  METHOD_FAILED,
+  DEADLINE_EXCEEDED,
+  CONNECTION_CLOSING;
 
   private final Severity severity;
 
