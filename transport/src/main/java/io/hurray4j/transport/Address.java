@@ -3,7 +3,7 @@ package io.hurray4j.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hurray4j.codec.internal.bytes.Text;
-import io.hurray4j.transport.internal.UnixSockets;
+import io.hurray4j.transport.internal.unix.UnixSockets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

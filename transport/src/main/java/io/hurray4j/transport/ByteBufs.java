@@ -4,7 +4,7 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.host.Storage;
-import io.hurray4j.transport.internal.StorageByteBuf;
+import io.hurray4j.transport.internal.connection.StorageByteBuf;
 import io.netty.buffer.ByteBuf;
 
 /** Gives storage to Netty with no copy. */

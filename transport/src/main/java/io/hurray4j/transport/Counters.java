@@ -1,7 +1,7 @@
 package io.hurray4j.transport;
 
 import io.hurray4j.codec.Rule;
-import io.hurray4j.transport.internal.Meters;
+import io.hurray4j.transport.internal.metrics.MetricsGroup;
 import java.util.Map;
 
 /**
@@ -35,6 +35,6 @@ public record Counters(
 
   /** Returns the sums over every connection that this process has had. */
   public static Counters ofProcess() {
-    return Meters.PROCESS.read();
+    return MetricsGroup.PROCESS.read();
   }
 }

@@ -6,12 +6,12 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceUnavailableException;
-import io.hurray4j.transport.internal.ChannelLink;
-import io.hurray4j.transport.internal.Meter;
-import io.hurray4j.transport.internal.Meters;
-import io.hurray4j.transport.internal.Outgoing;
-import io.hurray4j.transport.internal.Session;
-import io.hurray4j.transport.internal.SideChannels;
+import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.metrics.MetricsGroup;
+import io.hurray4j.transport.internal.netty.ChannelLink;
+import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -46,8 +46,8 @@ import org.jspecify.annotations.Nullable;
 public final class HurrayHandler extends ChannelDuplexHandler {
   private final TransportOptions options;
   private final boolean isClient;
-  private final @Nullable SideChannels listener;
-  private final Meter meter;
+  private final @Nullable SideChannelAcceptor listener;
+  private final ConnectionMetrics meter;
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private volatile @Nullable ChannelLink link;
 
@@ -55,26 +55,26 @@ public final class HurrayHandler extends ChannelDuplexHandler {
       TransportOptions options,
       boolean isClient,
       @Nullable SideChannelListener listener,
-      Meters group) {
+      MetricsGroup group) {
     this.options = options;
     this.isClient = isClient;
-    this.listener = options.sharedMemory() ? (SideChannels) listener : null;
-    this.meter = new Meter(group);
+    this.listener = options.sharedMemory() ? (SideChannelAcceptor) listener : null;
+    this.meter = new ConnectionMetrics(group);
   }
 
   /** Returns the connecting end. On a Unix socket it uses shared memory if the server offers it. */
   public static HurrayHandler client(TransportOptions options) {
-    return new HurrayHandler(options, true, null, Meters.PROCESS);
+    return new HurrayHandler(options, true, null, MetricsGroup.PROCESS);
   }
 
   /** Returns the accepting end, for tensors that cross through the socket. */
   public static HurrayHandler server(TransportOptions options) {
-    return new HurrayHandler(options, false, null, Meters.PROCESS);
+    return new HurrayHandler(options, false, null, MetricsGroup.PROCESS);
   }
 
   /** Returns the accepting end of a Unix socket, for tensors in shared memory too. */
   public static HurrayHandler server(TransportOptions options, SideChannelListener sideChannels) {
-    return new HurrayHandler(options, false, requireNonNull(sideChannels), Meters.PROCESS);
+    return new HurrayHandler(options, false, requireNonNull(sideChannels), MetricsGroup.PROCESS);
   }
 
   /** Returns a future that completes after the handshake. Transfers begun sooner wait for it. */
@@ -113,7 +113,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   /** Puts a tensor, as writing and flushing it does, but past the handlers after this one. */
   public Transfer<Receipt> put(OutgoingTensor tensor) {
-    session().put((Outgoing) tensor);
+    session().put((DefaultOutgoingTensor) tensor);
     link().wake();
     return tensor.transfer();
   }
@@ -180,7 +180,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   @Override
   public void write(ChannelHandlerContext ctx, Object msg, ChannelPromise promise) {
     switch (msg) {
-      case Outgoing tensor -> {
+      case DefaultOutgoingTensor tensor -> {
         session().put(tensor);
         relay(tensor.transfer(), promise, receipt -> {});
       }

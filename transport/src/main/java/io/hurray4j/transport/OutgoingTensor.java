@@ -4,7 +4,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.WouldCopyException;
-import io.hurray4j.transport.internal.Outgoing;
+import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
 import java.util.List;
 
 /**
@@ -13,7 +13,7 @@ import java.util.List;
  * memory must not be written until the receiver is done with it. Writing this passes it to the
  * pipeline. Close it only if it is never written.
  */
-public sealed interface OutgoingTensor extends AutoCloseable permits Outgoing {
+public sealed interface OutgoingTensor extends AutoCloseable permits DefaultOutgoingTensor {
   /** Returns {@code tensor} to be put under {@code key}, copied if it has to be. */
   static OutgoingTensor of(String key, Tensor tensor) {
     return of(key, tensor, AccessPolicy.ALLOW_COPY);
@@ -35,7 +35,7 @@ public sealed interface OutgoingTensor extends AutoCloseable permits Outgoing {
    * @throws FormatException if they are not one whole composite
    */
   static OutgoingTensor of(String key, List<Tensor> parts, AccessPolicy policy) {
-    return new Outgoing(key, parts, policy);
+    return new DefaultOutgoingTensor(key, parts, policy);
   }
 
   /** Returns the transfer, which completes when the peer accepts or refuses the tensor. */

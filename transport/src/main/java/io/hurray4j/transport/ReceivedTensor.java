@@ -1,7 +1,7 @@
 package io.hurray4j.transport;
 
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.internal.Delivery;
+import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
 import java.util.List;
 import java.util.Optional;
 
@@ -12,7 +12,7 @@ import java.util.Optional;
  * {@code tensor().share()}. It stays valid after its connection has closed or its sender has died,
  * unless it came by {@link TransferPath#CUDA_IPC}.
  */
-public sealed interface ReceivedTensor extends AutoCloseable permits Delivery {
+public sealed interface ReceivedTensor extends AutoCloseable permits DefaultReceivedTensor {
   /** Returns its name: any text, and never to be used as a path. */
   String key();
 

@@ -1,7 +1,7 @@
 package io.hurray4j.transport;
 
-import io.hurray4j.transport.internal.SideChannels;
-import io.hurray4j.transport.internal.UnixSideChannels;
+import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
+import io.hurray4j.transport.internal.unix.UnixSideChannelAcceptor;
 import java.io.IOException;
 
 /**
@@ -10,14 +10,14 @@ import java.io.IOException;
  * has no thread of its own, and is usable from any. One listener serves all of a server's handlers;
  * close it after the server.
  */
-public sealed interface SideChannelListener extends AutoCloseable permits SideChannels {
+public sealed interface SideChannelListener extends AutoCloseable permits SideChannelAcceptor {
   /**
    * Starts listening beside {@code server}.
    *
    * @throws IOException if the path is taken, or this system has no shared memory
    */
   static SideChannelListener open(Address.Unix server) throws IOException {
-    return new UnixSideChannels(server.path());
+    return new UnixSideChannelAcceptor(server.path());
   }
 
   /** Stops listening and removes the socket's file. Connections that are attached go on. */

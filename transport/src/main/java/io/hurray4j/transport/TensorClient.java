@@ -5,7 +5,7 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.internal.Sockets;
+import io.hurray4j.transport.internal.netty.Channels;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -50,29 +50,29 @@ public final class TensorClient implements AutoCloseable {
    */
   public static TensorClient connect(Address address, TransportOptions options) throws IOException {
     HurrayHandler handler = HurrayHandler.client(options);
-    EventLoopGroup loop = Sockets.newEventLoops("hurray4j-client", 1);
+    EventLoopGroup loop = Channels.newEventLoops("hurray4j-client", 1);
     try {
       SslContext tls = address instanceof Address.Tls ? options.tls().forClient() : null;
       long timeout = TimeUnit.MILLISECONDS.convert(options.handshakeTimeout());
       ChannelFuture connected =
           new Bootstrap()
               .group(loop)
-              .channelFactory(Sockets.clientChannels(address))
+              .channelFactory(Channels.clientChannels(address))
               .option(
                   ChannelOption.CONNECT_TIMEOUT_MILLIS, Math.clamp(timeout, 1, Integer.MAX_VALUE))
               .handler(
-                  Sockets.initializer(
+                  Channels.initializer(
                       channel -> {
-                        Sockets.secure(channel, tls, address);
+                        Channels.secure(channel, tls, address);
                         channel.pipeline().addLast(handler);
                       }))
-              .connect(Sockets.socketAddress(address));
+              .connect(Channels.socketAddress(address));
       connected.get();
       handler.whenReady().get();
       return new TensorClient(loop, connected.channel(), handler);
     } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
-      Sockets.shutDown(loop);
-      throw Sockets.failure("could not connect to " + address, e);
+      Channels.shutDown(loop);
+      throw Channels.failure("could not connect to " + address, e);
     }
   }
 
@@ -139,6 +139,6 @@ public final class TensorClient implements AutoCloseable {
   /** Disconnects. Transfers that were not answered fail; each end keeps what it holds. */
   @Override
   public void close() {
-    Sockets.shutDown(loop);
+    Channels.shutDown(loop);
   }
 }

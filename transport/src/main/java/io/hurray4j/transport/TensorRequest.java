@@ -5,7 +5,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.internal.PendingRequest;
+import io.hurray4j.transport.internal.session.DefaultTensorRequest;
 import java.util.List;
 
 /**
@@ -13,7 +13,7 @@ import java.util.List;
  * at any time; later answers are ignored. Closing it unanswered says that there is no such tensor,
  * and so does Netty's own release.
  */
-public sealed interface TensorRequest extends AutoCloseable permits PendingRequest {
+public sealed interface TensorRequest extends AutoCloseable permits DefaultTensorRequest {
   /** Returns the name asked for: any text, and never to be used as a path. */
   String key();
 

@@ -3,10 +3,10 @@ package io.hurray4j.transport;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.transport.internal.Meters;
-import io.hurray4j.transport.internal.SocketFiles;
-import io.hurray4j.transport.internal.Sockets;
-import io.hurray4j.transport.internal.UnixSockets;
+import io.hurray4j.transport.internal.metrics.MetricsGroup;
+import io.hurray4j.transport.internal.netty.Channels;
+import io.hurray4j.transport.internal.unix.SocketFiles;
+import io.hurray4j.transport.internal.unix.UnixSockets;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -31,8 +31,8 @@ public final class TensorServer implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(TensorServer.class.getName());
 
   private final EventLoopGroup loops =
-      Sockets.newEventLoops("hurray4j-server", Runtime.getRuntime().availableProcessors());
-  private final Meters meters = Meters.PROCESS.newGroup();
+      Channels.newEventLoops("hurray4j-server", Runtime.getRuntime().availableProcessors());
+  private final MetricsGroup meters = MetricsGroup.PROCESS.newGroup();
   private final TransportOptions options;
   private final Consumer<ReceivedTensor> puts;
   private final Consumer<TensorRequest> requests;
@@ -87,12 +87,12 @@ public final class TensorServer implements AutoCloseable {
       return server;
     } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
       server.close();
-      throw Sockets.failure("could not listen on " + address, e);
+      throw Channels.failure("could not listen on " + address, e);
     }
   }
 
   private void bind() throws IOException, ExecutionException, InterruptedException {
-    SocketAddress local = Sockets.listeningAddress(address, options.insecure());
+    SocketAddress local = Channels.listeningAddress(address, options.insecure());
     SslContext tls = address instanceof Address.Tls ? options.tls().forServer() : null;
     if (address instanceof Address.Unix unix) {
       SocketFiles.claim(unix.path(), UnixSockets.STREAM);
@@ -103,8 +103,8 @@ public final class TensorServer implements AutoCloseable {
     ChannelFuture bound =
         new ServerBootstrap()
             .group(loops)
-            .channelFactory(Sockets.serverChannels(address))
-            .childHandler(Sockets.initializer(channel -> accept(channel, tls)))
+            .channelFactory(Channels.serverChannels(address))
+            .childHandler(Channels.initializer(channel -> accept(channel, tls)))
             .bind(local);
     bound.get();
     int port =
@@ -117,13 +117,13 @@ public final class TensorServer implements AutoCloseable {
   }
 
   private void accept(Channel channel, @Nullable SslContext tls) {
-    if (!Sockets.isSameUser(channel)) {
+    if (!Channels.isSameUser(channel)) {
       LOG.log(
           System.Logger.Level.WARNING, "refused a connection from another user on {0}", address);
       var _ = channel.close();
       return;
     }
-    Sockets.secure(channel, tls, address);
+    Channels.secure(channel, tls, address);
     channel
         .pipeline()
         .addLast(new HurrayHandler(options, false, sideChannels, meters), new Dispatcher());
@@ -162,7 +162,7 @@ public final class TensorServer implements AutoCloseable {
   /** Disconnects every client and removes the socket's files. Delivered tensors stay valid. */
   @Override
   public void close() {
-    Sockets.shutDown(loops);
+    Channels.shutDown(loops);
     SideChannelListener listener = sideChannels;
     if (listener != null) {
       listener.close();

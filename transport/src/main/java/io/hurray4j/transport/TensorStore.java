@@ -6,9 +6,9 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.internal.Composites;
-import io.hurray4j.transport.internal.Delivery;
-import io.hurray4j.transport.internal.Workers;
+import io.hurray4j.transport.internal.connection.Composites;
+import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -166,14 +166,14 @@ public final class TensorStore implements AutoCloseable {
    * keep one that came by CUDA IPC, the handler needs {@link TransportOptions#deviceCopies()}.
    */
   public void accept(ReceivedTensor received) {
-    if (((Delivery) received).diesWithSender()) {
+    if (((DefaultReceivedTensor) received).diesWithSender()) {
       received.refuse("this server cannot keep GPU memory that belongs to its client");
       return;
     }
     try (received) {
       keep(received.key(), received.parts());
     } catch (NoRoomException full) {
-      ((Delivery) received).refuse(full);
+      ((DefaultReceivedTensor) received).refuse(full);
     }
   }
 

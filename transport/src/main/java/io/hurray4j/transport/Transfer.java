@@ -1,6 +1,6 @@
 package io.hurray4j.transport;
 
-import io.hurray4j.transport.internal.TransferFuture;
+import io.hurray4j.transport.internal.send.TransferFuture;
 import java.util.concurrent.CompletableFuture;
 
 /**

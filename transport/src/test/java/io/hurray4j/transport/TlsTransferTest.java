@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.hurray4j.transport.internal.Sockets;
+import io.hurray4j.transport.internal.netty.Channels;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -128,9 +128,10 @@ class TlsTransferTest extends TransferContract {
   @Test
   void beyondLoopbackAServerNeedsTlsOrTheInsecureSwitch() throws IOException {
     Address plain = Address.parse("tcp://0.0.0.0:0");
-    assertThatThrownBy(() -> Sockets.listeningAddress(plain, fixture.serverOptions.insecure()))
+    assertThatThrownBy(() -> Channels.listeningAddress(plain, fixture.serverOptions.insecure()))
         .hasMessageContaining("needs tls://, or the insecure option");
-    assertThat(Sockets.listeningAddress(plain, fixture.serverOptions.withInsecure(true).insecure()))
-        .isEqualTo(Sockets.listeningAddress(Address.parse("tls://0.0.0.0:0"), false));
+    assertThat(
+            Channels.listeningAddress(plain, fixture.serverOptions.withInsecure(true).insecure()))
+        .isEqualTo(Channels.listeningAddress(Address.parse("tls://0.0.0.0:0"), false));
   }
 }

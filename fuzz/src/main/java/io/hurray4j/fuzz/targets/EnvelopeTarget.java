@@ -11,9 +11,9 @@ import io.hurray4j.fuzz.recipe.Recipe;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
 import io.hurray4j.transport.HurrayHandler;
-import io.hurray4j.transport.internal.SideChannel;
-import io.hurray4j.transport.internal.SideChannels;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.unix.SideChannel;
+import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.validator.Transport;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -110,7 +110,7 @@ final class EnvelopeTarget {
     }
   }
 
-  private static final class Segments implements SideChannels, SideChannel {
+  private static final class Segments implements SideChannelAcceptor, SideChannel {
     private int taken;
 
     @Override

@@ -10,6 +10,7 @@ import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.HurrayHandler;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorClient;
+import io.hurray4j.transport.internal.netty.Channels;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
@@ -41,8 +42,8 @@ class DirectReadsTest {
     EventLoopGroup loop =
         nio
             ? new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory())
-            : Sockets.newEventLoops("test", 1);
-    fixture.closeLater((AutoCloseable) () -> Sockets.shutDown(loop));
+            : Channels.newEventLoops("test", 1);
+    fixture.closeLater((AutoCloseable) () -> Channels.shutDown(loop));
     AtomicLong readBufferBytes = new AtomicLong();
     ByteBufAllocator counting =
         new AbstractByteBufAllocator(true) {
@@ -63,14 +64,14 @@ class DirectReadsTest {
           }
         };
     ChannelFactory<ServerChannel> channels =
-        nio ? NioServerSocketChannel::new : Sockets.serverChannels(Fixture.LOOPBACK);
+        nio ? NioServerSocketChannel::new : Channels.serverChannels(Fixture.LOOPBACK);
     SocketAddress bound =
         new ServerBootstrap()
             .group(loop)
             .channelFactory(channels)
             .childOption(ChannelOption.ALLOCATOR, counting)
             .childHandler(
-                Sockets.initializer(
+                Channels.initializer(
                     channel ->
                         channel
                             .pipeline()
@@ -83,7 +84,7 @@ class DirectReadsTest {
                                     fixture.inbox.add(tensor);
                                   }
                                 })))
-            .bind(Sockets.socketAddress(Fixture.LOOPBACK))
+            .bind(Channels.socketAddress(Fixture.LOOPBACK))
             .sync()
             .channel()
             .localAddress();

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

@@ -2,6 +2,7 @@ package io.hurray4j.transport.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hurray4j.transport.internal.plane.IdSet;
 import java.util.HashSet;
 import java.util.Random;
 import java.util.Set;

@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.metrics.MetricsGroup;
+import io.hurray4j.transport.internal.plane.LentLeases;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LentLeasesTest {
-  private final Meter meter = new Meter(Meters.PROCESS);
+  private final ConnectionMetrics meter = new ConnectionMetrics(MetricsGroup.PROCESS);
   private final LentLeases leases = new LentLeases(meter);
   private final Map<Long, Boolean> ended = new HashMap<>();
 

@@ -15,6 +15,7 @@ import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorClient;
+import io.hurray4j.transport.internal.unix.UnixSockets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

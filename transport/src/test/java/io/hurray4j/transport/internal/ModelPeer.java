@@ -30,7 +30,16 @@ import io.hurray4j.transport.TensorRequest;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.SessionPropertyTest.Step;
+import io.hurray4j.transport.internal.connection.Composites;
+import io.hurray4j.transport.internal.connection.Link;
+import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.metrics.MetricsGroup;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.unix.SideChannel;
+import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -47,7 +56,7 @@ final class ModelPeer implements Link, SideChannel {
 
   private final boolean isClient;
   private final Allocator dedicated;
-  private final Meter meter = new Meter(Meters.PROCESS);
+  private final ConnectionMetrics meter = new ConnectionMetrics(MetricsGroup.PROCESS);
   private final Session session;
   private final FrameDecoder decoder;
   private final Queue<Arrival> arrivals = new ArrayDeque<>();
@@ -154,7 +163,8 @@ final class ModelPeer implements Link, SideChannel {
 
   private void offer(List<Tensor> parts, int choice) {
     if (requests.isEmpty()) {
-      Outgoing put = new Outgoing("k" + choice / 8, parts, AccessPolicy.ALLOW_COPY);
+      DefaultOutgoingTensor put =
+          new DefaultOutgoingTensor("k" + choice / 8, parts, AccessPolicy.ALLOW_COPY);
       session.put(put);
       transfers.add(put.transfer());
     } else {

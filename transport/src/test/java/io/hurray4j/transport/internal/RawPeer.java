@@ -9,6 +9,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Fixture;
+import io.hurray4j.transport.internal.unix.UnixSockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;

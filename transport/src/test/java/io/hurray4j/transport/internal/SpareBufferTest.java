@@ -2,6 +2,7 @@ package io.hurray4j.transport.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hurray4j.transport.internal.netty.SpareBuffer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;

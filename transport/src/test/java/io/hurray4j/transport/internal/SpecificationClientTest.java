@@ -27,6 +27,7 @@ import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorServer;
 import io.hurray4j.transport.Transfer;
+import io.hurray4j.transport.internal.connection.Composites;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufAllocatorMetric;
 import io.netty.buffer.ByteBufAllocatorMetricProvider;

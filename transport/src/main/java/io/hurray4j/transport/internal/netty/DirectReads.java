@@ -1,0 +1,85 @@
+package io.hurray4j.transport.internal.netty;
+
+import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the buffer for each read of a socket. Inside a large data frame that is the tensor's own
+ * storage, so the kernel's copy is the only one.
+ */
+public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
+  private static final int READS_PER_TURN = 16;
+  private static final int BURST_BYTES = 64 << 10;
+  private static final int LARGE_FRAME_BYTES = 64 << 10;
+
+  private final ChannelHandlerContext ctx;
+  private final FrameDecoder decoder;
+  private final Session session;
+  private final SpareBuffer spare;
+
+  private DirectReads(
+      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
+    super(READS_PER_TURN);
+    this.ctx = ctx;
+    this.decoder = decoder;
+    this.session = session;
+    this.spare = spare;
+  }
+
+  /** Takes over a channel's reads, unless it has an allocator of the application's choosing. */
+  static void install(
+      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
+    Channel channel = ctx.channel();
+    if (channel.config().getRecvByteBufAllocator() instanceof AdaptiveRecvByteBufAllocator
+        && ctx.executor().equals(channel.eventLoop())) {
+      channel.config().setRecvByteBufAllocator(new DirectReads(ctx, decoder, session, spare));
+    }
+  }
+
+  @Override
+  public ExtendedHandle newHandle() {
+    return new MaxMessageHandle() {
+      private boolean inWindow;
+      private boolean inBurst;
+
+      @Override
+      public ByteBuf allocate(ByteBufAllocator allocator) {
+        ByteBuf window = window();
+        inWindow = window != null;
+        return window != null
+            ? window
+            : inBurst ? allocator.ioBuffer(BURST_BYTES) : spare.take(allocator);
+      }
+
+      // A large frame is likely to follow another, and what comes with its header has to be copied.
+      @Override
+      public void lastBytesRead(int bytes) {
+        super.lastBytesRead(bytes);
+        if (bytes > 0) {
+          inBurst = !inWindow && bytes >= SpareBuffer.BYTES;
+        }
+      }
+
+      @Override
+      public int guess() {
+        return inBurst ? BURST_BYTES : SpareBuffer.BYTES;
+      }
+    };
+  }
+
+  // A handler in front of ours, such as TLS, reads other bytes than we do.
+  private @Nullable ByteBuf window() {
+    return decoder.dataLeft() > 0
+            && decoder.dataBytes() >= LARGE_FRAME_BYTES
+            && ctx.equals(ctx.pipeline().firstContext())
+        ? session.window(decoder.dataStream(), decoder.dataOffset(), decoder.dataLeft())
+        : null;
+  }
+}

@@ -1,0 +1,92 @@
+package io.hurray4j.transport.internal.plane;
+
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.internal.ownership.Lendable;
+import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.Refusal;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The buffers that the peer has from us. Until a lease ends, its memory is not reused or written.
+ * Ids count up, so the leases lie in pages, and one costs the heap a slot and no object.
+ */
+public final class LentLeases {
+  private static final int PAGE_SHIFT = 5;
+  private static final int PAGE_SLOTS = 1 << PAGE_SHIFT;
+
+  private static final class Page {
+    final @Nullable Lendable[] slots = new Lendable[PAGE_SLOTS];
+    int live;
+  }
+
+  private final ConnectionMetrics meter;
+
+  // The page of the latest id is not in the map, so it may be empty.
+  private final Map<Long, Page> earlier = new HashMap<>();
+  private Page latest = new Page();
+  private long lastId;
+
+  public LentLeases(ConnectionMetrics meter) {
+    this.meter = meter;
+  }
+
+  /** Starts a lease, and returns the locator that is to name it. */
+  public Envelope.Builder start(Lendable lent) {
+    if (slot(lastId + 1) == 0 && latest.live > 0) {
+      earlier.put(lastId >>> PAGE_SHIFT, latest);
+      latest = new Page();
+    }
+    latest.slots[slot(++lastId)] = lent;
+    latest.live++;
+    meter.leases(1);
+    return Envelope.newBuilder().setKind(Envelope.Kind.LOCATE).setLeaseId(lastId);
+  }
+
+  public void onRelease(Envelope release) throws Refusal {
+    long id = release.getLeaseId();
+    long last = id + release.getMoreLeases();
+    do {
+      remove(id).endLease(true);
+    } while (id++ != last);
+  }
+
+  private Lendable remove(long id) throws Refusal {
+    long index = id >>> PAGE_SHIFT;
+    boolean isLatest = index == lastId >>> PAGE_SHIFT;
+    Page page = isLatest ? latest : earlier.get(index);
+    Lendable lent = page == null ? null : page.slots[slot(id)];
+    if (page == null || lent == null) {
+      throw new Refusal(Rule.LEASE_UNKNOWN, "lease " + Unsigned.text(id) + " is not live");
+    }
+    page.slots[slot(id)] = null;
+    if (--page.live == 0 && !isLatest) {
+      earlier.remove(index);
+    }
+    meter.leases(-1);
+    return lent;
+  }
+
+  public void end() {
+    earlier.values().forEach(this::cutOff);
+    earlier.clear();
+    cutOff(latest);
+    latest = new Page();
+  }
+
+  private void cutOff(Page page) {
+    for (Lendable lent : page.slots) {
+      if (lent != null) {
+        lent.endLease(false);
+      }
+    }
+    meter.leases(-page.live);
+  }
+
+  private static int slot(long id) {
+    return (int) id & (PAGE_SLOTS - 1);
+  }
+}

@@ -1,0 +1,147 @@
+package io.hurray4j.transport.internal.plane.cuda;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.SyncMode;
+import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceEvent;
+import io.hurray4j.runtime.internal.device.IpcMemory;
+import io.hurray4j.runtime.internal.ownership.Lendable;
+import io.hurray4j.transport.TransferException;
+import io.hurray4j.transport.TransferPath;
+import io.hurray4j.transport.internal.connection.Outbox;
+import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.plane.DataPlane;
+import io.hurray4j.transport.internal.plane.LentLeases;
+import io.hurray4j.transport.internal.plane.OutboundPart;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.RequestedPlacement;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends CUDA memory to one peer through CUDA IPC, and says why any other device's must be copied.
+ */
+public final class CudaIpcPlane implements DataPlane {
+  /** One buffer for the peer. Its event has to stay open for as long as its memory. */
+  public record Loan(DeviceBuffer buffer, @Nullable DeviceEvent event, Envelope locator)
+      implements Lendable {
+    @Override
+    public void endLease(boolean released) {
+      if (!released) {
+        IpcMemory.neverReuse(buffer);
+      }
+      Workers.free(
+          () -> {
+            buffer.close();
+            if (event != null) {
+              event.close();
+            }
+          });
+    }
+  }
+
+  private final Outbox out;
+  private final LentLeases leases;
+  private final @Nullable LocalGpu gpu;
+  private @Nullable String whyPeerCannotOpen;
+  private int lastStreamId;
+
+  public CudaIpcPlane(Outbox out, LentLeases leases, @Nullable LocalGpu gpu, Envelope peersAttach) {
+    this.out = out;
+    this.leases = leases;
+    this.gpu = gpu;
+    this.whyPeerCannotOpen = gpu == null ? null : gpu.whyCannotOpen(peersAttach);
+  }
+
+  @Override
+  public TransferPath path() {
+    return TransferPath.CUDA_IPC;
+  }
+
+  @Override
+  public boolean serves(DeviceTag device) {
+    return !device.equals(DeviceTag.CPU);
+  }
+
+  @Override
+  public @Nullable String whyNot(OutboundPart parcel, int index, RequestedPlacement wish) {
+    DeviceBuffer buffer = requireNonNull(parcel.onDevice(index));
+    String why = IpcMemory.whyCannotShare(buffer.context());
+    if (why != null) {
+      return why;
+    }
+    if (gpu == null) {
+      return "this connection's runtime has no cuda context to share from";
+    }
+    if (whyPeerCannotOpen != null) {
+      return whyPeerCannotOpen;
+    }
+    why = gpu.memory().whyNotLendable(buffer);
+    long alignment = Math.max(wish.minAlignment(), parcel.handle(index).alignment());
+    return why == null && buffer.handle().alignment() < alignment
+        ? "buffer " + index + " is not aligned to " + alignment
+        : why;
+  }
+
+  /** Notes a peer's error. If it could not open what we lent, we copy from here on. */
+  public void onPeerError(int streamId, TransferException error) {
+    if (streamId == lastStreamId && error.rule().equals(Optional.of(Rule.DEVICE_UNAVAILABLE))) {
+      whyPeerCannotOpen = "the peer could not open our memory: " + error.getMessage();
+    }
+  }
+
+  @Override
+  public BufferHandle declare(BufferHandle handle) {
+    return handle;
+  }
+
+  @Override
+  public boolean mustPrepare(OutboundPart parcel) {
+    return parcel.hasDeviceBuffers();
+  }
+
+  @Override
+  public void prepare(OutboundPart parcel) {
+    for (int i = 0; i < parcel.bufferCount(); i++) {
+      DeviceBuffer buffer = parcel.onDevice(i);
+      if (buffer != null) {
+        parcel.loans.add(export(buffer, parcel.handle(i).syncMode(), requireNonNull(gpu)));
+      }
+    }
+  }
+
+  private static Loan export(DeviceBuffer buffer, SyncMode syncMode, LocalGpu gpu) {
+    IpcMemory.Locator where = gpu.memory().locate(buffer);
+    Envelope.Builder locator =
+        Envelope.newBuilder()
+            .setIpcMemory(ByteString.copyFrom(where.handle()))
+            .setDeviceUuid(gpu.uuid())
+            .setOffset(where.offset());
+    if (syncMode != SyncMode.EVENT) {
+      buffer.stream().synchronize();
+      return new Loan(buffer.share(), null, locator.build());
+    }
+    DeviceEvent event = gpu.memory().record(buffer);
+    try {
+      locator.setIpcEvent(ByteString.copyFrom(gpu.memory().export(event)));
+      return new Loan(buffer.share(), event, locator.build());
+    } catch (RuntimeException | Error failure) {
+      event.close();
+      throw failure;
+    }
+  }
+
+  @Override
+  public long send(int streamId, OutboundPart parcel, int index, long inBuffer, long inPart) {
+    Loan loan = parcel.loans.removeFirst();
+    lastStreamId = streamId;
+    out.send(new Message.Enveloped(streamId, leases.start(loan).mergeFrom(loan.locator).build()));
+    return parcel.handle(index).byteSize();
+  }
+}

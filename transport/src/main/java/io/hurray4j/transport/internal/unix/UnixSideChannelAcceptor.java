@@ -1,0 +1,116 @@
+package io.hurray4j.transport.internal.unix;
+
+import io.hurray4j.runtime.internal.host.SharedSegment;
+import io.hurray4j.runtime.internal.linux.Libc;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The server's end of every side channel. A client connects and sends its token before it sends the
+ * attach, so accepting can wait until an attach is read, and needs no thread.
+ */
+public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
+  private static final int MAX_UNCLAIMED = 1024;
+
+  /** A connection that no attach has named yet. Its token is null until that has been read. */
+  private static final class Unclaimed {
+    final int socket;
+    byte @Nullable [] token;
+
+    Unclaimed(int socket) {
+      this.socket = socket;
+    }
+  }
+
+  private final Deque<Unclaimed> unclaimed = new ArrayDeque<>();
+  private final int listener;
+  private final @Nullable Path file;
+  private boolean closed;
+
+  public UnixSideChannelAcceptor(String serverPath) throws IOException {
+    String missing = SharedSegment.whyUnavailable();
+    if (missing != null) {
+      throw new IOException(missing);
+    }
+    String path = serverPath + UnixSideChannel.SUFFIX;
+    SocketFiles.claim(path, UnixSockets.SEQPACKET);
+    listener = UnixSockets.listen(path);
+    try {
+      file = SocketFiles.restrict(path);
+    } catch (IOException e) {
+      Libc.close(listener);
+      throw e;
+    }
+  }
+
+  @Override
+  public synchronized @Nullable SideChannel claim(byte[] token) throws IOException {
+    if (closed) {
+      return null;
+    }
+    acceptWaiting();
+    for (Iterator<Unclaimed> all = unclaimed.iterator(); all.hasNext(); ) {
+      Unclaimed candidate = all.next();
+      if (!readToken(candidate)) {
+        all.remove();
+        Libc.close(candidate.socket);
+      } else if (MessageDigest.isEqual(candidate.token, token)) {
+        all.remove();
+        return new UnixSideChannel(candidate.socket);
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public synchronized void makeRoom() throws IOException {
+    if (!closed) {
+      acceptWaiting();
+    }
+  }
+
+  private void acceptWaiting() throws IOException {
+    for (int i = 0; i < 2 * MAX_UNCLAIMED; i++) {
+      int socket = UnixSockets.accept(listener);
+      if (socket < 0) {
+        return;
+      }
+      if (unclaimed.size() == MAX_UNCLAIMED) {
+        Libc.close(unclaimed.remove().socket);
+      }
+      unclaimed.add(new Unclaimed(socket));
+    }
+  }
+
+  /** Reads the token if it has come. Returns false for a connection that can never be claimed. */
+  private static boolean readToken(Unclaimed candidate) {
+    try {
+      byte[] packet = new byte[SideChannel.TOKEN_BYTES];
+      if (candidate.token != null) {
+        // Nothing may follow before the attach is answered, so this finds only a client that left.
+        return UnixSockets.receive(candidate.socket, packet, 0) == null;
+      }
+      if (UnixSockets.receive(candidate.socket, packet, 0) != null) {
+        candidate.token = packet;
+      }
+      return UnixSockets.isSameUser(candidate.socket);
+    } catch (IOException brokenOrGone) {
+      return false;
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      unclaimed.forEach(candidate -> Libc.close(candidate.socket));
+      Libc.close(listener);
+      SocketFiles.remove(file);
+    }
+  }
+}

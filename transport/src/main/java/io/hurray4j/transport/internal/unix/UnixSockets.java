@@ -1,0 +1,185 @@
+package io.hurray4j.transport.internal.unix;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.internal.linux.Libc.Call;
+import io.hurray4j.runtime.internal.linux.SystemCallException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Non-blocking Unix sockets that pass file descriptors. The JDK's cannot; and Netty's lose data
+ * when descriptors are mixed with bytes, and receive them without close-on-exec.
+ */
+public final class UnixSockets {
+  /** What fits in a socket address once the side channel's suffix is added. */
+  public static final int MAX_PATH_BYTES = 104;
+
+  public static final int STREAM = 1;
+  public static final int SEQPACKET = 5;
+
+  private static final int AF_UNIX = 1;
+  private static final int NONBLOCK_CLOEXEC = 0x800 | 0x8_0000;
+  private static final int SOL_SOCKET = 1;
+  private static final int SO_PEERCRED = 17;
+  private static final int SCM_RIGHTS = 1;
+  private static final int MSG_CTRUNC = 0x08;
+  private static final int MSG_TRUNC = 0x20;
+  private static final int MSG_NOSIGNAL = 0x4000;
+  private static final int MSG_CMSG_CLOEXEC = 0x4000_0000;
+  private static final int BACKLOG = 1024;
+
+  // struct msghdr, and struct cmsghdr with its data.
+  private static final int MSG_IOV = 16;
+  private static final int MSG_IOVLEN = 24;
+  private static final int MSG_CONTROL = 32;
+  private static final int MSG_CONTROLLEN = 40;
+  private static final int MSG_FLAGS = 48;
+  private static final int MSGHDR_BYTES = 56;
+  private static final int CMSG_LEVEL = 8;
+  private static final int CMSG_TYPE = 12;
+  private static final int CMSG_DATA = 16;
+  private static final int CMSG_BYTES = 24;
+
+  private static final Call SOCKET = new Call("socket", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT);
+  private static final Call BIND = new Call("bind", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call CONNECT = new Call("connect", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call LISTEN = new Call("listen", JAVA_INT, JAVA_INT, JAVA_INT);
+  private static final Call ACCEPT =
+      new Call("accept4", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
+  private static final Call SENDMSG = new Call("sendmsg", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call RECVMSG = new Call("recvmsg", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
+  private static final Call GETSOCKOPT =
+      new Call("getsockopt", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
+  private static final Call GETEUID = new Call("geteuid", JAVA_INT);
+
+  private UnixSockets() {}
+
+  public static boolean isAbstract(String path) {
+    return path.startsWith("@");
+  }
+
+  public static String kernelName(String path) {
+    return isAbstract(path) ? '\0' + path.substring(1) : path;
+  }
+
+  public static int connect(String path, int type) throws IOException {
+    return open(path, type, CONNECT);
+  }
+
+  static int listen(String path) throws IOException {
+    return open(path, SEQPACKET, BIND);
+  }
+
+  private static int open(String path, int type, Call call) throws IOException {
+    byte[] name = kernelName(path).getBytes(UTF_8);
+    int socket = (int) SOCKET.invoke(AF_UNIX, type | NONBLOCK_CLOEXEC, 0);
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment address = arena.allocate(Short.BYTES + name.length, Short.BYTES);
+      address.set(JAVA_SHORT, 0, (short) AF_UNIX);
+      MemorySegment.copy(name, 0, address, JAVA_BYTE, Short.BYTES, name.length);
+      call.invoke(socket, address.address(), (int) address.byteSize());
+      if (call.equals(BIND)) {
+        LISTEN.invoke(socket, BACKLOG);
+      }
+      return socket;
+    } catch (SystemCallException e) {
+      Libc.close(socket);
+      throw e;
+    }
+  }
+
+  /** Returns whether nothing listens on a socket file any more. */
+  static boolean isAbandoned(String path, int type) throws IOException {
+    try {
+      Libc.close(connect(path, type));
+      return false;
+    } catch (SystemCallException e) {
+      return e.isRefused();
+    }
+  }
+
+  /** Returns a connection that is waiting, or -1. */
+  static int accept(int listener) throws IOException {
+    return (int) ACCEPT.invokeUnlessBlocked(listener, 0L, 0L, NONBLOCK_CLOEXEC);
+  }
+
+  public static boolean isSameUser(int socket) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment pidUidGid = arena.allocate(JAVA_INT, 3);
+      MemorySegment length = arena.allocateFrom(JAVA_INT, (int) pidUidGid.byteSize());
+      GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address());
+      return pidUidGid.getAtIndex(JAVA_INT, 1) == (int) GETEUID.invoke();
+    }
+  }
+
+  /**
+   * Sends one packet, with {@code descriptor} unless it is -1. Returns false if there is no room.
+   */
+  public static boolean send(int socket, byte[] packet, int descriptor) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment control = arena.allocate(descriptor < 0 ? 0 : CMSG_BYTES, Long.BYTES);
+      if (descriptor >= 0) {
+        control.set(JAVA_LONG, 0, CMSG_DATA + Integer.BYTES);
+        control.set(JAVA_INT, CMSG_LEVEL, SOL_SOCKET);
+        control.set(JAVA_INT, CMSG_TYPE, SCM_RIGHTS);
+        control.set(JAVA_INT, CMSG_DATA, descriptor);
+      }
+      MemorySegment header = header(arena, arena.allocateFrom(JAVA_BYTE, packet), control);
+      return SENDMSG.invokeUnlessBlocked(socket, header.address(), MSG_NOSIGNAL) >= 0;
+    }
+  }
+
+  /**
+   * Receives one packet, which must fill {@code packet} and carry just {@code descriptors} of them.
+   *
+   * @return the descriptors, which the caller closes; or null if no packet is waiting
+   */
+  static int @Nullable [] receive(int socket, byte[] packet, int descriptors) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment data = arena.allocate(packet.length);
+      MemorySegment control = arena.allocate(CMSG_BYTES, Long.BYTES);
+      MemorySegment header = header(arena, data, control);
+      long length = RECVMSG.invokeUnlessBlocked(socket, header.address(), MSG_CMSG_CLOEXEC);
+      if (length < 0) {
+        return null;
+      }
+      int[] found =
+          control.get(JAVA_INT, CMSG_TYPE) == SCM_RIGHTS
+              ? control.asSlice(CMSG_DATA, control.get(JAVA_LONG, 0) - CMSG_DATA).toArray(JAVA_INT)
+              : new int[0];
+      boolean cut = (header.get(JAVA_INT, MSG_FLAGS) & (MSG_TRUNC | MSG_CTRUNC)) != 0;
+      if (cut || length != packet.length || found.length != descriptors) {
+        Arrays.stream(found).forEach(Libc::close);
+        throw new IOException(
+            length == 0
+                ? "the side channel is closed"
+                : "a side-channel packet must have "
+                    + packet.length
+                    + " bytes and "
+                    + descriptors
+                    + " descriptors, and this process room to open them");
+      }
+      MemorySegment.copy(data, JAVA_BYTE, 0, packet, 0, packet.length);
+      return found;
+    }
+  }
+
+  private static MemorySegment header(Arena arena, MemorySegment data, MemorySegment control) {
+    MemorySegment header = arena.allocate(MSGHDR_BYTES, Long.BYTES);
+    header.set(ADDRESS, MSG_IOV, arena.allocateFrom(JAVA_LONG, data.address(), data.byteSize()));
+    header.set(JAVA_LONG, MSG_IOVLEN, 1);
+    header.set(ADDRESS, MSG_CONTROL, control);
+    header.set(JAVA_LONG, MSG_CONTROLLEN, control.byteSize());
+    return header;
+  }
+}

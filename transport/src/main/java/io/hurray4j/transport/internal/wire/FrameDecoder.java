@@ -1,0 +1,155 @@
+package io.hurray4j.transport.internal.wire;
+
+import static io.hurray4j.transport.internal.wire.MessageCodec.HEADER_BYTES;
+import static io.hurray4j.transport.internal.wire.MessageCodec.TENSOR_DATA;
+
+import io.hurray4j.codec.Rule;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns bytes into {@link Message}s, and never throws for bad ones. A data frame is not gathered:
+ * each piece goes on as it arrives, with its own offset. A payload past the limit is refused at its
+ * header and skipped, so the messages after it are still read.
+ */
+public final class FrameDecoder {
+  private static final int SMALL_PAYLOAD_BYTES = 256;
+
+  private final int maxMessageBytes;
+  private final Consumer<Message> messages;
+
+  // One copy to the heap costs less than reading a few fields from a direct buffer.
+  private final ByteBuf smallPayload = Unpooled.buffer(SMALL_PAYLOAD_BYTES);
+
+  // The start of a message that is not whole yet. It is on the heap, and needs no release.
+  private @Nullable ByteBuf partial;
+
+  private long toSkip;
+  private long skipBytes;
+  private int dataStream;
+  private long dataOffset;
+  private int dataBytes;
+  private int dataLeft;
+
+  /** A decoder that gives {@code messages} data frames which are valid only during the call. */
+  public FrameDecoder(int maxMessageBytes, Consumer<Message> messages) {
+    this.maxMessageBytes = maxMessageBytes;
+    this.messages = messages;
+  }
+
+  /** Reads all of {@code in}, which the caller still releases. */
+  public void decode(ByteBuf in) {
+    while (in.isReadable()) {
+      if (toSkip > 0) {
+        int length = (int) Math.min(toSkip, in.readableBytes());
+        in.skipBytes(length);
+        toSkip -= length;
+      } else if (dataLeft > 0) {
+        passData(in);
+      } else if (partial == null && in.readableBytes() >= needed(in)) {
+        decodeFrame(in);
+      } else {
+        gather(in);
+      }
+    }
+  }
+
+  private void passData(ByteBuf in) {
+    int length = Math.min(dataLeft, in.readableBytes());
+    int end = in.readerIndex() + length;
+    Message data =
+        new Message.Data(
+            dataStream,
+            dataOffset,
+            end == in.writerIndex() ? in : in.slice(in.readerIndex(), length));
+    dataOffset += length;
+    dataLeft -= length;
+    messages.accept(data);
+    in.readerIndex(end);
+  }
+
+  private void gather(ByteBuf in) {
+    ByteBuf start = partial == null ? Unpooled.buffer(64) : partial;
+    start.writeBytes(in, Math.min(in.readableBytes(), needed(start) - start.readableBytes()));
+    partial = start.readableBytes() < needed(start) ? start : null;
+    if (partial == null) {
+      decodeFrame(start);
+    }
+  }
+
+  /** Returns how many bytes of the frame at the start of {@code in} are needed to act on it. */
+  private int needed(ByteBuf in) {
+    if (in.readableBytes() < HEADER_BYTES) {
+      return HEADER_BYTES;
+    }
+    long length = in.getUnsignedIntLE(in.readerIndex() + 2 * Integer.BYTES);
+    if (length > maxMessageBytes) {
+      return HEADER_BYTES;
+    }
+    boolean hasData = length > Long.BYTES && in.getIntLE(in.readerIndex()) == TENSOR_DATA;
+    return HEADER_BYTES + (hasData ? Long.BYTES : (int) length);
+  }
+
+  private void decodeFrame(ByteBuf in) {
+    int type = in.readIntLE();
+    int streamId = in.readIntLE();
+    long length = in.readUnsignedIntLE();
+    if (length > maxMessageBytes) {
+      toSkip = length;
+      skipBytes = length;
+      String why = "the payload has " + length + " bytes; the limit is " + maxMessageBytes;
+      messages.accept(
+          new Message.Refused(streamId, type, new Refusal(Rule.MESSAGE_TOO_LARGE, why)));
+    } else if (type == TENSOR_DATA && length > Long.BYTES) {
+      dataStream = streamId;
+      dataOffset = in.readLongLE();
+      dataBytes = (int) length;
+      dataLeft = dataBytes - Long.BYTES;
+    } else {
+      messages.accept(MessageCodec.decode(type, streamId, payload(in, (int) length)));
+    }
+  }
+
+  private ByteBuf payload(ByteBuf in, int length) {
+    if (length > SMALL_PAYLOAD_BYTES) {
+      return in.readSlice(length);
+    }
+    if (length > 0) {
+      in.readBytes(smallPayload.array(), smallPayload.arrayOffset(), length);
+    }
+    return smallPayload.setIndex(0, length);
+  }
+
+  public boolean isInsideMessage() {
+    return partial != null || toSkip > 0 || dataLeft > 0;
+  }
+
+  /** Says where the input stands if that is inside a message, or returns null. */
+  public @Nullable String unfinished() {
+    if (partial != null) {
+      return "after " + partial.readableBytes() + " of " + needed(partial) + " bytes of a message";
+    }
+    long whole = HEADER_BYTES + (toSkip > 0 ? skipBytes : dataBytes);
+    long left = toSkip + dataLeft;
+    return left == 0 ? null : "after " + (whole - left) + " of " + whole + " bytes of a message";
+  }
+
+  /** Returns the bytes of a data frame that are still to come, for {@link #dataStream}. */
+  public int dataLeft() {
+    return dataLeft;
+  }
+
+  public int dataStream() {
+    return dataStream;
+  }
+
+  public int dataBytes() {
+    return dataBytes;
+  }
+
+  public long dataOffset() {
+    return dataOffset;
+  }
+}
