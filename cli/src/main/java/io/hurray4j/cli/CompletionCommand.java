@@ -1,5 +1,6 @@
 package io.hurray4j.cli;
 
+import io.hurray4j.cli.options.Converters;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -28,7 +29,7 @@ final class CompletionCommand implements Callable<Integer> {
 
   private static void offerNames(CommandSpec command) {
     for (OptionSpec option : List.copyOf(command.options())) {
-      List<String> names = Values.namesOf(option.type());
+      List<String> names = Converters.namesOf(option.type());
       if (!names.isEmpty()) {
         command.remove(option).addOption(option.toBuilder().completionCandidates(names).build());
       }

@@ -1,19 +1,36 @@
 package io.hurray4j.cli;
 
+import io.hurray4j.cli.check.DecodeCommand;
+import io.hurray4j.cli.check.EncodeCommand;
+import io.hurray4j.cli.check.InspectCommand;
+import io.hurray4j.cli.check.ValidateCommand;
+import io.hurray4j.cli.conformance.ConformanceCommand;
+import io.hurray4j.cli.conformance.TesteeCommand;
+import io.hurray4j.cli.console.CommandException;
+import io.hurray4j.cli.console.Terminal;
+import io.hurray4j.cli.convert.ConvertCommand;
+import io.hurray4j.cli.device.DevicesCommand;
+import io.hurray4j.cli.device.SelftestCommand;
+import io.hurray4j.cli.options.Converters;
+import io.hurray4j.cli.transfer.FetchCommand;
+import io.hurray4j.cli.transfer.ReceiveCommand;
+import io.hurray4j.cli.transfer.SendCommand;
+import io.hurray4j.cli.transfer.ServeCommand;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /**
  * Parses the command line, runs one command, and turns its failure into a line and an exit code.
@@ -49,7 +66,6 @@ public final class Main {
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,
-      scope = ScopeType.INHERIT,
       description = "Show this help.")
   boolean help;
 
@@ -72,7 +88,9 @@ public final class Main {
       names = "--debug",
       scope = ScopeType.INHERIT,
       description = "Show the stack trace of a failure.")
-  boolean debug;
+  void setDebug(boolean on) {
+    terminal.showTraces(on);
+  }
 
   Main(Terminal terminal) {
     this.terminal = terminal;
@@ -87,7 +105,7 @@ public final class Main {
     try {
       // A PrintWriter hides failures to write, so the help is gathered first.
       StringWriter help = new StringWriter();
-      int exitCode = main.parser().setOut(new PrintWriter(help)).execute(asTyped(args));
+      int exitCode = main.parser().setOut(new PrintWriter(help)).execute(args);
       terminal.out().write(help.toString());
       terminal.out().flush();
       return exitCode;
@@ -95,31 +113,38 @@ public final class Main {
       return main.report(e);
     } catch (OutOfMemoryError e) {
       return main.report(
-          Failure.invalid("out of memory; HURRAY4J_OPTS=-Xmx4g gives a larger heap", e));
+          CommandException.invalid("out of memory; HURRAY4J_OPTS=-Xmx4g gives a larger heap", e));
     } finally {
       terminal.err().flush();
     }
   }
 
   CommandLine parser() {
-    CommandLine line =
-        new CommandLine(this)
-            .setExpandAtFiles(false)
-            .setOverwrittenOptionsAllowed(true)
-            .setColorScheme(
-                CommandLine.Help.defaultColorScheme(terminal.isColoured() ? Ansi.ON : Ansi.OFF))
-            .setErr(terminal.err())
-            .setParameterExceptionHandler(this::onWrongUsage)
-            .setExecutionExceptionHandler(this::onFailure);
-    Values.register(line);
+    CommandLine line = new CommandLine(this, this::create);
+    // The help command has a --help of its own, so the others cannot inherit theirs.
+    OptionSpec.Builder helpOption = line.getCommandSpec().findOption("--help").toBuilder();
+    line.getSubcommands()
+        .values()
+        .forEach(sub -> sub.getCommandSpec().addOption(helpOption.build()));
+    line.addSubcommand(new CommandLine.HelpCommand())
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setColorScheme(
+            CommandLine.Help.defaultColorScheme(terminal.isColoured() ? Ansi.ON : Ansi.OFF))
+        .setErr(terminal.err())
+        .setParameterExceptionHandler(this::onWrongUsage)
+        .setExecutionExceptionHandler(this::onFailure);
+    Converters.register(line);
     return line;
   }
 
-  // People type "help send" as often as "send --help".
-  private static String[] asTyped(String[] args) {
-    return args.length > 0 && args[0].equals("help")
-        ? Stream.concat(Stream.of(args).skip(1), Stream.of("--help")).toArray(String[]::new)
-        : args;
+  /** Makes what picocli asks for, and hands the terminal to each command that takes one. */
+  private <T> T create(Class<T> type) throws Exception {
+    try {
+      return type.getConstructor(Terminal.class).newInstance(terminal);
+    } catch (NoSuchMethodException takesNone) {
+      return CommandLine.defaultFactory().create(type);
+    }
   }
 
   private int onWrongUsage(ParameterException e, String[] unusedArgs) {
@@ -128,24 +153,28 @@ public final class Main {
     String word = unmatched.isEmpty() ? "" : unmatched.getFirst().split("=", 2)[0];
     // A misspelt option also goes missing, and the spelling is what to say.
     if (word.matches("\\p{Pd}.+")) {
-      terminal.error(
-          "unknown option "
-              + Text.quote(word)
-              + Spelling.hint(word, command.getCommandSpec().optionsMap().keySet()));
+      String option = word.replaceFirst("^\\p{Pd}+", "--");
+      terminal.error("unknown option " + Text.quote(word) + suggestion(command, option));
     } else if (command.getParent() != null) {
       terminal.error(String.valueOf(e.getMessage()));
     } else if (unmatched.isEmpty()) {
       terminal.error(String.valueOf(e.getMessage()));
       command.usage(terminal.err(), Ansi.OFF);
-      return Failure.USAGE;
+      return CommandException.USAGE;
     } else {
-      terminal.error(
-          "unknown command "
-              + Text.quote(word)
-              + Spelling.hint(word, command.getHelp().subcommands().keySet()));
+      terminal.error("unknown command " + Text.quote(word) + suggestion(command, word));
     }
     terminal.err().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
-    return Failure.USAGE;
+    return CommandException.USAGE;
+  }
+
+  private static String suggestion(CommandLine command, String word) {
+    return new UnmatchedArgumentException(command, List.of(word))
+        .getSuggestions().stream()
+            .filter(near -> near.regionMatches(true, 0, word, 0, 1)) // The others are far off.
+            .findFirst()
+            .map(near -> "; did you mean " + near + "?")
+            .orElse("");
   }
 
   private int onFailure(Exception e, CommandLine unusedCommand, ParseResult unusedResult) {
@@ -156,9 +185,7 @@ public final class Main {
     if (!terminal.isReaderGone()) {
       terminal.error(Objects.requireNonNullElse(e.getMessage(), e.toString()));
     }
-    if (debug) {
-      e.printStackTrace(terminal.err());
-    }
-    return e instanceof Failure failure ? failure.exitCode() : Failure.INVALID;
+    terminal.trace(e);
+    return e instanceof CommandException failure ? failure.exitCode() : CommandException.INVALID;
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hurray4j.cli.files.Descriptions;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.DescriptorBuilder;
 import io.hurray4j.codec.DeviceTag;

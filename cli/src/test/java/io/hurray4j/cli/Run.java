@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.hurray4j.cli.console.Terminal;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -26,7 +27,7 @@ record Run(int exitCode, String out, String err) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exitCode =
-        Main.run(new Terminal(new ByteArrayInputStream(in), out, err, false), words(args));
+        Main.run(new Terminal(new ByteArrayInputStream(in), out, err, false, false), words(args));
     return new Run(exitCode, out.toString(UTF_8), err.toString(UTF_8));
   }
 

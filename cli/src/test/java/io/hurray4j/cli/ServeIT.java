@@ -3,6 +3,7 @@ package io.hurray4j.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hurray4j.cli.console.Progress;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Composition;
 import io.hurray4j.codec.ElementType;

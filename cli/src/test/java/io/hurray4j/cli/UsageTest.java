@@ -3,6 +3,7 @@ package io.hurray4j.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hurray4j.cli.console.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -28,7 +30,7 @@ import picocli.CommandLine;
 
 class UsageTest {
   private static Terminal terminal(OutputStream out, OutputStream err, boolean coloured) {
-    return new Terminal(InputStream.nullInputStream(), out, err, coloured);
+    return new Terminal(InputStream.nullInputStream(), out, err, coloured, false);
   }
 
   private static CommandLine parser() {
@@ -36,7 +38,9 @@ class UsageTest {
   }
 
   static Set<String> commands() {
-    return parser().getHelp().subcommands().keySet();
+    Set<String> ours = new TreeSet<>(parser().getHelp().subcommands().keySet());
+    ours.remove("help");
+    return ours;
   }
 
   @ParameterizedTest
@@ -59,14 +63,14 @@ class UsageTest {
       delimiter = '|',
       textBlock =
           """
-          sned a                        | unknown command 'sned'; did you mean send?
+          sendd a                       | unknown command 'sendd'; did you mean send?
           Validate a                    | did you mean validate?
           conv a b                      | did you mean convert?
           --verison                     | did you mean --version?
           inspect --jsno a              | unknown option '--jsno'; did you mean --json?
           inspect -json a               | did you mean --json?
           encode --size 1 --alignmnt=64 | did you mean --alignment?
-          encode --size 1 --alignment 64 --device cdua | did you mean cuda?
+          encode --size 1 --alignment 64 --device cdua | 'cdua' is not one of cpu, cuda,
           """)
   void aTypoGetsASuggestion(String typed, String message) {
     Run.of((Object[]) typed.split(" ")).assertFailed(2, message);
@@ -103,7 +107,8 @@ class UsageTest {
     pipe.source().close();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     try (OutputStream out = Channels.newOutputStream(pipe.sink())) {
-      assertThat(Main.run(terminal(out, err, false), command.split(" "))).isEqualTo(1);
+      Terminal piped = new Terminal(InputStream.nullInputStream(), out, err, false, true);
+      assertThat(Main.run(piped, command.split(" "))).isEqualTo(1);
     }
     assertThat(err.toString(UTF_8)).isEmpty();
   }

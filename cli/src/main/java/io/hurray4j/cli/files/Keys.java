@@ -1,0 +1,14 @@
+package io.hurray4j.cli.files;
+
+/** The keys of tensors that have no name. */
+public final class Keys {
+  private Keys() {}
+
+  /**
+   * Returns {@code base} with the tensor's position added, unless it is the first of an input that
+   * has no other but its members.
+   */
+  public static String ofUnnamed(String base, int position, boolean isLoneTensor) {
+    return position == 0 && isLoneTensor ? base : base + "." + position;
+  }
+}

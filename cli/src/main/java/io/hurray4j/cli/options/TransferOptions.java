@@ -1,0 +1,23 @@
+package io.hurray4j.cli.options;
+
+import io.hurray4j.transport.TransportOptions;
+import java.util.Optional;
+import picocli.CommandLine.Option;
+
+/** What {@code send} and {@code fetch} can both say about a transfer. */
+public final class TransferOptions {
+  @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
+  boolean copy;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  public boolean json;
+
+  public TransportOptions applyTo(TransportOptions options) {
+    return options.withSharedMemory(!copy);
+  }
+
+  /** Returns why bytes were copied, given the transport's reason. */
+  public Optional<String> copyReason(Optional<String> reported) {
+    return copy ? Optional.of("--copy was given") : reported;
+  }
+}

@@ -1,0 +1,184 @@
+package io.hurray4j.cli.transfer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.hurray4j.cli.files.Chunks;
+import io.hurray4j.cli.files.Input;
+import io.hurray4j.cli.files.InputFormat;
+import io.hurray4j.cli.files.Keys;
+import io.hurray4j.cli.files.RawFile;
+import io.hurray4j.cli.files.StoredTensors;
+import io.hurray4j.cli.files.TensorInput;
+import io.hurray4j.cli.options.OpenDevices;
+import io.hurray4j.cli.options.PlacementOptions;
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.Shape;
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Buffer;
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceRuntime;
+import io.hurray4j.runtime.Tensor;
+import java.io.IOException;
+import java.nio.channels.ReadableByteChannel;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the tensors of one input into storage, a composite with its members at a time. */
+final class TensorLoader {
+  private static final String HINT = "To send any file as one uint8 tensor, use --raw with send";
+  private static final TensorDescriptor RAW = TensorDescriptor.of(ElementType.UINT8, 0);
+
+  /** Finds storage. */
+  interface Target {
+    /** Returns the runtime for a tensor of about this size, and may first wait for room. */
+    DeviceRuntime runtimeFor(double byteSize) throws IOException;
+  }
+
+  /** A tensor, or a composite's head and members, with the key of each. */
+  record Group(List<String> keys, List<Tensor> parts) implements AutoCloseable {
+    String key() {
+      return keys.getFirst();
+    }
+
+    @Override
+    public void close() {
+      parts.forEach(Tensor::close);
+    }
+  }
+
+  private final Input input;
+  private final String baseKey;
+  private final PlacementOptions placement;
+  private final @Nullable TensorInput tensors;
+
+  // Read only when it is needed, so that a tensor from a pipe does not wait for the one after it.
+  private TensorInput.@Nullable Item ahead;
+  private boolean ended;
+  private int position;
+
+  private TensorLoader(
+      Input input, String baseKey, PlacementOptions placement, @Nullable TensorInput tensors) {
+    this.input = input;
+    this.baseKey = baseKey;
+    this.placement = placement;
+    this.tensors = tensors;
+  }
+
+  /** Opens an input that has tensors, and the devices that they need. */
+  static TensorLoader open(
+      Input input, String baseKey, PlacementOptions placement, OpenDevices devices)
+      throws IOException {
+    InputFormat kind = InputFormat.of(input, HINT);
+    // A stream in a pipe can be read only once, so there the first tensor has to speak for all.
+    if (input.regularSize() > 0 || (kind != InputFormat.STREAM && kind != InputFormat.DESCRIPTOR)) {
+      TensorInput ahead = TensorInput.open(input, kind);
+      for (TensorInput.Item item = ahead.next(); item != null; item = ahead.next()) {
+        placement.apply(
+            item.descriptor(), requireNonNullElse(item.name(), baseKey), devices::openFor);
+      }
+    }
+    TensorLoader loader =
+        new TensorLoader(input, baseKey, placement, TensorInput.open(input, kind));
+    TensorInput.Item first = loader.peek();
+    if (first != null) {
+      placement.apply(first.descriptor(), baseKey, devices::openFor);
+    }
+    return loader;
+  }
+
+  /** Opens any input as one {@code uint8} tensor. */
+  static TensorLoader openRaw(
+      Input input, String key, PlacementOptions placement, OpenDevices devices) throws IOException {
+    placement.open(devices, key);
+    return new TensorLoader(input, key, placement, null);
+  }
+
+  /** Returns the next group, which the caller closes, or null after the last. */
+  @Nullable Group next(Target target) throws IOException {
+    if (tensors == null) {
+      return position++ > 0 ? null : new Group(List.of(baseKey), List.of(readRaw(target)));
+    }
+    TensorInput.Item first = peek();
+    if (first == null) {
+      return null;
+    }
+    Group group = new Group(new ArrayList<>(), new ArrayList<>());
+    try {
+      boolean isFirstUnnamed = position == 0 && first.name() == null;
+      // The reader refuses a torn composite, so the members that a head promises are there.
+      for (long wanted = 1; wanted > 0; wanted--) {
+        TensorInput.Item item = requireNonNull(peek());
+        ahead = null;
+        group.keys.add(requireNonNullElse(item.name(), Keys.ofUnnamed(baseKey, position, false)));
+        StoredTensors.checkCount(++position);
+        group.parts.add(allocate(item.descriptor(), group.keys.getLast(), target));
+        for (Buffer buffer : group.parts.getLast().buffers()) {
+          fill(buffer, tensors.nextBuffer());
+        }
+        wanted += StoredTensors.memberCount(item.descriptor());
+      }
+      if (isFirstUnnamed) {
+        group.keys.set(0, Keys.ofUnnamed(baseKey, 0, peek() == null));
+      }
+      return group;
+    } catch (IOException | RuntimeException e) {
+      group.close();
+      throw e;
+    }
+  }
+
+  private TensorInput.@Nullable Item peek() throws IOException {
+    if (ahead == null && !ended) {
+      ahead = requireNonNull(tensors).next();
+      ended = ahead == null;
+    }
+    return ahead;
+  }
+
+  private Tensor allocate(TensorDescriptor descriptor, String key, Target target)
+      throws IOException {
+    DeviceRuntime runtime =
+        target.runtimeFor(
+            descriptor.buffers().stream()
+                .mapToDouble(
+                    handle ->
+                        Unsigned.big(handle.byteSize()).doubleValue()
+                            + Math.max(handle.alignment(), BufferHandle.PAGE_ALIGNMENT))
+                .sum());
+    return runtime.materialize(placement.apply(descriptor, key, runtime::requireServed));
+  }
+
+  private Tensor readRaw(Target target) throws IOException {
+    // A pipe's size is not known yet, and is taken to be large.
+    DeviceRuntime runtime =
+        target.runtimeFor(input.regularSize() > 0 ? input.regularSize() : Double.MAX_VALUE);
+    boolean staysOnHost = placement.apply(RAW.buffers().getFirst()).isPlainHostMemory();
+    Bytes bytes =
+        RawFile.read(
+            input,
+            staysOnHost
+                ? runtime.hostAllocator()
+                : Allocator.host("input", runtime.hostAllocator().limitBytes()));
+    try (Tensor read = Tensor.wrap(ElementType.UINT8, Shape.of(bytes.byteSize()), bytes)) {
+      if (staysOnHost) {
+        return read.share();
+      }
+      try (Tensor moved =
+          runtime.materialize(
+              placement.apply(read.descriptor(), baseKey, runtime::requireServed))) {
+        fill(moved.buffers().getFirst(), bytes.asSource().newChannel());
+        return moved.share();
+      }
+    }
+  }
+
+  private static void fill(Buffer buffer, ReadableByteChannel source) throws IOException {
+    Chunks.forEach(buffer, DeviceBuffer.MapMode.WRITE, chunk -> RawFile.fill(source, chunk));
+  }
+}
