@@ -14,6 +14,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.codec.internal.bytes.FindingSink;
 import io.hurray4j.codec.internal.bytes.Text;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Every rule that one handle can break. Each field has at most one fault. */
@@ -22,19 +23,14 @@ public final class HandleRules {
     ALIGNMENT, DEVICE, SYNC_MODE, MEMORY_CLASS, RESERVED
   };
 
-  // A perfect hash of the 801 valid values of bytes 12 to 15: each sits in its own slot, so one
-  // multiply, load and compare checks all four bytes. An empty slot holds 0, which hashes
-  // elsewhere.
-  private static final int SLOT_BITS = 11;
-  private static final int MULTIPLIER = 0x82E6_6B1D;
-  private static final int[] VALID_TAGS = validTags();
+  private static final PerfectIntSet VALID_TAGS = PerfectIntSet.of(validTags());
 
   private HandleRules() {}
 
   /** Returns whether {@link #check} would report nothing. */
   public static boolean isValid(long byteSize, long fields) {
-    int tags = HandleLayout.tags(fields);
-    return VALID_TAGS[slot(tags)] == tags && isAlignmentValid(byteSize, (int) fields);
+    return VALID_TAGS.contains(HandleLayout.tags(fields))
+        && isAlignmentValid(byteSize, (int) fields);
   }
 
   /** Reports every fault of the handle that starts at {@code offset}, in field order. */
@@ -158,27 +154,25 @@ public final class HandleRules {
     };
   }
 
-  private static int slot(int tags) {
-    return (tags * MULTIPLIER) >>> (Integer.SIZE - SLOT_BITS);
-  }
-
+  /** Returns every valid value of a handle's bytes 12 to 15. */
   private static int[] validTags() {
-    int[] slots = new int[1 << SLOT_BITS];
+    int[] valid =
+        new int
+            [HandleTags.ALL_DEVICES.size()
+                * SyncMode.values().length
+                * HandleTags.ALL_CLASSES.size()];
+    int count = 0;
     for (DeviceTag device : HandleTags.ALL_DEVICES) {
       for (SyncMode mode : SyncMode.values()) {
         for (MemoryClass memoryClass : HandleTags.ALL_CLASSES) {
           long fields =
               HandleLayout.fields(1, device.toByte(), mode.toByte(), memoryClass.toByte());
-          int tags = HandleLayout.tags(fields);
           if (findFault(0, fields) < 0) {
-            if (slots[slot(tags)] != 0) {
-              throw new AssertionError("the multiplier no longer separates the valid tags");
-            }
-            slots[slot(tags)] = tags;
+            valid[count++] = HandleLayout.tags(fields);
           }
         }
       }
     }
-    return slots;
+    return Arrays.copyOf(valid, count);
   }
 }
