@@ -86,10 +86,16 @@ public sealed interface Allocator extends AutoCloseable permits AbstractAllocato
    */
   Bytes lazy(long byteSize, String source, Loader loader);
 
-  /** Returns {@link #lazy} storage for a region of a file, which is not opened until then. */
+  /**
+   * Returns {@link #lazy} storage for a region of a file, which is not opened until then. If the
+   * file holds the region now, and is replaced, changed or cut before the load, the load throws
+   * {@link LoadFailedException}.
+   */
   default Bytes lazyFile(Path file, long offset, long byteSize) {
     return lazy(
-        byteSize, byteSize + " bytes at " + offset + " of " + file, new FileLoader(file, offset));
+        byteSize,
+        byteSize + " bytes at " + offset + " of " + file,
+        new FileLoader(file, offset, byteSize));
   }
 
   /** Returns the limit. */
