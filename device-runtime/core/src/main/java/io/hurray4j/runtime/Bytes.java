@@ -7,7 +7,6 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
@@ -87,20 +86,11 @@ public sealed interface Bytes extends Buffer permits DefaultBytes {
 
   /** Returns {@code values} packed as Hurray's {@code bool}: eight a byte, lowest bit first. */
   static Bytes copyOf(boolean[] values) {
-    byte[] packed = new byte[Math.ceilDiv(values.length, Byte.SIZE)];
-    for (int i = 0; i < values.length; i++) {
-      packed[i / Byte.SIZE] |= (byte) (values[i] ? 1 << (i % Byte.SIZE) : 0);
-    }
-    return copyOf(packed);
+    return copyOf(PackedTypes.pack(values));
   }
 
   private static Bytes copyOf(MemorySegment values, ValueLayout element) {
-    Bytes bytes = allocate(values.byteSize());
-    try (View view = bytes.write(element, AccessPolicy.ZERO_COPY)) {
-      MemorySegment.copy(
-          values, element, 0, view.segment(), element.withOrder(LITTLE_ENDIAN), 0, view.length());
-    }
-    return bytes;
+    return ArrayWriter.store(Allocator.global(), values, element);
   }
 
   /** Returns a region of a file that is read on first access; see {@link Allocator#lazyFile}. */

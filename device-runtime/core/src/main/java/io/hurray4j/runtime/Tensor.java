@@ -1,5 +1,13 @@
 package io.hurray4j.runtime;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_CHAR;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DescriptorBuilder;
 import io.hurray4j.codec.ElementType;
@@ -7,6 +15,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.runtime.internal.device.DefaultDeviceBuffer;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -14,6 +23,12 @@ import java.util.function.IntFunction;
 /**
  * A descriptor together with storage for each of its buffers. Usable from any thread. Closing it
  * closes its buffers.
+ *
+ * <pre>{@code
+ * try (Tensor matrix = Tensor.copyOf(allocator, new float[] {1, 2, 3, 4, 5, 6}, Shape.of(2, 3))) {
+ *   float[] values = matrix.toFloatArray();
+ * }
+ * }</pre>
  */
 public final class Tensor implements AutoCloseable {
   private final TensorDescriptor descriptor;
@@ -25,13 +40,116 @@ public final class Tensor implements AutoCloseable {
   }
 
   /**
+   * Returns a row-major tensor of zeros in host memory. The caller closes it.
+   *
+   * @throws IllegalArgumentException if the shape is dynamic
+   * @throws NoRoomException if it does not fit the allocator
+   */
+  public static Tensor allocate(Allocator allocator, ElementType elementType, Shape shape) {
+    return ArrayWriter.zeros(allocator, elementType, shape);
+  }
+
+  /**
+   * Returns a row-major {@code float32} tensor with a copy of {@code values}. The caller closes it.
+   *
+   * @throws IllegalArgumentException unless the shape has as many elements as {@code values}
+   * @throws NoRoomException if it does not fit the allocator
+   */
+  public static Tensor copyOf(Allocator allocator, float[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.FLOAT32, shape, MemorySegment.ofArray(values), JAVA_FLOAT);
+  }
+
+  /**
+   * Returns an {@code int8} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, byte[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.INT8, shape, MemorySegment.ofArray(values), JAVA_BYTE);
+  }
+
+  /**
+   * Returns an {@code int16} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, short[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.INT16, shape, MemorySegment.ofArray(values), JAVA_SHORT);
+  }
+
+  /**
+   * Returns a {@code uint16} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, char[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.UINT16, shape, MemorySegment.ofArray(values), JAVA_CHAR);
+  }
+
+  /**
+   * Returns an {@code int32} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, int[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.INT32, shape, MemorySegment.ofArray(values), JAVA_INT);
+  }
+
+  /**
+   * Returns an {@code int64} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, long[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.INT64, shape, MemorySegment.ofArray(values), JAVA_LONG);
+  }
+
+  /**
+   * Returns a {@code float64} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for
+   * floats.
+   */
+  public static Tensor copyOf(Allocator allocator, double[] values, Shape shape) {
+    return ArrayWriter.copy(
+        allocator, ElementType.FLOAT64, shape, MemorySegment.ofArray(values), JAVA_DOUBLE);
+  }
+
+  /**
+   * Returns a {@code bool} tensor, packed eight to a byte, as {@link #copyOf(Allocator, float[],
+   * Shape)} does for floats.
+   */
+  public static Tensor copyOf(Allocator allocator, boolean[] values, Shape shape) {
+    return ArrayWriter.pack(allocator, shape, values);
+  }
+
+  /**
+   * Returns a tensor of any 8-bit type, such as {@code uint8} pixels, whose elements have the bits
+   * of {@code bits}. The caller closes it.
+   *
+   * @throws IllegalArgumentException if the type has another width, or the shape another count
+   */
+  public static Tensor copyOf(
+      Allocator allocator, ElementType elementType, byte[] bits, Shape shape) {
+    return ArrayWriter.copy(allocator, elementType, shape, MemorySegment.ofArray(bits), JAVA_BYTE);
+  }
+
+  /**
+   * Returns a tensor of any 16-bit type, such as {@code float16} or {@code bfloat16}, whose
+   * elements have the bits of {@code bits}. The caller closes it.
+   *
+   * @throws IllegalArgumentException if the type has another width, or the shape another count
+   */
+  public static Tensor copyOf(
+      Allocator allocator, ElementType elementType, short[] bits, Shape shape) {
+    return ArrayWriter.copy(allocator, elementType, shape, MemorySegment.ofArray(bits), JAVA_SHORT);
+  }
+
+  /**
    * Returns a row-major tensor over {@code data}, which it takes over. If this throws, the caller
    * still owns {@code data}. A sub-buffer that has no handle of its own becomes the whole of its
    * parent, with a byte offset.
    *
    * @throws FormatException if {@code data} is too small for the shape
+   * @throws IllegalArgumentException if the type is packed, as {@code bool} is, and {@code data}
+   *     has one byte for each element instead
    */
   public static Tensor wrap(ElementType elementType, Shape shape, Buffer data) {
+    PackedTypes.requirePacked(elementType, shape, data.byteSize());
     DescriptorBuilder builder = TensorDescriptor.builder(elementType, shape);
     if (data instanceof DefaultDeviceBuffer range && range.offsetInHandle() != 0) {
       // The sub-buffer must hold the shape by itself, or the tensor would reach into its
@@ -115,6 +233,60 @@ public final class Tensor implements AutoCloseable {
           "buffer " + index + " is no " + kind.getSimpleName() + ": it is " + buffer);
     }
     return kind.cast(buffer);
+  }
+
+  /**
+   * Copies the elements to a new array, in row-major order, from the host or a device. It follows
+   * strides and the byte offset, and widens every type whose values a {@code float} holds exactly:
+   * {@code float16}, {@code bfloat16}, {@code float8_e4m3}, {@code float8_e5m2}, and integers of up
+   * to 16 bits.
+   *
+   * @throws IllegalStateException naming the cause, if values could be lost, the tensor is
+   *     quantized, its layout is not row-major, column-major or strided, or no array is that long
+   */
+  public float[] toFloatArray() {
+    return ArrayReader.floats(this);
+  }
+
+  /**
+   * Copies as {@link #toFloatArray} does, from float types of up to 64 bits, and integers of up to
+   * 32.
+   */
+  public double[] toDoubleArray() {
+    return ArrayReader.doubles(this);
+  }
+
+  /**
+   * Copies as {@link #toFloatArray} does, from any integer type, unless a {@code uint64} element is
+   * 2^63 or more.
+   */
+  public long[] toLongArray() {
+    return ArrayReader.longs(this);
+  }
+
+  /** Copies as {@link #toFloatArray} does, from {@code int32} and narrower integers. */
+  public int[] toIntArray() {
+    return ArrayReader.ints(this);
+  }
+
+  /** Copies as {@link #toFloatArray} does, from {@code int16} and narrower integers. */
+  public short[] toShortArray() {
+    return ArrayReader.shorts(this);
+  }
+
+  /** Copies as {@link #toFloatArray} does, from {@code int8} and narrower integers. */
+  public byte[] toByteArray() {
+    return ArrayReader.bytes(this);
+  }
+
+  /** Copies as {@link #toFloatArray} does, from {@code uint16} and narrower unsigned integers. */
+  public char[] toCharArray() {
+    return ArrayReader.chars(this);
+  }
+
+  /** Copies as {@link #toFloatArray} does, from {@code bool}. */
+  public boolean[] toBooleanArray() {
+    return ArrayReader.booleans(this);
   }
 
   /** Returns a tensor that shares these buffers with no copy. The caller closes it. */
