@@ -2,7 +2,10 @@ package io.hurray4j.runtime;
 
 import io.hurray4j.codec.BufferHandle;
 
-/** The storage behind one handle. Usable from any thread; whoever obtains one closes it. */
+/**
+ * The storage behind one handle. Usable from any thread; whoever obtains one closes it. One that
+ * becomes unreachable unclosed is released after a garbage collection, and logged as a leak.
+ */
 public sealed interface Buffer extends AutoCloseable permits Bytes, DeviceBuffer {
   /** Returns the size. */
   long byteSize();

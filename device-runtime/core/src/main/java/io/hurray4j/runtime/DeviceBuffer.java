@@ -50,8 +50,8 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
   DeviceBuffer share();
 
   /**
-   * Returns a second owner whose work runs on another stream of this device. Nothing orders the
-   * two: use events, or {@link #export}.
+   * Returns a second owner whose work runs on another stream of this device. That work comes after
+   * a new buffer's zeroing. Order your own work on the two with events, or {@link #export}.
    */
   DeviceBuffer shareOn(DeviceStream stream);
 
@@ -138,7 +138,9 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
   ExportedBuffer exportTo(DeviceStream consumer);
 
   /**
-   * Returns the device address, or 0 for an empty buffer. Unsafe, since it owns nothing.
+   * Returns the device address, or 0 for an empty buffer. It first waits for what the runtime
+   * enqueued by itself, such as the zeroing of a new buffer; work that you enqueued may still be
+   * pending. Unsafe, since the address is valid only while a holder is open and reachable.
    *
    * @throws DeviceUnavailableException if the class has no addresses
    */

@@ -95,7 +95,7 @@ public sealed interface DeviceContext extends AutoCloseable permits DefaultDevic
   /** Returns the allocations that have not been freed, those that wait for pending work too. */
   long liveCount();
 
-  /** Gives the idle pool back to the driver. */
+  /** Gives the idle pool back to the driver now. Left alone, it goes back within 30 seconds. */
   void trim();
 
   /**

@@ -23,7 +23,11 @@ public sealed interface StableSlot extends AutoCloseable permits DefaultStableSl
    */
   StableView view(ElementType elementType, long length);
 
-  /** Returns the cell's device address, for a kernel of your own. Unsafe, since it owns nothing. */
+  /**
+   * Returns the cell's device address, for a kernel of your own, once its zeroing and the
+   * placements so far have run. Unsafe, since it is valid only while the slot is open and
+   * reachable.
+   */
   long unsafeAddress();
 
   @Override

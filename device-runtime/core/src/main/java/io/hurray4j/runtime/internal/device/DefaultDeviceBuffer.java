@@ -152,6 +152,14 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public DefaultDeviceBuffer shareOn(DeviceStream stream) {
+    try (DefaultDeviceBuffer alias = aliasOn(stream)) {
+      alias.block.peek().orderAfterPreparation(alias.stream());
+      return alias.share();
+    }
+  }
+
+  /** Returns an alias on another stream, which the caller has to order after this buffer's. */
+  DefaultDeviceBuffer aliasOn(DeviceStream stream) {
     context().requireSameDevice(stream.context(), "stream");
     return new DefaultDeviceBuffer(
         this, new AtomicReference<>((DefaultDeviceStream) stream), type, offset, byteSize);
@@ -207,6 +215,14 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
                         queue.fill(held.memory(), held.start() + offset + from, length, pattern));
           }
         });
+  }
+
+  /**
+   * Marks the work so far on its stream as {@linkplain DeviceAllocation#preparedBy preparing} it.
+   */
+  void markPrepared() {
+    DefaultDeviceStream own = stream();
+    block.peek().preparedBy(own, own.last());
   }
 
   @Override
@@ -285,13 +301,20 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public long unsafeAddress() {
+    long address = address();
+    block.use(DeviceAllocation::awaitPreparation);
+    return address;
+  }
+
+  /** Returns the device address without waiting, for work that is ordered on a stream. */
+  long address() {
     context().requireAddresses(memoryClass());
     return byteSize == 0 ? 0 : block.peek().memory().address() + position();
   }
 
   @Override
   public RawMemory unsafeTake() {
-    long address = unsafeAddress();
+    long address = address();
     context().synchronize();
     RawMemory taken = block.peek().take(address, byteSize);
     block.close(); // The count has ended, so this frees nothing.

@@ -181,6 +181,7 @@ public final class DefaultDeviceContext implements DeviceContext {
     try (DefaultDeviceBuffer buffer =
         allocateUninitialized(elementType, length, memoryClass, alignment)) {
       buffer.fill(0, buffer.byteSize(), new byte[1]);
+      buffer.markPrepared();
       return buffer.share();
     }
   }

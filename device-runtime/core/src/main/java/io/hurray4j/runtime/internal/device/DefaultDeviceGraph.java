@@ -3,6 +3,7 @@ package io.hurray4j.runtime.internal.device;
 import io.hurray4j.runtime.DeviceGraph;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
+import io.hurray4j.runtime.internal.ownership.Reference;
 import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Step;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
   private final List<Step> steps;
   private final List<Binding> bindings = new ArrayList<>();
   private @Nullable DriverResource<Program> program;
-  private boolean closed;
+  private final Reference<DriverResource<List<Binding>>> bound;
 
   DefaultDeviceGraph(Slots slots, List<Step> steps, Map<DefaultStableSlot, Use> uses) {
     this.slots = slots;
@@ -45,21 +46,25 @@ public final class DefaultDeviceGraph implements DeviceGraph {
           program = new DriverResource<>(slots.context().driver().compile(steps), Program::close);
         }
       } catch (RuntimeException | Error failure) {
-        close();
+        unbind(slots, bindings, program);
         throw failure;
       }
     }
+    DriverResource<Program> compiled = program;
+    this.bound =
+        new Reference<>(
+            new DriverResource<>(bindings, all -> unbind(slots, all, compiled)), "graph");
   }
 
   @Override
   public void replay() {
     synchronized (slots) {
-      if (closed) {
-        throw new IllegalStateException("the graph is closed");
-      }
-      if (program != null) {
-        launch(program);
-      }
+      bound.use(
+          _ -> {
+            if (program != null) {
+              launch(program);
+            }
+          });
     }
   }
 
@@ -74,7 +79,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
         buffer.checkUnmapped(binding.use.writes);
         blocks.add(buffer.block().peek());
         lanes.add(buffer.stream());
-        addresses.put(binding.cell.address(), buffer.unsafeAddress());
+        addresses.put(binding.cell.address(), buffer.address());
       }
     }
     for (int i = 0; i < steps.size(); i++) {
@@ -118,16 +123,19 @@ public final class DefaultDeviceGraph implements DeviceGraph {
 
   @Override
   public void close() {
+    bound.close();
+  }
+
+  // Static, so that the leak detector can run it without keeping the graph reachable.
+  private static void unbind(
+      Slots slots, List<Binding> bindings, @Nullable DriverResource<Program> program) {
     synchronized (slots) {
-      if (!closed) {
-        closed = true;
-        for (Binding binding : bindings) {
-          binding.cell.needs().remove(binding.use.need);
-          binding.cell.release();
-        }
-        if (program != null) {
-          program.release();
-        }
+      for (Binding binding : bindings) {
+        binding.cell.needs().remove(binding.use.need);
+        binding.cell.release();
+      }
+      if (program != null) {
+        program.release();
       }
     }
   }

@@ -106,7 +106,8 @@ public final class DefaultDeviceStream implements DeviceStream {
     }
   }
 
-  private synchronized long last() {
+  /** Returns the number of the newest operation. */
+  synchronized long last() {
     return enqueued;
   }
 
@@ -165,6 +166,11 @@ public final class DefaultDeviceStream implements DeviceStream {
       seenByOther.set(failed);
       throw failed;
     }
+  }
+
+  /** Returns whether an operation is known to have run. */
+  boolean hasRun(long number) {
+    return retired >= number;
   }
 
   /** Waits for one operation, also if the stream has closed since. */

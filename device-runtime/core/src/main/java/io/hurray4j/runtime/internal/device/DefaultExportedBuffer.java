@@ -40,7 +40,7 @@ public final class DefaultExportedBuffer implements ExportedBuffer {
   }
 
   DeviceBuffer acceptOn(DefaultDeviceStream lane) {
-    try (DefaultDeviceBuffer accepted = range.shareOn(lane)) {
+    try (DefaultDeviceBuffer accepted = range.aliasOn(lane)) {
       if (consumer != null && !consumer.equals(lane)) {
         throw new IllegalArgumentException("the buffer was exported to another stream");
       }

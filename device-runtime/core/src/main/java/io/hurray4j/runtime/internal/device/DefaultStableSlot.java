@@ -35,7 +35,7 @@ public final class DefaultStableSlot implements StableSlot {
 
   @Override
   public long unsafeAddress() {
-    return cell.peek().address();
+    return cell.apply(held -> held.word().unsafeAddress());
   }
 
   @Override

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * when the last goes the memory is idle on every stream, and can be reused at once.
  */
 public final class DeviceAllocation extends TrackedMemory {
+  /** An operation that the runtime enqueued unasked, by its number on its stream. */
+  private record Preparation(DefaultDeviceStream stream, long number) {}
+
   private final @Nullable Memory memory;
   private final MemoryClass memoryClass;
   private final long start;
@@ -29,6 +32,7 @@ public final class DeviceAllocation extends TrackedMemory {
   private volatile DevicePool owner;
   private volatile boolean reusable = true;
   private volatile @Nullable String revoked;
+  private volatile @Nullable Preparation preparation;
 
   private DeviceAllocation(
       DevicePool home,
@@ -113,6 +117,30 @@ public final class DeviceAllocation extends TrackedMemory {
   /** Makes all later work on a peer's memory throw, since its owner may have freed it. */
   void revoke(String why) {
     revoked = why;
+  }
+
+  /**
+   * Records work that the user did not enqueue and so cannot order: a zero fill, or a wait for a
+   * peer's event. It is the operation of that number on {@code stream}.
+   */
+  void preparedBy(DefaultDeviceStream stream, long number) {
+    preparation = new Preparation(stream, number);
+  }
+
+  /** Blocks until the work of {@link #preparedBy} has run. */
+  void awaitPreparation() {
+    Preparation work = preparation;
+    if (work != null && !work.stream.hasRun(work.number)) {
+      work.stream.await(work.number);
+    }
+  }
+
+  /** Makes later work on {@code stream} wait for the work of {@link #preparedBy}. */
+  void orderAfterPreparation(DefaultDeviceStream stream) {
+    Preparation work = preparation;
+    if (work != null && !work.stream.hasRun(work.number)) {
+      stream.orderAfter(work.stream);
+    }
   }
 
   private long reservedBytes() {

@@ -5,7 +5,9 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.ownership.Chore;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Memory;
@@ -15,23 +17,31 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A context's memory. Driver allocations are rounded to one of eight sizes per doubling, and kept
- * for reuse while the idle ones take no more than a quarter of the limit.
+ * A device context's memory pool. Driver allocations are rounded to one of eight sizes per
+ * doubling. Idle ones are kept for reuse for 20 to 30 seconds, and up to a quarter of the limit.
  */
 public final class DevicePool extends MemoryBudget {
   private static final int SIZE_STEPS_PER_DOUBLING = 8;
 
   private record Bin(MemoryClass memoryClass, long byteSize) {}
 
+  /** Memory that waits for reuse, and how many idle checks had run when it began to. */
+  private record Idle(Memory memory, long sinceCheck) {}
+
   private final DefaultDeviceContext context;
   private final long leastAlignment;
   private final long unitBytes;
 
-  private final Map<Bin, Deque<Memory>> idle = new HashMap<>();
+  private final Map<Bin, Deque<Idle>> idle = new HashMap<>();
+  private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::trimUnused);
+  // Held until trimmed memory is refunded, so that closing never takes it for a leak.
+  private final Object trimming = new Object();
   private long idleBytes;
+  private long checks;
 
   /** A pool whose allocations from the driver are multiples of {@code unitBytes}. */
   DevicePool(
@@ -75,18 +85,30 @@ public final class DevicePool extends MemoryBudget {
         if (needed > limitBytes()) {
           throw noRoom(needed);
         }
-        context.reclaim();
-        memory = create(new Bin(memoryClass, needed));
+        memory = createAfterReclaiming(new Bin(memoryClass, needed));
       }
     }
     return DeviceAllocation.pooled(this, memory, memoryClass, byteSize, aligned);
   }
 
   private synchronized @Nullable Memory takeIdle(Bin bin) {
-    Deque<Memory> free = idle.get(bin);
-    Memory memory = free == null ? null : free.pollFirst();
+    Deque<Idle> free = idle.get(bin);
+    Memory memory = free == null || free.isEmpty() ? null : free.pop().memory;
     idleBytes -= memory == null ? 0 : memory.byteSize();
     return memory;
+  }
+
+  private Memory createAfterReclaiming(Bin bin) {
+    context.reclaim();
+    try {
+      return create(bin);
+    } catch (NoRoomException full) {
+      if (!LeakDetector.reclaim()) {
+        throw full;
+      }
+      context.reclaim();
+      return create(bin);
+    }
   }
 
   private Memory create(Bin bin) {
@@ -105,27 +127,51 @@ public final class DevicePool extends MemoryBudget {
       return false;
     }
     idle.computeIfAbsent(new Bin(memoryClass, memory.byteSize()), _ -> new ArrayDeque<>())
-        .push(memory);
+        .push(new Idle(memory, checks));
+    idleCheck.request();
     idleBytes += memory.byteSize();
     return true;
   }
 
   /** Gives memory of this pool to the driver. Whoever counts its bytes refunds them. */
   void destroy(Memory memory) {
-
     DriverResource.destroyQuietly(memory::free);
   }
 
+  /** Gives all idle memory to the driver. */
   void trim() {
-    List<Memory> all = new ArrayList<>();
+    idleCheck.cancel();
+    trimIf(_ -> true);
+  }
+
+  /** Gives the driver what has been idle for several checks. Returns whether more is idle. */
+  private boolean trimUnused() {
+    long check;
     synchronized (this) {
-      idle.values().forEach(all::addAll);
-      idle.clear();
-      idleBytes = 0;
+      check = ++checks;
     }
-    for (Memory memory : all) {
-      destroy(memory);
-      refund(memory.byteSize());
+    return trimIf(entry -> check - entry.sinceCheck >= IDLE_CHECKS);
+  }
+
+  private boolean trimIf(Predicate<Idle> expired) {
+    synchronized (trimming) {
+      List<Memory> trimmed = new ArrayList<>();
+      boolean anyLeft;
+      synchronized (this) {
+        for (Deque<Idle> free : idle.values()) {
+          while (!free.isEmpty() && expired.test(free.getLast())) {
+            trimmed.add(free.removeLast().memory);
+            idleBytes -= trimmed.getLast().byteSize();
+          }
+        }
+        idle.values().removeIf(Deque::isEmpty);
+        anyLeft = !idle.isEmpty();
+      }
+      for (Memory memory : trimmed) {
+        destroy(memory);
+        refund(memory.byteSize());
+      }
+      return anyLeft;
     }
   }
 }

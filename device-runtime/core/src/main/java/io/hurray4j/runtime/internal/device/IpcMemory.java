@@ -98,6 +98,7 @@ public final class IpcMemory {
       range
           .block()
           .use(block -> range.stream().enqueue(List.of(block), queue -> queue.waitFor(fence)));
+      range.markPrepared();
     } finally {
       fence.close();
     }

@@ -39,7 +39,7 @@ final class SlotCell extends RefCounted {
   SlotCell(Slots slots, DefaultDeviceBuffer word, boolean isForeign) {
     this.slots = slots;
     this.word = word;
-    this.address = word.unsafeAddress();
+    this.address = word.address();
     this.isForeign = isForeign;
   }
 
@@ -62,7 +62,7 @@ final class SlotCell extends RefCounted {
   void place(DefaultDeviceBuffer buffer) {
     slots.context().requireSameDevice(buffer.context(), "buffer");
     try (DefaultDeviceBuffer next = buffer.share()) {
-      long data = next.unsafeAddress();
+      long data = next.address();
       synchronized (slots) {
         for (Need need : needs) {
           String why = need.whyNotMetBy(next);
@@ -70,7 +70,9 @@ final class SlotCell extends RefCounted {
             throw new IllegalArgumentException(why);
           }
         }
+        next.block().peek().orderAfterPreparation(word.stream());
         word.fill(data);
+        word.markPrepared();
         letGo();
         placed = next.share();
       }
@@ -94,7 +96,7 @@ final class SlotCell extends RefCounted {
     synchronized (slots) {
       DefaultDeviceBuffer buffer = require(need);
       long data = word.getLong(0);
-      if (buffer != null && data == buffer.unsafeAddress()) {
+      if (buffer != null && data == buffer.address()) {
         return buffer.share();
       }
       if (!isForeign) {

@@ -9,7 +9,9 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.LoadFailedException;
+import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -86,9 +88,17 @@ public abstract non-sealed class AbstractAllocator extends MemoryBudget implemen
   // close.
   public final Storage allocateStorage(long byteSize, long alignment, boolean zeroed) {
     long aligned = Math.max(alignment, leastAlignment());
-    return byteSize == 0
-        ? track(new Allocation.Empty(this, aligned, MemoryClass.STANDARD))
-        : allocateMemory(byteSize, aligned, zeroed);
+    if (byteSize == 0) {
+      return track(new Allocation.Empty(this, aligned, MemoryClass.STANDARD));
+    }
+    try {
+      return allocateMemory(byteSize, aligned, zeroed);
+    } catch (NoRoomException full) {
+      if (byteSize > limitBytes() || !LeakDetector.reclaim()) {
+        throw full;
+      }
+      return allocateMemory(byteSize, aligned, zeroed);
+    }
   }
 
   /** Returns the alignment to give. A size that passes is small enough to pad without overflow. */

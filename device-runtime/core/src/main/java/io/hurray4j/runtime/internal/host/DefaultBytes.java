@@ -10,6 +10,7 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.WouldCopyException;
 import io.hurray4j.runtime.internal.ownership.Fields;
+import io.hurray4j.runtime.internal.ownership.Watched;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
@@ -18,13 +19,14 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One hold on a {@link Storage}, and the only place where memory becomes writable.
+ * Implements {@link Bytes}: one reference to a {@link Storage}. Only this class makes memory
+ * writable.
  *
  * <p>There is no lock. A writer sets {@code WRITING} and then reads the reference count; a sharer
  * raises the count and then reads the state. Whichever comes second sees the other, so the writer
  * copies or the sharer is refused, and shared memory is never written.
  */
-public final class DefaultBytes implements Bytes {
+public final class DefaultBytes extends Watched implements Bytes {
   private static final VarHandle STATE = Fields.find(MethodHandles.lookup(), "state", int.class);
   private static final VarHandle WRITER =
       Fields.find(MethodHandles.lookup(), "awaitWriter", Runnable.class);
@@ -41,6 +43,7 @@ public final class DefaultBytes implements Bytes {
   @SuppressWarnings("NullAway.Init") // The handle sets it.
   public DefaultBytes(Storage storage) {
     STORAGE.setRelease(this, storage); // A volatile write would cost every allocation a fence.
+    watch();
   }
 
   /** Returns the storage with a new reference, under which its contents cannot change. */
@@ -182,6 +185,7 @@ public final class DefaultBytes implements Bytes {
       throw cutFile;
     }
     storage = copy;
+    leakActionChanged();
     current.release();
     return copy.memory(policy);
   }
@@ -194,9 +198,33 @@ public final class DefaultBytes implements Bytes {
 
   @Override
   public void close() {
-    if ((int) STATE.getAndBitwiseOr(this, CLOSED) == 0) {
+    int was = (int) STATE.getAndBitwiseOr(this, CLOSED);
+    unwatch();
+    if (was == 0) {
       storage.release();
     }
+  }
+
+  @Override
+  protected boolean isOpen() {
+    return (state & CLOSED) == 0;
+  }
+
+  @Override
+  protected long heldBytes() {
+    Storage current = storage;
+    return current.isResident() ? current.byteSize() : 0;
+  }
+
+  @Override
+  protected String leakName() {
+    return "Bytes";
+  }
+
+  // An open write view keeps this holder reachable, so the holder never leaks before its view.
+  @Override
+  protected Runnable leakAction() {
+    return storage::release;
   }
 
   private void checkAccess(MemoryLayout element, AccessPolicy policy) {

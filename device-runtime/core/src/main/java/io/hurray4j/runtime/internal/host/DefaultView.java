@@ -1,6 +1,7 @@
 package io.hurray4j.runtime.internal.host;
 
 import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.internal.ownership.Watched;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -9,18 +10,20 @@ import java.lang.foreign.MemorySegment;
  * A view whose lifetime is a confined arena. Closing one of those costs nanoseconds, where closing
  * a shared arena stops every thread; the reference count does the owning.
  */
-public final class DefaultView implements View {
+public final class DefaultView extends Watched implements View {
   private final Arena arena = Arena.ofConfined();
 
   private final MemorySegment segment;
   private final MemoryLayout element;
   private final Runnable onClose;
+  private volatile boolean closed;
 
   @SuppressWarnings("restricted") // onClose is what lets the memory go.
   public DefaultView(MemorySegment memory, MemoryLayout element, Runnable onClose) {
     this.segment = memory.reinterpret(arena, null);
     this.element = element;
     this.onClose = onClose;
+    watch();
   }
 
   @Override
@@ -45,7 +48,35 @@ public final class DefaultView implements View {
   public void close() {
     if (arena.scope().isAlive()) {
       arena.close(); // Throws on another thread, and then the view stays open.
+      closed = true;
+      unwatch();
       onClose.run();
     }
+  }
+
+  @Override
+  protected boolean isOpen() {
+    return !closed;
+  }
+
+  @Override
+  protected long heldBytes() {
+    return segment.byteSize();
+  }
+
+  @Override
+  protected String leakName() {
+    return "View";
+  }
+
+  @Override
+  protected Runnable leakAction() {
+    return onClose;
+  }
+
+  // Every slice and ByteBuffer of the segment refers to the scope, and may outlive the view.
+  @Override
+  protected Object referent() {
+    return arena.scope();
   }
 }

@@ -6,6 +6,7 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
+import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import java.lang.foreign.MemorySegment;
 
 /** Page-locked host memory: the CPU's {@code host_pinned} class. */
@@ -29,6 +30,17 @@ public final class PinnedStorage extends Allocation {
   }
 
   private static Storage lock(AbstractAllocator allocator, long byteSize, long aligned) {
+    try {
+      return lockOnce(allocator, byteSize, aligned);
+    } catch (NoRoomException full) {
+      if (byteSize > allocator.limitBytes() || !LeakDetector.reclaim()) {
+        throw full;
+      }
+      return lockOnce(allocator, byteSize, aligned);
+    }
+  }
+
+  private static Storage lockOnce(AbstractAllocator allocator, long byteSize, long aligned) {
     long length = Mappings.wholePages(byteSize);
     allocator.reserve(length);
     try {

@@ -4,6 +4,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.ownership.Chore;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -19,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * Shared memory for one peer. Segments are cut into equal blocks and reused, because making and
  * first touching a segment costs more than sending its bytes through a socket.
  *
- * <p>Idle segments are retired, oldest first, only when a new one is needed: until it fits the
- * limit and the idle ones take no more than a quarter of it.
+ * <p>A segment is retired once it has been idle for 20 to 30 seconds. When a new one is needed,
+ * idle ones are retired at once, oldest first, until it fits the limit and they take no more than a
+ * quarter of that.
  */
 public final class SegmentPool extends AbstractAllocator {
   private static final long FIRST_SEGMENT_BYTES = 256 << 10;
@@ -44,6 +46,7 @@ public final class SegmentPool extends AbstractAllocator {
     final SharedSegment segment;
     final long blocks;
     int inUse;
+    int idleChecks;
 
     Slab(Bin bin, SharedSegment segment, long blocks) {
       this.bin = bin;
@@ -81,6 +84,7 @@ public final class SegmentPool extends AbstractAllocator {
   private final Set<Slab> slabs = new LinkedHashSet<>();
   private final int maxSegments;
   private final Consumer<SharedSegment> onRetire;
+  private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::retireUnused);
   private @Nullable Bin lastBin;
 
   /**
@@ -133,6 +137,7 @@ public final class SegmentPool extends AbstractAllocator {
     }
     Block block = bin.free.pop();
     block.slab.inUse++;
+    block.slab.idleChecks = 0;
     return block;
   }
 
@@ -174,6 +179,7 @@ public final class SegmentPool extends AbstractAllocator {
     block.slab.inUse--;
     if (!isClosed()) {
       block.slab.bin.free.push(block);
+      idleCheck.request();
     } else if (block.slab.inUse == 0) {
       retire(block.slab);
     }
@@ -188,6 +194,17 @@ public final class SegmentPool extends AbstractAllocator {
         retire(slab);
       }
     }
+  }
+
+  /** Retires the segments that several checks found idle. Returns whether any other is idle. */
+  private synchronized boolean retireUnused() {
+    List<Slab> idle = slabs.stream().filter(slab -> slab.inUse == 0).toList();
+    for (Slab slab : idle) {
+      if (++slab.idleChecks >= IDLE_CHECKS) {
+        retire(slab);
+      }
+    }
+    return idle.stream().anyMatch(slabs::contains);
   }
 
   private void retire(Slab slab) {
@@ -210,6 +227,7 @@ public final class SegmentPool extends AbstractAllocator {
   @Override
   public synchronized void shutDown() {
     super.shutDown();
+    idleCheck.cancel();
     trim();
   }
 }

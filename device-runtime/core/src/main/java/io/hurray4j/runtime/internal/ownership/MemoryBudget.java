@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -15,6 +16,12 @@ import org.jspecify.annotations.Nullable;
  * asked, so that an allocation from a pool takes one lock, which no other connection shares.
  */
 public class MemoryBudget {
+  /** How often a pool that has idle memory looks at it. */
+  protected static final Duration IDLE_CHECK_PERIOD = Duration.ofSeconds(10);
+
+  /** The check at which a pool gives back memory that nothing has used: after 20 to 30 seconds. */
+  protected static final int IDLE_CHECKS = 3;
+
   private static final int LEAKS_NAMED = 10;
 
   private final String name;

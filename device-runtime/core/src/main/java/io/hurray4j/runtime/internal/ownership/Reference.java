@@ -1,22 +1,25 @@
 package io.hurray4j.runtime.internal.ownership;
 
+import static java.lang.ref.Reference.reachabilityFence;
+
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** One user's reference to something counted, which may be closed while another thread uses it. */
-public final class Reference<T extends RefCounted> {
+public final class Reference<T extends RefCounted> extends Watched {
   private final T held;
   private final String what;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  /** Takes over one reference. */
+  /** Takes over one reference to {@code held}, which messages call {@code what}. */
   public Reference(T held, String what) {
     this.held = held;
     this.what = what;
+    watch();
   }
 
-  /** Returns it with no reference, which is enough to read its fields. */
+  /** Returns the object with no new reference, which is enough to read its fields. */
   public T peek() {
     if (closed.get()) {
       throw refusal();
@@ -24,12 +27,16 @@ public final class Reference<T extends RefCounted> {
     return held;
   }
 
-  /** Returns it with a new reference. */
+  /** Returns the object with a new reference. */
   public T retain() {
-    if (!peek().tryRetain()) {
-      throw refusal();
+    try {
+      if (!peek().tryRetain()) {
+        throw refusal();
+      }
+      return held;
+    } finally {
+      reachabilityFence(this);
     }
-    return held;
   }
 
   /** Runs {@code action} with a reference held. */
@@ -58,8 +65,29 @@ public final class Reference<T extends RefCounted> {
 
   public void close() {
     if (!closed.getAndSet(true)) {
+      unwatch();
       held.release();
     }
+  }
+
+  @Override
+  protected boolean isOpen() {
+    return !closed.get();
+  }
+
+  @Override
+  protected long heldBytes() {
+    return held instanceof TrackedMemory memory ? memory.byteSize() : 0;
+  }
+
+  @Override
+  protected String leakName() {
+    return "device " + what;
+  }
+
+  @Override
+  protected Runnable leakAction() {
+    return held::release;
   }
 
   private IllegalStateException refusal() {

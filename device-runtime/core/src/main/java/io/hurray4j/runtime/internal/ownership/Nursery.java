@@ -1,0 +1,125 @@
+package io.hurray4j.runtime.internal.ownership;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The young {@link Watched} objects of one thread. Most are closed within microseconds, and a
+ * phantom reference would cost more than their allocation. So they wait here, at the price of one
+ * array store, and only those that survive several sweeps are armed.
+ *
+ * <p>The owning thread adds with no lock, and overwrites only slots that are empty or closed. A
+ * sweep only empties slots. Moving entries, and sweeping, take the lock.
+ */
+final class Nursery {
+  private static final int FIRST_CAPACITY = 64;
+  private static final int STRIPES = 16;
+
+  private static final Set<Nursery> LISTED = ConcurrentHashMap.newKeySet();
+  private static final ThreadLocal<Nursery> OF_THREAD = ThreadLocal.withInitial(Nursery::new);
+  // Virtual threads can number millions, so they share a few nurseries under their locks.
+  private static final Nursery[] SHARED =
+      Stream.generate(Nursery::new).limit(STRIPES).toArray(Nursery[]::new);
+
+  private AtomicReferenceArray<@Nullable Watched> slots = new AtomicReferenceArray<>(0);
+  // Slots from here on are empty or closed. Only the adding thread uses it.
+  private int size;
+  private volatile boolean active;
+
+  static void add(Watched young) {
+    Thread thread = Thread.currentThread();
+    if (thread.isVirtual()) {
+      Nursery shared = SHARED[(int) (thread.threadId() % STRIPES)];
+      synchronized (shared) {
+        shared.push(young);
+      }
+    } else {
+      OF_THREAD.get().push(young);
+    }
+  }
+
+  private void push(Watched young) {
+    while (size > 0 && !isOpen(slots.getPlain(size - 1))) {
+      size--;
+    }
+    if (size == slots.length()) {
+      compact();
+    }
+    slots.setRelease(size++, young);
+    if (!active) {
+      activate();
+    }
+  }
+
+  private static boolean isOpen(@Nullable Watched entry) {
+    return entry != null && entry.isOpen();
+  }
+
+  private synchronized void activate() {
+    compact(); // Shrinks an array that an earlier burst grew.
+    active = true;
+    LISTED.add(this);
+    LeakDetector.requestSweep();
+  }
+
+  /** Moves the open entries to the start of an array that has room for as many again. */
+  private synchronized void compact() {
+    int open = 0;
+    for (int i = 0; i < size; i++) {
+      open += isOpen(slots.getPlain(i)) ? 1 : 0;
+    }
+    var moved = new AtomicReferenceArray<@Nullable Watched>(Math.max(FIRST_CAPACITY, 2 * open));
+    int kept = 0;
+    for (int i = 0; i < size; i++) {
+      Watched entry = slots.getPlain(i);
+      if (isOpen(entry)) {
+        moved.setPlain(kept++, entry);
+      }
+    }
+    slots = moved;
+    size = kept;
+  }
+
+  static boolean anyListed() {
+    return !LISTED.isEmpty();
+  }
+
+  /**
+   * Forgets what has closed, and arms what earlier sweeps have found open {@code armingAge} times.
+   *
+   * @return the bytes held by what is open and still young
+   */
+  static long sweepAll(int armingAge) {
+    return LISTED.stream().mapToLong(nursery -> nursery.sweep(armingAge)).sum();
+  }
+
+  private synchronized long sweep(int armingAge) {
+    long youngBytes = 0;
+    boolean empty = true;
+    for (int i = 0; i < slots.length(); i++) {
+      Watched entry = slots.getAcquire(i);
+      if (entry == null) {
+        continue;
+      }
+      empty = false;
+      if (entry.isOpen()) {
+        if (entry.age++ < armingAge) {
+          youngBytes += entry.heldBytes();
+          continue;
+        }
+        entry.arm();
+      }
+      slots.compareAndSet(i, entry, null);
+    }
+    // It takes two empty sweeps to leave the list: an add that raced the first is seen by the next.
+    if (empty && !active) {
+      LISTED.remove(this);
+    } else if (empty) {
+      active = false;
+    }
+    return youngBytes;
+  }
+}
