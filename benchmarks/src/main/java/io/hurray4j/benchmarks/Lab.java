@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Runs comparisons between processes. It starts a contender when one needs it, and keeps it, idle
- * and warm, until closed.
+ * Runs comparisons between processes. It starts the processes of a contender when a comparison
+ * first needs them, and keeps them warm until it is closed.
  */
 final class Lab implements AutoCloseable {
   private static final int SHORTEST_STREAM = 32;

@@ -1,7 +1,8 @@
 package io.hurray4j.benchmarks.transfer;
 
 /**
- * One way to move bytes. Each of two processes makes an instance, and plays one end until it exits.
+ * The listening and the connecting end of one way to move bytes. Each of two processes makes an
+ * instance, and runs one of the ends until it exits.
  */
 public interface Ends {
   String LOOPBACK = "127.0.0.1";

@@ -77,7 +77,7 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
   /** Enqueues a copy of an array or any other segment, which is not read after this returns. */
   void copyFrom(MemorySegment source);
 
-  /** The same as {@code target.copyFrom(this)}. */
+  /** Enqueues a copy, as {@code target.copyFrom(this)} does. */
   default void copyTo(DeviceBuffer target) {
     target.copyFrom(this);
   }
@@ -100,10 +100,10 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
     return toBytes(Allocator.global());
   }
 
-  /** The same, loaded into memory from {@code allocator}. */
+  /** Returns lazy bytes as {@link #toBytes()} does, loaded into memory from {@code allocator}. */
   Bytes toBytes(Allocator allocator);
 
-  /** Maps it, with a copy if the class needs one. */
+  /** Maps the buffer, with a copy if the class needs one. */
   default View mapToHost(MapMode mode) {
     return mapToHost(mode, AccessPolicy.ALLOW_COPY);
   }
@@ -126,15 +126,18 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
   void reassignTo(DeviceContext context);
 
   /**
-   * Hands it over within this process. {@code producer_synced} waits for the stream; {@code event}
-   * records one, and does not. The caller closes the result, and this buffer.
+   * Hands the buffer over within this process. {@code producer_synced} waits for the stream; {@code
+   * event} records one, and does not. The caller closes the result, and this buffer.
    *
    * @throws IllegalArgumentException for {@code consumer_stream}, which is {@link #exportTo}
    * @throws FormatException for any mode but {@code producer_synced} on the CPU
    */
   ExportedBuffer export(SyncMode syncMode);
 
-  /** The same in {@code consumer_stream} mode: later work on that stream waits for ours. */
+  /**
+   * Hands the buffer over in {@code consumer_stream} mode: later work on that stream waits for
+   * ours.
+   */
   ExportedBuffer exportTo(DeviceStream consumer);
 
   /**

@@ -38,12 +38,15 @@ public sealed interface DeviceContext extends AutoCloseable permits DefaultDevic
     return allocate(elementType, length, device().memoryClasses().getFirst());
   }
 
-  /** The same, in a class. Buffers are aligned to 4096 or more, and on the CPU to 64 or more. */
+  /**
+   * Returns zeroed elements in a memory class. Buffers are aligned to 4096 or more, and on the CPU
+   * to 64 or more.
+   */
   default DeviceBuffer allocate(ElementType elementType, long length, MemoryClass memoryClass) {
     return allocate(elementType, length, memoryClass, BufferHandle.MIN_ALIGNMENT);
   }
 
-  /** The same, aligned to a power of two up to {@link Allocator#MAX_ALIGNMENT}. */
+  /** Returns zeroed elements, aligned to a power of two up to {@link Allocator#MAX_ALIGNMENT}. */
   DeviceBuffer allocate(
       ElementType elementType, long length, MemoryClass memoryClass, long alignment);
 

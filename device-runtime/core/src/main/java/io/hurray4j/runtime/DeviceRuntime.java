@@ -138,7 +138,7 @@ public final class DeviceRuntime {
     }
   }
 
-  /** The same for a caller who will write all of it: it holds whatever it held before. */
+  /** Returns storage for a caller who will write all of it: it holds whatever it held before. */
   public Buffer materializeUninitialized(BufferHandle handle) {
     return allocate(handle, false);
   }

@@ -151,17 +151,17 @@ public final class Tensor implements AutoCloseable {
   public static Tensor wrap(ElementType elementType, Shape shape, Buffer data) {
     PackedTypes.requirePacked(elementType, shape, data.byteSize());
     DescriptorBuilder builder = TensorDescriptor.builder(elementType, shape);
-    if (data instanceof DefaultDeviceBuffer range && range.offsetInHandle() != 0) {
+    if (data instanceof DefaultDeviceBuffer buffer && buffer.offsetInHandle() != 0) {
       // The sub-buffer must hold the shape by itself, or the tensor would reach into its
       // neighbours.
       var _ =
           builder
-              .buffers(List.of(BufferHandle.cpu(range.byteSize(), BufferHandle.MIN_ALIGNMENT)))
+              .buffers(List.of(BufferHandle.cpu(buffer.byteSize(), BufferHandle.MIN_ALIGNMENT)))
               .build();
-      try (DefaultDeviceBuffer whole = range.withHandle()) {
-        builder.buffers(List.of(whole.handle())).byteOffset(range.offsetInHandle());
+      try (DefaultDeviceBuffer whole = buffer.withHandle()) {
+        builder.buffers(List.of(whole.handle())).byteOffset(buffer.offsetInHandle());
         Tensor tensor = new Tensor(builder.build(), List.of(whole.share()));
-        range.close();
+        buffer.close();
         return tensor;
       }
     }

@@ -16,7 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** What needs addresses: taking and adopting memory, slots and graphs. */
+/** Checks the features that need device addresses: taking and adopting memory, slots and graphs. */
 final class AddressCases {
   private static final ElementType INT32 = ElementType.INT32;
 

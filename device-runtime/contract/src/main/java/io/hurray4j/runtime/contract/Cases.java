@@ -2,7 +2,7 @@ package io.hurray4j.runtime.contract;
 
 import java.util.function.Consumer;
 
-/** Takes the checks for one memory class. */
+/** Collects the checks of the contract for one memory class. */
 interface Cases {
   void add(String name, Consumer<Trial> body);
 }

@@ -4,7 +4,7 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.spi.Memory;
 import java.lang.foreign.MemorySegment;
 
-/** An address range. Where the host can see it, the host uses the same address. */
+/** A range of CUDA addresses. Host-visible memory has the same address on the host. */
 record CudaMemory(
     Context context, MemoryClass memoryClass, long address, long byteSize, Runnable release)
     implements Memory {

@@ -10,7 +10,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 import jcuda.driver.CUdevice;
 
-/** What the driver tells of a device without a context, which costs time and memory to make. */
+/**
+ * The properties of a GPU that the driver reports without a context, which costs time and memory to
+ * make.
+ */
 final class Gpu {
   private final Handle handle = new Handle();
 

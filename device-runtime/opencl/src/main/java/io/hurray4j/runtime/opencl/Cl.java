@@ -15,7 +15,7 @@ import java.util.function.LongUnaryOperator;
 import org.lwjgl.opencl.CL10;
 import org.lwjgl.opencl.CL20;
 
-/** The shapes of OpenCL's calls, each with its code checked. Pointers are addresses. */
+/** Calls OpenCL functions and checks their result codes. Pointers are passed as addresses. */
 final class Cl {
   private static final Map<Integer, String> ERRORS = errorNames();
 

@@ -5,7 +5,10 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.LongConsumer;
 import org.lwjgl.opencl.CL10;
 
-/** What a queue needs of either kind of memory. Each method enqueues, and does not wait. */
+/**
+ * The operations that a queue needs of a {@code cl_mem} and of shared virtual memory alike. Each
+ * method enqueues, and does not wait.
+ */
 sealed interface ClMemory extends Memory permits BufferMemory, SvmMemory {
   void fill(long queue, long offset, long byteSize, byte[] pattern);
 

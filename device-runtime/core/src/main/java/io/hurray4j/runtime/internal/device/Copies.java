@@ -10,7 +10,10 @@ import io.hurray4j.runtime.spi.Driver;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** Copies to, from and between ranges, each of which the caller alone can close. */
+/**
+ * Copies to, from and between device buffers. The caller passes its own shares, which no other
+ * thread can close meanwhile.
+ */
 final class Copies {
   private static final long STAGING_BYTES = 4 << 20;
 
@@ -20,8 +23,8 @@ final class Copies {
     check(source.byteSize(), target, true);
     source.checkUnmapped(false);
     long byteSize = source.byteSize();
-    DeviceAllocation from = source.block().peek();
-    DeviceAllocation to = target.block().peek();
+    DeviceAllocation from = source.allocation().peek();
+    DeviceAllocation to = target.allocation().peek();
     if (from.equals(to) && Math.abs(source.offset() - target.offset()) < byteSize) {
       throw new IllegalArgumentException("the two ends of the copy overlap");
     }
@@ -41,13 +44,13 @@ final class Copies {
           });
       return;
     }
-    DefaultDeviceStream lane = target.stream();
-    lane.orderAfter(source.stream());
-    lane.enqueue(
+    DefaultDeviceStream stream = target.stream();
+    stream.orderAfter(source.stream());
+    stream.enqueue(
         List.of(from, to),
         queue ->
             queue.copy(from.memory(), source.position(), to.memory(), target.position(), byteSize));
-    source.stream().orderAfter(lane);
+    source.stream().orderAfter(stream);
   }
 
   static void upload(DefaultBytes source, DefaultDeviceBuffer target) {
@@ -67,7 +70,7 @@ final class Copies {
 
   /** Uploads to a range that is not empty, and that the caller has claimed for a mapping. */
   static void uploadClaimed(DefaultBytes source, DefaultDeviceBuffer target) {
-    target.block().peek().checkNotRevoked();
+    target.allocation().peek().checkNotRevoked();
     Storage storage = source.retainStorage();
     try {
       enqueueUpload(storage, target);
@@ -78,10 +81,11 @@ final class Copies {
 
   private static void enqueueUpload(Storage source, DefaultDeviceBuffer target) {
     MemorySegment host = source.memory(AccessPolicy.ALLOW_COPY);
-    DeviceAllocation block = target.block().peek();
+    DeviceAllocation allocation = target.allocation().peek();
     target.stream()
         .enqueue(
-            List.of(source, block), queue -> queue.upload(host, block.memory(), target.position()));
+            List.of(source, allocation),
+            queue -> queue.upload(host, allocation.memory(), target.position()));
   }
 
   static void download(DefaultDeviceBuffer source, DefaultBytes target) {
@@ -93,17 +97,17 @@ final class Copies {
 
   /** Downloads a range that is not empty, with no check that it is unmapped. */
   static void downloadClaimed(DefaultDeviceBuffer source, DefaultBytes target) {
-    DeviceAllocation block = source.block().peek();
-    DefaultDeviceStream lane = source.stream();
+    DeviceAllocation allocation = source.allocation().peek();
+    DefaultDeviceStream stream = source.stream();
     target.writeLater(
         AccessPolicy.ALLOW_COPY,
         storage -> {
           MemorySegment host = storage.memory(AccessPolicy.ZERO_COPY);
           long number =
-              lane.enqueue(
-                  List.of(storage, block),
-                  queue -> queue.download(block.memory(), source.position(), host));
-          return () -> lane.await(number);
+              stream.enqueue(
+                  List.of(storage, allocation),
+                  queue -> queue.download(allocation.memory(), source.position(), host));
+          return () -> stream.await(number);
         });
   }
 

@@ -23,11 +23,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
-/** Elements of a block, and the lane that their work runs on. */
+/**
+ * Implements {@link DeviceBuffer}: a typed range of a {@link DeviceAllocation}, and the stream that
+ * its work runs on.
+ */
 public final class DefaultDeviceBuffer implements DeviceBuffer {
-  private final Reference<DeviceAllocation> block;
+  private final Reference<DeviceAllocation> allocation;
   // Shared by aliases, so that reassigning one moves them all.
-  private final AtomicReference<DefaultDeviceStream> lane;
+  private final AtomicReference<DefaultDeviceStream> sharedStream;
   private final ElementType type;
   private final long offset;
   private final long byteSize;
@@ -35,25 +38,25 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   private final long handleOffset;
   private final long handleBytes;
 
-  /** The whole of a block, one reference to which it takes over. */
-  DefaultDeviceBuffer(DeviceAllocation block, DefaultDeviceStream lane, ElementType type) {
-    this.block = new Reference<>(block, "buffer");
-    this.lane = new AtomicReference<>(lane);
+  /** A buffer over a whole allocation. It takes over one reference to that. */
+  DefaultDeviceBuffer(DeviceAllocation allocation, DefaultDeviceStream stream, ElementType type) {
+    this.allocation = new Reference<>(allocation, "buffer");
+    this.sharedStream = new AtomicReference<>(stream);
     this.type = type;
     this.offset = 0;
-    this.byteSize = block.byteSize();
+    this.byteSize = allocation.byteSize();
     this.handleOffset = 0;
     this.handleBytes = byteSize;
   }
 
   private DefaultDeviceBuffer(
       DefaultDeviceBuffer parent,
-      AtomicReference<DefaultDeviceStream> lane,
+      AtomicReference<DefaultDeviceStream> sharedStream,
       ElementType type,
       long offset,
       long byteSize) {
-    this.block = new Reference<>(parent.block.retain(), "buffer");
-    this.lane = lane;
+    this.allocation = new Reference<>(parent.allocation.retain(), "buffer");
+    this.sharedStream = sharedStream;
     this.type = type;
     this.offset = offset;
     this.byteSize = byteSize;
@@ -62,44 +65,44 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
     this.handleBytes = hasHandle ? byteSize : parent.handleBytes;
   }
 
-  Reference<DeviceAllocation> block() {
-    return block;
+  Reference<DeviceAllocation> allocation() {
+    return allocation;
   }
 
-  /** Returns where it starts in its block. */
+  /** Returns where it starts in its allocation. */
   long offset() {
     return offset;
   }
 
   /** Returns where it starts in the driver's allocation. */
   long position() {
-    return block.peek().start() + offset;
+    return allocation.peek().start() + offset;
   }
 
   /** Returns a power of two that divides its address. */
   long alignment() {
-    return Long.lowestOneBit(offset | block.peek().alignment());
+    return Long.lowestOneBit(offset | allocation.peek().alignment());
   }
 
   /** Throws if the host has it mapped in a way that such work would disturb. */
   void checkUnmapped(boolean writes) {
-    block.peek().checkUnmapped(writes);
+    allocation.peek().checkUnmapped(writes);
   }
 
   @Override
   public DefaultDeviceContext context() {
-    return block.peek().owner().context();
+    return allocation.peek().owner().context();
   }
 
   @Override
   public DefaultDeviceStream stream() {
-    block.peek();
-    return requireNonNull(lane.get());
+    allocation.peek();
+    return requireNonNull(sharedStream.get());
   }
 
   @Override
   public MemoryClass memoryClass() {
-    return block.peek().memoryClass();
+    return allocation.peek().memoryClass();
   }
 
   @Override
@@ -114,7 +117,7 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public long byteSize() {
-    block.peek();
+    allocation.peek();
     return byteSize;
   }
 
@@ -142,18 +145,19 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   /** Returns an alias of the nearest enclosing buffer that has a handle. */
   public DefaultDeviceBuffer withHandle() {
-    return new DefaultDeviceBuffer(this, lane, ElementType.UINT8, handleOffset, handleBytes);
+    return new DefaultDeviceBuffer(
+        this, sharedStream, ElementType.UINT8, handleOffset, handleBytes);
   }
 
   @Override
   public DefaultDeviceBuffer share() {
-    return new DefaultDeviceBuffer(this, lane, type, offset, byteSize);
+    return new DefaultDeviceBuffer(this, sharedStream, type, offset, byteSize);
   }
 
   @Override
   public DefaultDeviceBuffer shareOn(DeviceStream stream) {
     try (DefaultDeviceBuffer alias = aliasOn(stream)) {
-      alias.block.peek().orderAfterPreparation(alias.stream());
+      alias.allocation.peek().orderAfterPreparation(alias.stream());
       return alias.share();
     }
   }
@@ -173,7 +177,8 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
       throw new IllegalArgumentException(
           "the buffer is aligned to " + alignment() + "; " + viewType + " needs " + element);
     }
-    return new DefaultDeviceBuffer(this, lane, viewType, offset + from * element, length * element);
+    return new DefaultDeviceBuffer(
+        this, sharedStream, viewType, offset + from * element, length * element);
   }
 
   /** Returns an alias of some of its bytes. */
@@ -204,7 +209,7 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   }
 
   void fill(long from, long length, byte[] pattern) {
-    block.use(
+    allocation.use(
         held -> {
           held.checkUnmapped(true);
           if (length > 0) {
@@ -222,7 +227,7 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
    */
   void markPrepared() {
     DefaultDeviceStream own = stream();
-    block.peek().preparedBy(own, own.last());
+    allocation.peek().preparedBy(own, own.last());
   }
 
   @Override
@@ -275,11 +280,11 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   public void reassignTo(DeviceContext context) {
     context().requireSameDevice(context, "context");
     DefaultDeviceContext next = (DefaultDeviceContext) context;
-    block.use(
+    allocation.use(
         held -> {
           next.stream().orderAfter(stream());
           held.moveTo(next.pool());
-          lane.set(next.stream());
+          sharedStream.set(next.stream());
         });
   }
 
@@ -302,28 +307,28 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   @Override
   public long unsafeAddress() {
     long address = address();
-    block.use(DeviceAllocation::awaitPreparation);
+    allocation.use(DeviceAllocation::awaitPreparation);
     return address;
   }
 
   /** Returns the device address without waiting, for work that is ordered on a stream. */
   long address() {
     context().requireAddresses(memoryClass());
-    return byteSize == 0 ? 0 : block.peek().memory().address() + position();
+    return byteSize == 0 ? 0 : allocation.peek().memory().address() + position();
   }
 
   @Override
   public RawMemory unsafeTake() {
     long address = address();
     context().synchronize();
-    RawMemory taken = block.peek().take(address, byteSize);
-    block.close(); // The count has ended, so this frees nothing.
+    RawMemory taken = allocation.peek().take(address, byteSize);
+    allocation.close(); // The count has ended, so this frees nothing.
     return taken;
   }
 
   @Override
   public void close() {
-    block.close();
+    allocation.close();
   }
 
   @Override

@@ -24,11 +24,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool and its lanes. One that is kept for a peer has a pool of its own, and its parent's lanes.
+ * Implements {@link DeviceContext}. A per-peer context has its own memory pool and shares its
+ * parent's streams.
  */
 public final class DefaultDeviceContext implements DeviceContext {
   // Of every context, since work on any of them can hold this one's memory.
-  private static final Set<DefaultDeviceStream> LANES = ConcurrentHashMap.newKeySet();
+  private static final Set<DefaultDeviceStream> OPEN_STREAMS = ConcurrentHashMap.newKeySet();
 
   private final Device device;
   private final Driver driver;
@@ -157,13 +158,13 @@ public final class DefaultDeviceContext implements DeviceContext {
   @Override
   public DefaultDeviceStream newStream() {
     pool.admit(0, 1);
-    DefaultDeviceStream lane = new DefaultDeviceStream(this);
-    LANES.add(lane);
-    return lane;
+    DefaultDeviceStream made = new DefaultDeviceStream(this);
+    OPEN_STREAMS.add(made);
+    return made;
   }
 
-  void forget(DefaultDeviceStream lane) {
-    LANES.remove(lane);
+  void forget(DefaultDeviceStream closed) {
+    OPEN_STREAMS.remove(closed);
   }
 
   /** Returns whether both are one context, or that of its peers. */
@@ -234,12 +235,12 @@ public final class DefaultDeviceContext implements DeviceContext {
 
   @Override
   public void synchronize() {
-    for (DefaultDeviceStream lane : LANES) {
+    for (DefaultDeviceStream open : OPEN_STREAMS) {
       try {
-        if (isKinOf(lane.context())) {
-          lane.synchronize();
-        } else if (lane.holdsMemoryOf(this)) {
-          lane.synchronizeForOther();
+        if (isKinOf(open.context())) {
+          open.synchronize();
+        } else if (open.holdsMemoryOf(this)) {
+          open.synchronizeForOther();
         }
       } catch (IllegalStateException closedMeanwhile) {
         // Closing it waited for its work.
@@ -279,9 +280,9 @@ public final class DefaultDeviceContext implements DeviceContext {
       return;
     }
     List<DeviceException> failures = new ArrayList<>();
-    for (DefaultDeviceStream lane : LANES) {
-      if (isKinOf(lane.context())) {
-        attempt(lane::destroy, failures);
+    for (DefaultDeviceStream open : OPEN_STREAMS) {
+      if (isKinOf(open.context())) {
+        attempt(open::destroy, failures);
       }
     }
     attempt(this::synchronize, failures);

@@ -10,18 +10,20 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A driver's fence, and the operation of a lane that it follows, unless another process made it.
+ * Implements {@link DeviceEvent} with a driver's fence. When the fence is seen to be done, the
+ * stream releases what the operations before it held.
  */
 public final class DefaultDeviceEvent implements DeviceEvent {
   private final Driver driver;
   private final Reference<DriverResource<Fence>> fence;
-  private final @Nullable DefaultDeviceStream lane;
+  private final @Nullable DefaultDeviceStream stream;
   private final long number;
 
-  DefaultDeviceEvent(Driver driver, Fence fence, @Nullable DefaultDeviceStream lane, long number) {
+  DefaultDeviceEvent(
+      Driver driver, Fence fence, @Nullable DefaultDeviceStream stream, long number) {
     this.driver = driver;
     this.fence = new Reference<>(new DriverResource<>(fence, Fence::close), "event");
-    this.lane = lane;
+    this.stream = stream;
     this.number = number;
   }
 
@@ -53,8 +55,8 @@ public final class DefaultDeviceEvent implements DeviceEvent {
   }
 
   private void retire() {
-    if (lane != null) {
-      lane.retire(number);
+    if (stream != null) {
+      stream.retire(number);
     }
   }
 

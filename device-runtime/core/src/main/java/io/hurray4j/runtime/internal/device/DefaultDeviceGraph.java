@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A compiled program, and the cells that it reads. */
+/**
+ * Implements {@link DeviceGraph}: a program that the driver compiled, and the slots that it reads.
+ */
 public final class DefaultDeviceGraph implements DeviceGraph {
   /** What the steps do through one slot. */
   record Use(SlotCell.Need need, boolean writes) {
@@ -69,16 +71,16 @@ public final class DefaultDeviceGraph implements DeviceGraph {
   }
 
   private void launch(DriverResource<Program> compiled) {
-    List<DeviceAllocation> blocks = new ArrayList<>();
-    Set<DefaultDeviceStream> lanes = new LinkedHashSet<>();
+    List<DeviceAllocation> allocations = new ArrayList<>();
+    Set<DefaultDeviceStream> streams = new LinkedHashSet<>();
     Map<Long, Long> addresses = new HashMap<>();
     for (Binding binding : bindings) {
-      blocks.add(binding.cell.word().block().peek());
+      allocations.add(binding.cell.word().allocation().peek());
       DefaultDeviceBuffer buffer = binding.cell.require(binding.use.need);
       if (buffer != null) {
         buffer.checkUnmapped(binding.use.writes);
-        blocks.add(buffer.block().peek());
-        lanes.add(buffer.stream());
+        allocations.add(buffer.allocation().peek());
+        streams.add(buffer.stream());
         addresses.put(binding.cell.address(), buffer.address());
       }
     }
@@ -87,15 +89,16 @@ public final class DefaultDeviceGraph implements DeviceGraph {
         throw new IllegalStateException("the two ends of the copy in step " + i + " overlap");
       }
     }
-    List<RefCounted> held = new ArrayList<>(blocks);
+    List<RefCounted> held = new ArrayList<>(allocations);
     held.add(compiled);
     DefaultDeviceStream own = slots.context().stream();
-    lanes.forEach(own::orderAfter);
+    streams.forEach(own::orderAfter);
     own.enqueue(
         held,
         queue ->
-            queue.launch(compiled.value(), blocks.stream().map(DeviceAllocation::memory).toList()));
-    lanes.forEach(lane -> lane.orderAfter(own));
+            queue.launch(
+                compiled.value(), allocations.stream().map(DeviceAllocation::memory).toList()));
+    streams.forEach(stream -> stream.orderAfter(own));
   }
 
   // Row by row where the spans meet, since tiles that lie side by side interleave.

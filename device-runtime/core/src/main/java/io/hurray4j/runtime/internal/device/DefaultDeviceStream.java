@@ -23,15 +23,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A driver's queue, and the references that its pending work holds. Operations are numbered. Their
- * references go when a wait, or a fence that a background thread polls, shows that they have run.
+ * Implements {@link DeviceStream}: a driver's queue, and the references that its pending work
+ * holds. Operations are numbered. Their references go when a wait, or a fence that a background
+ * thread polls, shows that they have run.
  *
- * <p>No lane's lock is taken while another's is held, and none is held across a wait.
+ * <p>No stream's lock is taken while another's is held, and none is held across a wait.
  */
 public final class DefaultDeviceStream implements DeviceStream {
   private static final int MAX_PENDING = 4096;
   private static final long POLL_MILLIS = 10;
-  // A thread for each poll that is running, since one lane's driver call can block for long.
+  // A thread for each poll that is running, since one stream's driver call can block for long.
   private static final Executor POLLER =
       CompletableFuture.delayedExecutor(
           POLL_MILLIS,
@@ -100,8 +101,8 @@ public final class DefaultDeviceStream implements DeviceStream {
             .flatMap(work -> work.held.stream())
             .anyMatch(
                 held ->
-                    held instanceof DeviceAllocation block
-                        && block.owner().context().isKinOf(owner));
+                    held instanceof DeviceAllocation allocation
+                        && allocation.owner().context().isKinOf(owner));
       }
     }
   }

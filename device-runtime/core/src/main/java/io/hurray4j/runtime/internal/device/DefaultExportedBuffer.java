@@ -8,7 +8,10 @@ import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.ExportedBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A range whose producer has kept its side of a sync mode. */
+/**
+ * Implements {@link ExportedBuffer}. The constructor does the producer's part of the sync mode, and
+ * {@link #acceptOn} the consumer's.
+ */
 public final class DefaultExportedBuffer implements ExportedBuffer {
   private final BufferHandle handle;
   private final DefaultDeviceBuffer range;
@@ -39,13 +42,13 @@ public final class DefaultExportedBuffer implements ExportedBuffer {
     }
   }
 
-  DeviceBuffer acceptOn(DefaultDeviceStream lane) {
-    try (DefaultDeviceBuffer accepted = range.aliasOn(lane)) {
-      if (consumer != null && !consumer.equals(lane)) {
+  DeviceBuffer acceptOn(DefaultDeviceStream stream) {
+    try (DefaultDeviceBuffer accepted = range.aliasOn(stream)) {
+      if (consumer != null && !consumer.equals(stream)) {
         throw new IllegalArgumentException("the buffer was exported to another stream");
       }
       if (event != null) {
-        lane.waitFor(event);
+        stream.waitFor(event);
       }
       return accepted.share();
     }

@@ -6,7 +6,7 @@ import io.hurray4j.runtime.StableSlot;
 import io.hurray4j.runtime.StableView;
 import io.hurray4j.runtime.internal.ownership.Reference;
 
-/** One holder of a cell. */
+/** Implements {@link StableSlot} as one reference to a {@link SlotCell}. */
 public final class DefaultStableSlot implements StableSlot {
   private final Reference<SlotCell> cell;
 

@@ -5,7 +5,10 @@ import io.hurray4j.runtime.DeviceGraph;
 import io.hurray4j.runtime.StableView;
 import java.util.Objects;
 
-/** Rows of elements behind a slot. Every view lies within the first, whose size fits a long. */
+/**
+ * Implements {@link StableView} as rows of elements in the buffer that a slot holds. Each view lies
+ * within the one that {@link DefaultStableSlot#view} checked, so its arithmetic cannot overflow.
+ */
 public record DefaultStableView(
     DefaultStableSlot slot,
     ElementType elementType,

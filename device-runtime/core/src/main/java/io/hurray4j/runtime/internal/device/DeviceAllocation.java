@@ -52,7 +52,9 @@ public final class DeviceAllocation extends TrackedMemory {
     this.releaseForeign = releaseForeign;
   }
 
-  /** A block at the first aligned address of {@code memory}, which is null for an empty one. */
+  /**
+   * An allocation at the first aligned address of {@code memory}, which is null for an empty one.
+   */
   static DeviceAllocation pooled(
       DevicePool pool,
       @Nullable Memory memory,
@@ -64,7 +66,7 @@ public final class DeviceAllocation extends TrackedMemory {
         new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, null));
   }
 
-  /** A block in someone else's memory, which counts against no limit. */
+  /** An allocation in someone else's memory, which counts against no limit. */
   static DeviceAllocation foreign(
       DevicePool pool,
       @Nullable Memory memory,
@@ -79,12 +81,12 @@ public final class DeviceAllocation extends TrackedMemory {
         new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, release));
   }
 
-  /** Returns the driver's allocation. An empty block has none. */
+  /** Returns the driver's allocation. An empty allocation has none. */
   Memory memory() {
     return requireNonNull(memory);
   }
 
-  /** Returns where the block starts in {@link #memory()}. */
+  /** Returns where the allocation starts in {@link #memory()}. */
   long start() {
     return start;
   }
@@ -184,7 +186,7 @@ public final class DeviceAllocation extends TrackedMemory {
     }
   }
 
-  /** Keeps work and other mappings off the block, until the result closes. */
+  /** Keeps work and other mappings off the allocation, until the result closes. */
   synchronized Mapping claim(boolean writable) {
     checkUnmapped(writable);
     mappings++;
@@ -213,7 +215,7 @@ public final class DeviceAllocation extends TrackedMemory {
     }
   }
 
-  // By whole blocks, since OpenCL leaves work on an object undefined while any part is mapped.
+  // By whole allocations, since OpenCL leaves work on an object undefined while any part is mapped.
   synchronized void checkUnmapped(boolean writes) {
     checkNotRevoked();
     if (mappings > 0 && (writes || mappedForWriting)) {
@@ -225,10 +227,10 @@ public final class DeviceAllocation extends TrackedMemory {
   public static final class Taken implements RawMemory {
     private final long address;
     private final long byteSize;
-    private final AtomicReference<@Nullable DeviceAllocation> block;
+    private final AtomicReference<@Nullable DeviceAllocation> allocation;
 
-    private Taken(DeviceAllocation block, long address, long byteSize) {
-      this.block = new AtomicReference<>(block);
+    private Taken(DeviceAllocation allocation, long address, long byteSize) {
+      this.allocation = new AtomicReference<>(allocation);
       this.address = address;
       this.byteSize = byteSize;
     }
@@ -245,7 +247,7 @@ public final class DeviceAllocation extends TrackedMemory {
 
     @Override
     public void close() {
-      DeviceAllocation taken = block.getAndSet(null);
+      DeviceAllocation taken = allocation.getAndSet(null);
       if (taken != null) {
         taken.destroy();
       }

@@ -19,7 +19,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 
-/** The host's two ways into a range: a mapped view, and lazy bytes. */
+/** Gives the host access to a device buffer, as a mapped view or as lazy {@link Bytes}. */
 final class HostAccess {
   private HostAccess() {}
 
@@ -46,7 +46,7 @@ final class HostAccess {
   static View map(DefaultDeviceBuffer buffer, MapMode mode, AccessPolicy policy) {
     DefaultDeviceBuffer range = buffer.share();
     try {
-      if (range.block().peek().isHostVisible() || range.byteSize() == 0) {
+      if (range.allocation().peek().isHostVisible() || range.byteSize() == 0) {
         return inPlace(range, mode);
       }
       if (policy == AccessPolicy.ZERO_COPY) {
@@ -66,7 +66,7 @@ final class HostAccess {
   private static View inPlace(DefaultDeviceBuffer range, MapMode mode) {
     range.stream().synchronize();
     DeviceAllocation.Mapping mapping =
-        range.block().peek().map(range.offset(), range.byteSize(), mode != MapMode.READ);
+        range.allocation().peek().map(range.offset(), range.byteSize(), mode != MapMode.READ);
     return view(
         range,
         mapping.memory(),
@@ -80,7 +80,7 @@ final class HostAccess {
 
   // The claim lasts from before the copy is read until it has been written back.
   private static View staged(DefaultDeviceBuffer range, MapMode mode) {
-    DeviceAllocation.Mapping claim = range.block().peek().claim(mode != MapMode.READ);
+    DeviceAllocation.Mapping claim = range.allocation().peek().claim(mode != MapMode.READ);
     try (DefaultBytes fresh = (DefaultBytes) Bytes.allocate(range.byteSize())) {
       if (mode == MapMode.WRITE) {
         range.stream().synchronize();

@@ -52,11 +52,11 @@ public final class IpcMemory {
 
   /** Returns why a buffer that is not empty cannot be lent, or null if it can. */
   public @Nullable String whyNotLendable(DeviceBuffer buffer) {
-    DeviceAllocation block = ((DefaultDeviceBuffer) buffer).block().peek();
-    if (block.isHostVisible()) {
+    DeviceAllocation allocation = ((DefaultDeviceBuffer) buffer).allocation().peek();
+    if (allocation.isHostVisible()) {
       return buffer.memoryClass() + " memory cannot be exported to another process";
     }
-    return block.isFrom(context.pool())
+    return allocation.isFrom(context.pool())
         ? null
         : "the buffer was not allocated from this connection's device context";
   }
@@ -69,13 +69,13 @@ public final class IpcMemory {
   public Locator locate(DeviceBuffer buffer) {
     DefaultDeviceBuffer range = (DefaultDeviceBuffer) buffer;
     return range
-        .block()
-        .apply(block -> new Locator(sharing.export(block.memory()), range.position()));
+        .allocation()
+        .apply(allocation -> new Locator(sharing.export(allocation.memory()), range.position()));
   }
 
   /** Keeps a buffer's memory from being reused, for a lease that ended with its connection. */
   public static void neverReuse(DeviceBuffer buffer) {
-    ((DefaultDeviceBuffer) buffer).block().peek().neverReuse();
+    ((DefaultDeviceBuffer) buffer).allocation().peek().neverReuse();
   }
 
   /** Records an event on the buffer's stream, to be kept open until the peer has waited for it. */
@@ -96,8 +96,10 @@ public final class IpcMemory {
     Fence fence = sharing.openFence(event);
     try {
       range
-          .block()
-          .use(block -> range.stream().enqueue(List.of(block), queue -> queue.waitFor(fence)));
+          .allocation()
+          .use(
+              allocation ->
+                  range.stream().enqueue(List.of(allocation), queue -> queue.waitFor(fence)));
       range.markPrepared();
     } finally {
       fence.close();
@@ -114,7 +116,7 @@ public final class IpcMemory {
     private final Memory memory;
     private final long offset;
     private final long byteSize;
-    private volatile @Nullable DeviceAllocation block;
+    private volatile @Nullable DeviceAllocation allocation;
 
     private Borrowed(Memory memory, long offset, long byteSize) {
       this.memory = memory;
@@ -147,13 +149,13 @@ public final class IpcMemory {
           };
       DeviceAllocation foreign =
           DeviceAllocation.foreign(parent.pool(), memory, memoryClass, offset, byteSize, release);
-      block = foreign;
+      allocation = foreign;
       return new DefaultDeviceBuffer(foreign, parent.stream(), ElementType.UINT8);
     }
 
     /** Makes all later work on the buffer, and on its aliases, throw. */
     public void revoke(String why) {
-      DeviceAllocation current = block;
+      DeviceAllocation current = allocation;
       if (current != null) {
         current.revoke(why);
       }

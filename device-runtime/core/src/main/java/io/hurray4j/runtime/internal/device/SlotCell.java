@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The word on the device that a slot is, and the buffer that it points to. */
+/**
+ * The state that a slot's holders share: 8 bytes on the device that hold an address, and the buffer
+ * at that address.
+ */
 final class SlotCell extends RefCounted {
   /** What a graph's views need of any buffer that is placed. */
   record Need(long byteSize, int alignment) {
@@ -70,7 +73,7 @@ final class SlotCell extends RefCounted {
             throw new IllegalArgumentException(why);
           }
         }
-        next.block().peek().orderAfterPreparation(word.stream());
+        next.allocation().peek().orderAfterPreparation(word.stream());
         word.fill(data);
         word.markPrepared();
         letGo();

@@ -8,17 +8,17 @@ import io.hurray4j.runtime.internal.host.Storage;
 /** The host's side of a device's managed memory: the CPU's {@code unified} class. */
 public final class UnifiedStorage extends Allocation {
   private final DefaultDeviceContext context;
-  private final DeviceAllocation block;
+  private final DeviceAllocation allocation;
   private final DeviceAllocation.Mapping mapping;
 
   private UnifiedStorage(
       AbstractAllocator allocator,
       DefaultDeviceContext context,
-      DeviceAllocation block,
+      DeviceAllocation allocation,
       DeviceAllocation.Mapping mapping) {
-    super(allocator, mapping.memory(), block.alignment());
+    super(allocator, mapping.memory(), allocation.alignment());
     this.context = context;
-    this.block = block;
+    this.allocation = allocation;
     this.mapping = mapping;
   }
 
@@ -31,13 +31,13 @@ public final class UnifiedStorage extends Allocation {
     if (byteSize == 0) {
       return allocator.track(new Empty(allocator, aligned, MemoryClass.UNIFIED));
     }
-    DeviceAllocation block = context.pool().allocate(MemoryClass.UNIFIED, byteSize, aligned);
+    DeviceAllocation allocation = context.pool().allocate(MemoryClass.UNIFIED, byteSize, aligned);
     try {
-      DeviceAllocation.Mapping mapping = block.map(0, byteSize, true);
+      DeviceAllocation.Mapping mapping = allocation.map(0, byteSize, true);
       mapping.memory().fill((byte) 0);
-      return allocator.track(new UnifiedStorage(allocator, context, block, mapping));
+      return allocator.track(new UnifiedStorage(allocator, context, allocation, mapping));
     } catch (RuntimeException | Error failure) {
-      block.release();
+      allocation.release();
       throw failure;
     }
   }
@@ -62,7 +62,7 @@ public final class UnifiedStorage extends Allocation {
     try {
       mapping.close();
     } finally {
-      block.release();
+      allocation.release();
     }
   }
 }

@@ -18,7 +18,10 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What every allocator of host memory does with the memory that its subclass finds. */
+/**
+ * Base class of the host allocators. It enforces the limit and tracks leaks; subclasses supply the
+ * memory.
+ */
 public abstract non-sealed class AbstractAllocator extends MemoryBudget implements Allocator {
   private final @Nullable AbstractAllocator parent;
 

@@ -4,7 +4,7 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.AccessPolicy;
 import java.lang.foreign.MemorySegment;
 
-/** Storage that an allocator made, and lists until it is freed. */
+/** Base class of the storage that an allocator made. The allocator lists it until it is freed. */
 public abstract class Allocation extends Storage {
   protected final AbstractAllocator allocator;
   private final MemorySegment memory;

@@ -7,8 +7,9 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A view whose lifetime is a confined arena. Closing one of those costs nanoseconds, where closing
- * a shared arena stops every thread; the reference count does the owning.
+ * Implements {@link View} with a confined arena, which makes the segment unusable once the view
+ * closes. Closing a confined arena costs nanoseconds, where closing a shared one stops every
+ * thread. The arena owns no memory: a reference count does.
  */
 public final class DefaultView extends Watched implements View {
   private final Arena arena = Arena.ofConfined();

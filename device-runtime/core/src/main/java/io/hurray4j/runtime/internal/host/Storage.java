@@ -7,7 +7,10 @@ import io.hurray4j.runtime.internal.ownership.TrackedMemory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Host memory. Each holder, read view, enqueued copy, socket write and lease has a reference. */
+/**
+ * Reference-counted host memory. Each {@link DefaultBytes}, read view, enqueued copy, socket write
+ * and lease holds one reference.
+ */
 public abstract class Storage extends TrackedMemory implements Lendable {
   private final long alignment;
   private volatile boolean sharedForGood;

@@ -2,7 +2,10 @@ package io.hurray4j.runtime.internal.ownership;
 
 import java.util.function.Consumer;
 
-/** A driver's object, destroyed when its last reference goes. */
+/**
+ * Counts references to a driver's object, such as a queue or a fence, and destroys it after the
+ * last.
+ */
 public final class DriverResource<T> extends RefCounted {
   private final T value;
   private final Consumer<T> destroy;

@@ -12,8 +12,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps to a limit, and lists what is live. A parent adds its children's counts up when it is
- * asked, so that an allocation from a pool takes one lock, which no other connection shares.
+ * Enforces a limit on memory, and lists the live allocations for leak reports. A child budget also
+ * counts against its parent. The parent adds up its children's allocations only when asked, so that
+ * an allocation from a connection's pool takes one lock, which no other connection shares.
  */
 public class MemoryBudget {
   /** How often a pool that has idle memory looks at it. */

@@ -4,8 +4,8 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
 /**
- * Something that is freed when its last reference is released. An object is never reused, so once
- * the count reaches 0 it stays there.
+ * Base class of objects that are freed when their last reference is released. An object is never
+ * reused, so once the count reaches 0 it stays there.
  */
 public abstract class RefCounted {
   private static final VarHandle REFERENCES =

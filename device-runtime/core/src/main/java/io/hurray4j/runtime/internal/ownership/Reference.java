@@ -6,7 +6,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** One user's reference to something counted, which may be closed while another thread uses it. */
+/**
+ * One closeable reference to a {@link RefCounted} object. One thread may close it while another
+ * uses it.
+ */
 public final class Reference<T extends RefCounted> extends Watched {
   private final T held;
   private final String what;
