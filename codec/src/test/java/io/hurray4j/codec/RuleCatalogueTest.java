@@ -52,6 +52,11 @@ class RuleCatalogueTest {
             Rule.SIDE_CHANNEL_NOT_FOUND,
             Rule.SEGMENT_UNKNOWN,
             Rule.SEGMENT_NOT_SEALED,
-            Rule.LOCATOR_OUT_OF_BOUNDS);
+            Rule.LOCATOR_OUT_OF_BOUNDS,
+            Rule.OPERATION_UNSUPPORTED,
+            Rule.UNKNOWN_METHOD,
+            Rule.METHOD_FAILED,
+            Rule.DEADLINE_EXCEEDED,
+            Rule.CONNECTION_CLOSING);
   }
 }
