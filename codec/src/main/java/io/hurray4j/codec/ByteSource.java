@@ -1,22 +1,20 @@
 package io.hurray4j.codec;
 
+import io.hurray4j.codec.internal.bytes.FileSource;
 import io.hurray4j.codec.internal.bytes.SourceChannel;
 import io.hurray4j.codec.internal.bytes.Sources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
 
 /**
  * Bytes that can be read at any position, past 2 GiB too. The sources made here are usable from any
- * thread, though interrupting one that reads a file closes it for all, as it does any {@link
- * FileChannel}. Whoever opens one closes it.
+ * thread, and interrupting one fails only its own read. Whoever opens one closes it.
  */
 public interface ByteSource extends Closeable {
   /** Returns a view of {@code bytes}, with no copy. */
@@ -29,14 +27,17 @@ public interface ByteSource extends Closeable {
     return new Sources.InMemory(bytes.slice());
   }
 
-  /** Returns a view of a file as large as it is now. Closing it closes the channel. */
+  /**
+   * Returns a view of a file as large as it is now. Closing it closes the channel. Each read passes
+   * through a helper thread, so {@link #open} is faster.
+   */
   static ByteSource wrap(FileChannel file) throws IOException {
-    return new Sources.InFile(file, file.size());
+    return FileSource.wrap(file);
   }
 
   /** Opens a regular file. */
   static ByteSource open(Path file) throws IOException {
-    return Sources.own(FileChannel.open(file), channel -> {});
+    return FileSource.open(file, StandardOpenOption.READ);
   }
 
   /**
@@ -44,14 +45,7 @@ public interface ByteSource extends Closeable {
    * stays open.
    */
   static ByteSource copyOf(ReadableByteChannel pipe) throws IOException {
-    Path file = Files.createTempFile("hurray4j-", null);
-    return Sources.own(
-        FileChannel.open(
-            file,
-            StandardOpenOption.READ,
-            StandardOpenOption.WRITE,
-            StandardOpenOption.DELETE_ON_CLOSE),
-        channel -> Channels.newInputStream(pipe).transferTo(Channels.newOutputStream(channel)));
+    return FileSource.copyOf(pipe);
   }
 
   /** Returns the number of bytes. */

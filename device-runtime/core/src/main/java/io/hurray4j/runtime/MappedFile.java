@@ -7,6 +7,7 @@ import io.hurray4j.codec.HurrayFile;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.bytes.FileSource;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.host.HostAllocator;
@@ -52,7 +53,7 @@ public final class MappedFile implements AutoCloseable {
    */
   public static MappedFile open(Path file, Limits limits) throws IOException {
     try (FileChannel channel = FileChannel.open(file)) {
-      ByteSource source = ByteSource.wrap(channel);
+      ByteSource source = FileSource.forOneThread(channel);
       HurrayFile index = HurrayFile.open(source, limits);
       return new MappedFile(
           index, new DefaultBytes(ImportedStorage.map(channel, 0, source.size())));
