@@ -6,6 +6,7 @@ import io.hurray4j.cli.check.InspectCommand;
 import io.hurray4j.cli.check.ValidateCommand;
 import io.hurray4j.cli.conformance.ConformanceCommand;
 import io.hurray4j.cli.conformance.TesteeCommand;
+import io.hurray4j.cli.console.Arguments;
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.convert.ConvertCommand;
@@ -16,6 +17,7 @@ import io.hurray4j.cli.transfer.FetchCommand;
 import io.hurray4j.cli.transfer.ReceiveCommand;
 import io.hurray4j.cli.transfer.SendCommand;
 import io.hurray4j.cli.transfer.ServeCommand;
+import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -103,6 +105,7 @@ public final class Main {
   static int run(Terminal terminal, String... args) {
     Main main = new Main(terminal);
     try {
+      Arguments.requireText(args);
       // A PrintWriter hides failures to write, so the help is gathered first.
       StringWriter help = new StringWriter();
       int exitCode = main.parser().setOut(new PrintWriter(help)).execute(args);
@@ -113,7 +116,9 @@ public final class Main {
       return main.report(e);
     } catch (OutOfMemoryError e) {
       return main.report(
-          CommandException.invalid("out of memory; HURRAY4J_OPTS=-Xmx4g gives a larger heap", e));
+          CommandException.invalid(
+              Rule.LIMIT_EXCEEDED + ": out of memory; HURRAY4J_OPTS=-Xmx4g gives a larger heap",
+              e));
     } finally {
       terminal.err().flush();
     }

@@ -2,6 +2,7 @@ package io.hurray4j.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -46,6 +47,13 @@ record Run(int exitCode, String out, String err) {
     String out = new String(process.getInputStream().readAllBytes(), UTF_8);
     String err = new String(process.getErrorStream().readAllBytes(), UTF_8);
     return new Run(process.waitFor(), out, err);
+  }
+
+  /** Skips a test that needs root, unless -Dci forbids skipping. */
+  static void assumeRoot() {
+    assumeTrue(
+        System.getProperty("user.name").equals("root") || System.getProperty("ci") != null,
+        "only root can act for another user");
   }
 
   private static String[] words(Object... args) {

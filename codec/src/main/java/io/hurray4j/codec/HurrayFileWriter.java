@@ -61,7 +61,11 @@ public final class HurrayFileWriter implements Closeable {
 
   /**
    * Starts a file that appears whole at {@link #commit()}, or not at all. Until then the bytes go
-   * to a hidden file beside it, and a file that is already there stays as it is.
+   * to a hidden file beside it, and a file that is already there stays as it is. The new file keeps
+   * that one's owner, group and permissions.
+   *
+   * @throws java.nio.file.FileSystemException if that file is read-only, or its owner cannot be
+   *     kept
    */
   public static HurrayFileWriter create(Path file, Options options) throws IOException {
     PendingFile pending = PendingFile.create(file);
