@@ -33,15 +33,19 @@ public final class Limits {
 
   private static final int MOST = 1 << 30;
   private static final Limits DEFAULTS =
-      new Limits(Arrays.stream(Kind.values()).mapToInt(kind -> kind.byDefault).toArray());
+      new Limits(
+          Arrays.stream(Kind.values()).mapToInt(kind -> kind.byDefault).toArray(),
+          Runtime.getRuntime().maxMemory() / 5 * 3);
 
   private final int[] values;
+  private final long heapBytes;
 
-  private Limits(int[] values) {
+  private Limits(int[] values, long heapBytes) {
     this.values = values;
+    this.heapBytes = heapBytes;
   }
 
-  /** Returns the defaults, which each accessor states. No limit can be raised past 2^30. */
+  /** Returns the defaults, which each accessor states. Only the heap's can be raised past 2^30. */
   public static Limits defaults() {
     return DEFAULTS;
   }
@@ -86,6 +90,22 @@ public final class Limits {
   /** Returns the most shared-memory segments that we hold for one peer: 1,024 by default. */
   public int maxSegments() {
     return get(Kind.SEGMENTS);
+  }
+
+  /**
+   * Returns the most heap that reading one input may keep, for its names, descriptors, metadata and
+   * checks: three fifths of this JVM's by default. What each takes is estimated.
+   */
+  public long maxHeapBytes() {
+    return heapBytes;
+  }
+
+  /** Returns these limits with another {@link #maxHeapBytes()}. */
+  public Limits withMaxHeapBytes(long bytes) {
+    if (bytes < 1) {
+      throw new IllegalArgumentException("the limit is " + bytes + "; it must be 1 or more");
+    }
+    return new Limits(values, bytes);
   }
 
   /** Returns these limits with another {@link #maxDescriptorBytes()}. */
@@ -139,6 +159,6 @@ public final class Limits {
     }
     int[] changed = values.clone();
     changed[kind.ordinal()] = value;
-    return new Limits(changed);
+    return new Limits(changed, heapBytes);
   }
 }

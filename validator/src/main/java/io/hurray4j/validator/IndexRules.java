@@ -7,6 +7,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Sources;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.io.IOException;
@@ -159,6 +160,14 @@ final class IndexRules {
               + count
               + " unsorted entries; the most searched for repeats is "
               + limits.maxUnsortedEntries());
+      return;
+    }
+    HeapBudget heap = new HeapBudget(limits);
+    if (!heap.take(count * Long.BYTES)) {
+      sink.report(
+          Rule.LIMIT_EXCEEDED,
+          offsets[1],
+          heap.refusal("searching " + count + " unsorted entries for repeats"));
       return;
     }
     long numberMask = -1L >>> Long.numberOfLeadingZeros(count);

@@ -193,7 +193,7 @@ public final class Validator {
    */
   public boolean validateFile(ByteSource source, Consumer<Finding> findings) throws IOException {
     Verdict verdict = new Verdict(findings);
-    FileDecoder.read(source, limits, sinkFor(source, verdict), entry -> {}, null);
+    FileDecoder.read(source, limits, sinkFor(source, verdict), null, null);
     return verdict.valid;
   }
 

@@ -8,6 +8,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.Shard;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.descriptor.DescriptorDecoder;
 import io.hurray4j.codec.internal.descriptor.DescriptorHeader;
 import java.util.ArrayDeque;
@@ -125,7 +126,7 @@ public final class CompositeRules {
     while (!open.isEmpty() && open.getFirst().seen == open.getFirst().layout.memberCount()) {
       Open closed = open.pop();
       if (closed.partition != null) {
-        closed.partition.check(closed.offset, sink);
+        closed.partition.check(closed.offset, new HeapBudget(limits), sink);
       }
     }
   }
@@ -168,9 +169,21 @@ public final class CompositeRules {
       composite.partition = null;
     } else if (composite.partition != null) {
       composite.partition.add(shard.offset(), member.shape());
+      checkHeap(composite);
     }
     if (composition.isOverlay() && member.memberRole().isPresent()) {
       checkRole(composite, member, name, offset);
+    }
+  }
+
+  private void checkHeap(Open grown) {
+    HeapBudget heap = new HeapBudget(limits);
+    for (Open composite : open) {
+      if (composite.partition != null && !heap.take(composite.partition.heapBytes())) {
+        grown.partition = null;
+        sink.report(Rule.LIMIT_EXCEEDED, grown.offset, heap.refusal("checking the partition"));
+        return;
+      }
     }
   }
 

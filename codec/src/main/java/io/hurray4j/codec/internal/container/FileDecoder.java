@@ -1,12 +1,15 @@
 package io.hurray4j.codec.internal.container;
 
 import io.hurray4j.codec.ByteSource;
+import io.hurray4j.codec.Finding;
+import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.HurrayFile;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.CountingSink;
 import io.hurray4j.codec.internal.bytes.Cursor;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Sources;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.io.IOException;
@@ -20,20 +23,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a file by its index, and reports every rule that it breaks outside its buffers. */
 public final class FileDecoder {
+  private static final int INDEX_ENTRY_BYTES = 64;
+  private static final int KEPT_ENTRY_BYTES = 48 + HeapBudget.MAP_ENTRY_BYTES;
+
   private final ByteSource source;
   private final FileLayout layout;
   private final Limits limits;
   private final ContentSink sink;
+  private final HeapBudget heap;
 
   private FileDecoder(ByteSource source, FileLayout layout, Limits limits, ContentSink sink) {
     this.source = source;
     this.layout = layout;
     this.limits = limits;
     this.sink = sink;
+    this.heap = new HeapBudget(limits);
   }
 
   /**
-   * Passes each valid tensor on in write order, and fills {@code metadata} if there is such a map.
+   * Passes each valid tensor on in write order, and fills {@code metadata}. A caller that keeps
+   * neither passes null.
    *
    * @return the file's data alignment, or 0 if its header or trailer was unusable
    */
@@ -41,7 +50,7 @@ public final class FileDecoder {
       ByteSource source,
       Limits limits,
       ContentSink sink,
-      Consumer<HurrayFile.Entry> tensors,
+      @Nullable Consumer<HurrayFile.Entry> tensors,
       @Nullable Map<String, MetadataValue> metadata)
       throws IOException {
     FileLayout layout = FileLayout.read(source, sink);
@@ -53,12 +62,25 @@ public final class FileDecoder {
     decoder.readMetadata(metadata);
     if (index != null) {
       index.sort((a, b) -> Long.compareUnsigned(a.descriptorOffset(), b.descriptorOffset()));
-      new TensorRegion(source, layout, limits, sink).read(index, tensors);
+      new TensorRegion(source, layout, limits, sink)
+          .read(index, entry -> decoder.keep(entry, tensors));
     }
     sink.onPadding(layout.metadataOffset() + layout.metadataLength(), layout.indexOffset());
     sink.onPadding(
         layout.indexOffset() + layout.indexLength(), source.size() - FileLayout.TRAILER_BYTES);
     return layout.dataAlignment();
+  }
+
+  private void keep(HurrayFile.Entry entry, @Nullable Consumer<HurrayFile.Entry> tensors) {
+    if (tensors == null) {
+      return;
+    }
+    long offsets = 24L * entry.bufferOffsets().size();
+    if (!heap.take(KEPT_ENTRY_BYTES + offsets + HeapBudget.bytesOf(entry.descriptor()))) {
+      throw new FormatException(
+          new Finding(Rule.LIMIT_EXCEEDED, layout.indexOffset(), heap.refusal("the tensors")));
+    }
+    tensors.accept(entry);
   }
 
   private @Nullable List<IndexEntry> readIndex() throws IOException {
@@ -68,9 +90,9 @@ public final class FileDecoder {
     }
     layout.checkCrc(bytes, source.size(), sink);
     List<IndexEntry> index = new ArrayList<>();
-    return parse("the index", layout.indexOffset(), bytes, in -> readEntries(in, index))
-        ? index
-        : null;
+    boolean whole = parse("the index", layout.indexOffset(), bytes, in -> readEntries(in, index));
+    heap.release((long) index.size() * HeapBudget.MAP_ENTRY_BYTES); // The set of names has gone.
+    return whole ? index : null;
   }
 
   private void readEntries(Cursor in, List<IndexEntry> index) {
@@ -106,6 +128,10 @@ public final class FileDecoder {
                 + " in an index flagged as sorted");
       }
       index.add(entry);
+      if (!heap.take(
+          INDEX_ENTRY_BYTES + HeapBudget.MAP_ENTRY_BYTES + HeapBudget.bytesOf(entry.name()))) {
+        throw in.stop(Rule.LIMIT_EXCEEDED, at, heap.refusal("an index of " + count + " entries"));
+      }
     }
   }
 
@@ -114,7 +140,10 @@ public final class FileDecoder {
       byte[] bytes = load("the metadata", layout.metadataOffset(), layout.metadataLength());
       if (bytes != null) {
         parse(
-            "the metadata", layout.metadataOffset(), bytes, in -> MetadataCodec.read(in, metadata));
+            "the metadata",
+            layout.metadataOffset(),
+            bytes,
+            in -> MetadataCodec.read(in, metadata, heap));
       }
     }
   }
@@ -127,6 +156,10 @@ public final class FileDecoder {
           section + " has " + length + " bytes; the limit is " + limits.maxMetadataBytes());
       return null;
     }
+    if (length > heap.remaining()) {
+      sink.report(Rule.LIMIT_EXCEEDED, offset, heap.refusal(section));
+      return null;
+    }
     return Sources.read(source, offset, length);
   }
 
@@ -134,10 +167,13 @@ public final class FileDecoder {
   private boolean parse(String section, long offset, byte[] bytes, Consumer<Cursor> entries) {
     Cursor in =
         new Cursor(bytes, section, Rule.SECTION_LENGTH_MISMATCH, new CountingSink(sink, offset));
+    heap.take(bytes.length);
     try {
       entries.accept(in);
     } catch (Cursor.Stop reported) {
       return false;
+    } finally {
+      heap.release(bytes.length);
     }
     // A newer minor version may append fields, which we skip.
     if (in.remaining() > 0 && layout.minorVersion() == 0) {

@@ -1,10 +1,12 @@
 package io.hurray4j.codec.internal.container;
 
+import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Cursor;
 import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Output;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.util.ArrayList;
@@ -20,6 +22,9 @@ final class MetadataCodec {
   private static final MetadataValue TRUE = new MetadataValue.Bool(true);
   private static final MetadataValue FALSE = new MetadataValue.Bool(false);
 
+  // In a list that is growing, and then in its copy.
+  private static final int REFERENCE_BYTES = 12;
+
   private MetadataCodec() {}
 
   static byte[] encode(Map<String, MetadataValue> metadata) {
@@ -29,7 +34,8 @@ final class MetadataCodec {
     byte[] bytes = out.toArray();
     read(
         new Cursor(bytes, "the metadata", Rule.SECTION_LENGTH_MISMATCH, FindingSink.THROWING),
-        null);
+        null,
+        new HeapBudget(Limits.defaults().withMaxHeapBytes(Long.MAX_VALUE)));
     return bytes;
   }
 
@@ -53,11 +59,13 @@ final class MetadataCodec {
   }
 
   /** Checks the section, and keeps its values only if there is a map to put them {@code into}. */
-  static void read(Cursor in, @Nullable Map<String, MetadataValue> into) {
+  static void read(Cursor in, @Nullable Map<String, MetadataValue> into, HeapBudget heap) {
     Set<String> keys = new HashSet<>();
     for (long left = in.u32(); left > 0; left--) {
       String key = in.name("the key", keys);
-      MetadataValue value = readValue(in, readType(in, MetadataValue.Type.ARRAY), into != null);
+      take(in, heap, 2L * HeapBudget.MAP_ENTRY_BYTES + HeapBudget.bytesOf(key));
+      MetadataValue value =
+          readValue(in, readType(in, MetadataValue.Type.ARRAY), into != null, heap);
       if (into != null) {
         into.put(key, value);
       }
@@ -76,19 +84,23 @@ final class MetadataCodec {
     return TYPES.get(tag - 1);
   }
 
-  private static MetadataValue readValue(Cursor in, MetadataValue.Type type, boolean keep) {
+  private static MetadataValue readValue(
+      Cursor in, MetadataValue.Type type, boolean keep, HeapBudget heap) {
+    if (keep) {
+      take(in, heap, type == MetadataValue.Type.BOOL ? REFERENCE_BYTES : REFERENCE_BYTES + 24);
+    }
     return switch (type) {
-      case STRING -> new MetadataValue.Utf8(in.text(in.u32(), "the string"));
+      case STRING -> new MetadataValue.Utf8(in.text(length(in, keep, heap), "the string"));
       case INT64 -> new MetadataValue.Int64(in.u64());
       case UINT64 -> new MetadataValue.Uint64(in.u64());
       case FLOAT64 -> new MetadataValue.Float64(in.f64());
       case BOOL -> in.bool("a boolean") ? TRUE : FALSE;
-      case BYTES -> new MetadataValue.Binary(OpaqueBytes.copyOf(in.bytes(in.u32())));
+      case BYTES -> new MetadataValue.Binary(OpaqueBytes.copyOf(in.bytes(length(in, keep, heap))));
       case ARRAY -> {
         MetadataValue.Type elementType = readType(in, MetadataValue.Type.BYTES);
         List<MetadataValue> values = new ArrayList<>();
         for (long left = in.u32(); left > 0; left--) {
-          MetadataValue element = readValue(in, elementType, keep);
+          MetadataValue element = readValue(in, elementType, keep, heap);
           if (keep) {
             values.add(element);
           }
@@ -96,5 +108,20 @@ final class MetadataCodec {
         yield new MetadataValue.Array(elementType, values);
       }
     };
+  }
+
+  /** Reads the length of a string or of bytes, which are copied once more as they are decoded. */
+  private static long length(Cursor in, boolean keep, HeapBudget heap) {
+    long length = in.u32();
+    long bytes = length > in.remaining() ? 0 : 24 + length; // Reading it reports one too long.
+    take(in, heap, 2 * bytes);
+    heap.release(keep ? 0 : 2 * bytes);
+    return length;
+  }
+
+  private static void take(Cursor in, HeapBudget heap, long bytes) {
+    if (!heap.take(bytes)) {
+      throw in.stop(Rule.LIMIT_EXCEEDED, in.position(), heap.refusal("the metadata"));
+    }
   }
 }

@@ -3,6 +3,7 @@ package io.hurray4j.codec.internal.container;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.internal.bytes.FindingSink;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -27,6 +28,7 @@ import java.util.stream.LongStream;
  */
 final class Partition {
   private static final long PRIME = (1L << 61) - 1;
+  private static final int SWEPT_BOX_BYTES = 144;
   private static final SecureRandom SECRETS = new SecureRandom();
 
   /** A member, by its number, or with -1 the head. */
@@ -62,10 +64,23 @@ final class Partition {
     }
   }
 
+  /** Returns about how much heap the boxes take. Their store grows by doubling. */
+  long heapBytes() {
+    return 32L * head.end.length * memberCount;
+  }
+
   /** Reports the first fault, if there is one. No box may be added afterwards. */
-  void check(long headOffset, FindingSink sink) {
-    if (totalWeight != weight(head, 0)) {
+  void check(long headOffset, HeapBudget heap, FindingSink sink) {
+    if (totalWeight == weight(head, 0)) {
+      return;
+    }
+    if (heap.take(2 * heapBytes() + (long) SWEPT_BOX_BYTES * memberCount)) {
       report(members(), headOffset, sink);
+    } else {
+      sink.report(
+          Rule.LIMIT_EXCEEDED,
+          headOffset,
+          heap.refusal("the partition has a gap or an overlap, and finding it"));
     }
   }
 
