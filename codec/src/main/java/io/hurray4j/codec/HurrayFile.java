@@ -1,8 +1,8 @@
 package io.hurray4j.codec;
 
+import io.hurray4j.codec.internal.bytes.MappedList;
 import io.hurray4j.codec.internal.container.ContentSink;
 import io.hurray4j.codec.internal.container.FileDecoder;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * A {@code .hrry} file, opened by its index. All but the buffers' contents has been checked by
@@ -22,7 +23,7 @@ import java.util.Optional;
  * }
  * }</pre>
  */
-public final class HurrayFile implements Closeable {
+public final class HurrayFile implements TensorFile {
   /**
    * One tensor.
    *
@@ -91,6 +92,23 @@ public final class HurrayFile implements Closeable {
   public ByteSource buffer(Entry entry, int index) {
     return source.slice(
         entry.bufferOffsets().get(index), entry.descriptor().buffers().get(index).byteSize());
+  }
+
+  @Override
+  public List<Item> tensors() {
+    return new MappedList<>(entries, this::item);
+  }
+
+  private Item item(Entry entry) {
+    return new Item(
+        entry.name(),
+        entry.descriptor(),
+        IntStream.range(0, entry.bufferOffsets().size()).mapToObj(i -> buffer(entry, i)).toList());
+  }
+
+  @Override
+  public Map<String, MetadataValue> keyValues() {
+    return metadata();
   }
 
   @Override

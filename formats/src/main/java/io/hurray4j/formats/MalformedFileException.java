@@ -13,6 +13,12 @@ public final class MalformedFileException extends IOException {
     this.offset = offset;
   }
 
+  /** The fault of one file of a checkpoint, with that file's name. */
+  MalformedFileException(String file, MalformedFileException cause) {
+    super(file + ": " + cause.getMessage(), cause);
+    this.offset = cause.offset;
+  }
+
   /** Returns where the fault is, in bytes from the start of the file. */
   public long offset() {
     return offset;

@@ -3,14 +3,16 @@ package io.hurray4j.formats;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.PendingFile;
-import java.io.Closeable;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A NumPy {@code .npy} file of version 1, 2 or 3, seen as a Hurray tensor. Opening it reads only
@@ -23,7 +25,7 @@ import java.util.List;
  * }
  * }</pre>
  */
-public final class NpyFile implements Closeable {
+public final class NpyFile implements TensorFile {
   private final ByteSource source;
   private final TensorDescriptor descriptor;
   private final ByteSource buffer;
@@ -95,6 +97,17 @@ public final class NpyFile implements Closeable {
    */
   public ByteSource buffer() {
     return buffer;
+  }
+
+  /** Returns the one array, which has no name. */
+  @Override
+  public List<Item> tensors() {
+    return List.of(new Item(null, descriptor, List.of(buffer)));
+  }
+
+  @Override
+  public Map<String, MetadataValue> keyValues() {
+    return Map.of();
   }
 
   /**

@@ -6,16 +6,13 @@ import static io.hurray4j.formats.SafetensorsLayout.OFFSETS;
 import static io.hurray4j.formats.SafetensorsLayout.SHAPE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.io.JsonEOFException;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Sources;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.formats.SafetensorsFile.Entry;
@@ -26,43 +23,77 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the header of a {@code .safetensors} file. */
 final class SafetensorsDecoder {
   private static final byte[] LFS_POINTER = "version ".getBytes(UTF_8);
 
-  private record Placed(Entry entry, long begin, long end) {}
+  // An entry, its slice and its span, and their places in a list and a map.
+  private static final int TENSOR_BYTES = 104 + HeapBudget.MAP_ENTRY_BYTES;
 
-  private final String header;
-  private final JsonParser json;
-  private final ByteSource data;
-  private final long dataStart;
-  private final List<Placed> tensors = new ArrayList<>();
+  /**
+   * What a header says, in its order.
+   *
+   * @param refused why each tensor that Hurray cannot represent is not among {@code tensors}
+   */
+  record Header(
+      Map<String, Entry> tensors, Map<String, String> refused, Map<String, String> metadata) {}
 
-  private SafetensorsDecoder(String header, JsonParser json, ByteSource source, long dataStart) {
-    this.header = header;
-    this.json = json;
-    this.data = source.slice(dataStart, source.size() - dataStart);
-    this.dataStart = dataStart;
+  /** The bytes of the data that a tensor owns. */
+  private record Span(String name, long begin, long end) {}
+
+  /** The members of a tensor's object, as far as they have been read. */
+  private static final class Fields {
+    @Nullable String dtype;
+    long @Nullable [] sizes;
+    long @Nullable [] offsets;
   }
 
-  /** Returns the tensors, and adds the metadata to {@code metadata}. */
-  static List<Entry> read(ByteSource source, Limits limits, Map<String, String> metadata)
-      throws IOException {
+  private final JsonSection json;
+  private final ByteSource data;
+  private final long dataStart;
+  private final int maxTensors;
+  private final Header header =
+      new Header(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
+  private final List<Span> spans = new ArrayList<>();
+  private boolean metadataSeen;
+
+  private SafetensorsDecoder(ByteSource source, Limits limits, HeapBudget heap) throws IOException {
     long length = headerLength(source, limits);
-    String header = Text.decode(Sources.read(source, Long.BYTES, length));
-    if (header == null) {
-      throw malformed(Long.BYTES, "the header is not UTF-8");
-    }
-    try (JsonParser json = SafetensorsLayout.JSON.createParser(header)) {
-      SafetensorsDecoder decoder =
-          new SafetensorsDecoder(header, json, source, Long.BYTES + length);
-      decoder.readHeader(limits, metadata);
-      decoder.checkCoverage();
-      return decoder.tensors.stream().map(Placed::entry).toList();
-    }
+    this.dataStart = Long.BYTES + length;
+    this.data = source.slice(dataStart, source.size() - dataStart);
+    this.json =
+        new JsonSection(
+            SafetensorsLayout.FORMAT,
+            "the header",
+            source.slice(Long.BYTES, length),
+            Long.BYTES,
+            heap);
+    this.maxTensors = maxTensors(limits);
+  }
+
+  static Header read(ByteSource source, Limits limits, HeapBudget heap) throws IOException {
+    SafetensorsDecoder decoder = new SafetensorsDecoder(source, limits, heap);
+    decoder.json.readAll(decoder::readMember);
+    decoder.checkCoverage();
+    return decoder.header;
+  }
+
+  // The default limits were chosen for Hurray files. This format's own library reads more.
+  static int maxHeaderBytes(Limits limits) {
+    int given = limits.maxMetadataBytes();
+    return given == Limits.defaults().maxMetadataBytes()
+        ? SafetensorsLayout.MAX_HEADER_BYTES
+        : given;
+  }
+
+  static int maxTensors(Limits limits) {
+    int given = limits.maxTensors();
+    return given == Limits.defaults().maxTensors() ? Integer.MAX_VALUE : given;
   }
 
   private static long headerLength(ByteSource source, Limits limits) throws IOException {
@@ -73,13 +104,13 @@ final class SafetensorsDecoder {
     long length = ByteBuffer.wrap(head).order(ByteOrder.LITTLE_ENDIAN).getLong();
     if (Arrays.equals(head, LFS_POINTER)) {
       throw malformed(0, "it is a Git LFS pointer; 'git lfs pull' fetches the real file");
-    } else if (Long.compareUnsigned(length, limits.maxMetadataBytes()) > 0) {
+    } else if (Long.compareUnsigned(length, maxHeaderBytes(limits)) > 0) {
       throw malformed(
           0,
           "the header has "
               + Long.toUnsignedString(length)
               + " bytes; the limit is "
-              + limits.maxMetadataBytes());
+              + maxHeaderBytes(limits));
     } else if (length > source.size() - Long.BYTES) {
       throw malformed(
           source.size(),
@@ -88,88 +119,94 @@ final class SafetensorsDecoder {
     return length;
   }
 
-  private void readHeader(Limits limits, Map<String, String> metadata) throws IOException {
-    try {
-      expect(JsonToken.START_OBJECT, "the header must be a JSON object");
-      while (json.nextToken() == JsonToken.FIELD_NAME) {
-        String name = text();
-        if (name.equals(METADATA)) {
-          readMetadata(metadata);
-        } else if (tensors.size() == limits.maxTensors()) {
-          throw malformedHere("there are more tensors than the limit of " + limits.maxTensors());
-        } else {
-          tensors.add(readTensor(name));
-        }
-      }
-      if (json.nextToken() != null) {
-        throw malformedHere("only spaces may follow the header's object");
-      }
-    } catch (JsonEOFException e) {
-      throw malformed(dataStart, "the header ends within its JSON");
-    } catch (JsonProcessingException e) {
-      // What follows the first clause is advice on how to configure the parser.
-      String why = e.getOriginalMessage().split(":|, from | \\(for ", 2)[0];
-      throw malformed(
-          offsetOf(json.currentLocation().getCharOffset()),
-          "the header is not sound JSON: "
-              + Text.escape(why.substring(0, Math.min(why.length(), 200))));
+  private void readMember(String name) throws IOException {
+    if (name.equals(METADATA)) {
+      json.requireNew(name, metadataSeen);
+      metadataSeen = true;
+      json.readObject(METADATA + " must be an object", true, this::readMetadata);
+    } else if (spans.size() == maxTensors) {
+      throw json.malformed("there are more tensors than the limit of " + maxTensors);
+    } else {
+      json.requireNew(name, header.tensors.containsKey(name) || header.refused.containsKey(name));
+      readTensor(name);
     }
   }
 
-  private void readMetadata(Map<String, String> metadata) throws IOException {
-    if (json.nextToken() == JsonToken.VALUE_NULL) {
-      return;
-    } else if (!json.isExpectedStartObjectToken()) {
-      throw malformedHere(METADATA + " must be an object");
-    }
-    while (json.nextToken() == JsonToken.FIELD_NAME) {
-      String key = text();
-      expect(JsonToken.VALUE_STRING, "the metadata " + Text.quote(key) + " must be a string");
-      metadata.put(key, text());
-    }
+  private void readMetadata(String key) throws IOException {
+    json.requireNew(key, header.metadata.containsKey(key));
+    String value = json.readString("the metadata " + Text.quote(key) + " must be a string");
+    json.keep(
+        2L * HeapBudget.MAP_ENTRY_BYTES + HeapBudget.bytesOf(key) + HeapBudget.bytesOf(value));
+    header.metadata.put(key, value);
   }
 
-  private Placed readTensor(String name) throws IOException {
+  private void readTensor(String name) throws IOException {
     String subject = "tensor " + Text.quote(name);
-    String dtype = null;
-    long[] sizes = null;
-    long[] offsets = null;
-    expect(JsonToken.START_OBJECT, subject + " must be an object");
-    while (json.nextToken() == JsonToken.FIELD_NAME) {
-      switch (json.currentName()) {
-        case DTYPE -> {
-          expect(JsonToken.VALUE_STRING, "the dtype of " + subject + " must be a string");
-          dtype = text();
-        }
-        case SHAPE -> sizes = numbers("the shape of " + subject);
-        case OFFSETS -> offsets = numbers("the data_offsets of " + subject);
-        default -> {
-          json.nextToken();
-          json.skipChildren();
-        }
-      }
-    }
+    Fields fields = new Fields();
+    json.readObject(
+        subject + " must be an object", false, field -> readField(subject, field, fields));
+    String dtype = fields.dtype;
+    long[] sizes = fields.sizes;
+    long[] offsets = fields.offsets;
     if (dtype == null || sizes == null || offsets == null) {
-      throw malformedHere(
+      throw json.malformed(
           subject + " has no " + (dtype == null ? DTYPE : sizes == null ? SHAPE : OFFSETS));
     } else if (offsets.length != 2 || offsets[0] > offsets[1]) {
-      throw malformedHere(
+      throw json.malformed(
           "the data_offsets of " + subject + " must be a start and an end, in that order");
     }
+    Span span = new Span(name, offsets[0], offsets[1]);
+    spans.add(span);
+    json.keep(TENSOR_BYTES + HeapBudget.bytesOf(name));
+    try {
+      TensorDescriptor descriptor = describe(subject, dtype, sizes, span.end - span.begin);
+      json.keep(HeapBudget.bytesOf(descriptor));
+      header.tensors.put(
+          name, new Entry(name, descriptor, Dense.packed(descriptor.elementType(), slice(span))));
+    } catch (NotRepresentableException e) {
+      slice(span); // Its bytes must be there all the same.
+      String why = String.valueOf(e.getMessage());
+      json.keep(HeapBudget.bytesOf(why));
+      header.refused.put(name, why);
+    }
+  }
+
+  private void readField(String subject, String field, Fields fields) throws IOException {
+    switch (field) {
+      case DTYPE -> {
+        json.requireNew(field, fields.dtype != null);
+        fields.dtype = json.readString("the dtype of " + subject + " must be a string");
+      }
+      case SHAPE -> {
+        json.requireNew(field, fields.sizes != null);
+        fields.sizes = json.readNumbers("the shape of " + subject, Shape.MAX_RANK + 1);
+      }
+      case OFFSETS -> {
+        json.requireNew(field, fields.offsets != null);
+        fields.offsets = json.readNumbers("the data_offsets of " + subject, 3);
+      }
+      default -> json.skipValue();
+    }
+  }
+
+  private TensorDescriptor describe(String subject, String dtype, long[] sizes, long storedBytes)
+      throws IOException {
     ElementType type = SafetensorsLayout.TYPES.get(dtype);
     if (type == null) {
       throw new NotRepresentableException(
           "Hurray has no type for the dtype " + Text.quote(dtype) + " of " + subject);
+    } else if (sizes.length > Shape.MAX_RANK) {
+      throw new NotRepresentableException(
+          "Hurray cannot hold the shape of "
+              + subject
+              + ": it has more than "
+              + Shape.MAX_RANK
+              + " numbers");
     }
-    return place(name, type, Shape.of(sizes), offsets[0], offsets[1]);
-  }
-
-  private Placed place(String name, ElementType type, Shape shape, long begin, long end)
-      throws IOException {
-    String subject = "tensor " + Text.quote(name);
+    Shape shape = Shape.of(sizes);
     BigInteger needed = Dense.storedBytes(type, shape);
-    if (!BigInteger.valueOf(end - begin).equals(needed)) {
-      throw malformedHere(
+    if (!BigInteger.valueOf(storedBytes).equals(needed)) {
+      throw json.malformed(
           subject
               + ", "
               + type
@@ -177,55 +214,36 @@ final class SafetensorsDecoder {
               + shape
               + (needed == null
                   ? ", ends within a byte"
-                  : ", needs " + needed + " bytes; its offsets span " + (end - begin)));
-    } else if (end > data.size()) {
+                  : ", needs " + needed + " bytes; its offsets span " + storedBytes));
+    }
+    return Dense.describe(subject, type, shape, Layout.ROW_MAJOR);
+  }
+
+  private ByteSource slice(Span span) throws MalformedFileException {
+    if (span.end > data.size()) {
       throw malformed(
           dataStart + data.size(),
-          "the file is cut short: "
-              + subject
+          "the file is cut short: tensor "
+              + Text.quote(span.name)
               + " needs "
-              + end
+              + span.end
               + " bytes of data; found "
               + data.size());
     }
-    TensorDescriptor descriptor = Dense.describe(subject, type, shape, Layout.ROW_MAJOR);
-    return new Placed(
-        new Entry(name, descriptor, Dense.packed(type, data.slice(begin, end - begin))),
-        begin,
-        end);
-  }
-
-  private long[] numbers(String what) throws IOException {
-    String rule = what + " must be a list of whole numbers from 0 to 2^63 - 1";
-    long[] numbers = new long[Shape.MAX_RANK];
-    int count = 0;
-    expect(JsonToken.START_ARRAY, rule);
-    while (json.nextToken() != JsonToken.END_ARRAY) {
-      if (!json.isExpectedNumberIntToken()
-          || json.getNumberType() == JsonParser.NumberType.BIG_INTEGER
-          || json.getLongValue() < 0) {
-        throw malformedHere(rule);
-      } else if (count == numbers.length) {
-        throw new NotRepresentableException(
-            "Hurray cannot hold " + what + ": it has more than " + count + " numbers");
-      }
-      numbers[count++] = json.getLongValue();
-    }
-    return Arrays.copyOf(numbers, count);
+    return data.slice(span.begin, span.end - span.begin);
   }
 
   // Bytes that no tensor owns could make the file mean something else to another reader.
   private void checkCoverage() throws MalformedFileException {
-    List<Placed> inOrder = new ArrayList<>(tensors);
-    inOrder.sort(Comparator.comparingLong(Placed::begin).thenComparingLong(Placed::end));
+    spans.sort(Comparator.comparingLong(Span::begin).thenComparingLong(Span::end));
     long covered = 0;
-    for (Placed tensor : inOrder) {
+    for (Span tensor : spans) {
       if (tensor.begin() != covered) {
         String fault =
             tensor.begin() < covered ? " overlaps the one before it" : " has a gap before it";
         throw malformed(
             dataStart + Math.min(covered, tensor.begin()),
-            "tensor " + Text.quote(tensor.entry().name()) + fault);
+            "tensor " + Text.quote(tensor.name()) + fault);
       }
       covered = tensor.end();
     }
@@ -233,29 +251,6 @@ final class SafetensorsDecoder {
       throw malformed(
           dataStart + covered, (data.size() - covered) + " bytes follow the last tensor");
     }
-  }
-
-  private String text() throws IOException {
-    String text = json.getText();
-    if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
-      throw malformedHere(Text.quote(text) + " has half a surrogate pair, which is not text");
-    }
-    return text;
-  }
-
-  private void expect(JsonToken token, String rule) throws IOException {
-    if (json.nextToken() != token) {
-      throw malformedHere(rule);
-    }
-  }
-
-  private MalformedFileException malformedHere(String why) {
-    return malformed(offsetOf(json.currentTokenLocation().getCharOffset()), why);
-  }
-
-  private long offsetOf(long character) {
-    int end = (int) Math.max(0, Math.min(character, header.length()));
-    return (long) Long.BYTES + header.substring(0, end).getBytes(UTF_8).length;
   }
 
   private static MalformedFileException malformed(long offset, String why) {

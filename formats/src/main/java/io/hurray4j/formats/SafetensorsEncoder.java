@@ -2,6 +2,7 @@ package io.hurray4j.formats;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
@@ -23,9 +24,6 @@ import java.util.Map;
 
 /** Lays out a {@code .safetensors} file. */
 final class SafetensorsEncoder {
-  /** The most that the format's own reader takes. */
-  private static final int MAX_HEADER_BYTES = 100_000_000;
-
   private record Stored(String name, String dtype, TensorDescriptor descriptor, ByteSource data) {}
 
   private SafetensorsEncoder() {}
@@ -78,7 +76,7 @@ final class SafetensorsEncoder {
       Collection<Stored> tensors, Map<String, Long> starts, Map<String, String> metadata)
       throws IOException {
     StringWriter text = new StringWriter();
-    try (JsonGenerator json = SafetensorsLayout.JSON.createGenerator(text)) {
+    try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
       json.writeStartObject();
       if (!metadata.isEmpty()) {
         json.writeObjectFieldStart(SafetensorsLayout.METADATA);
@@ -104,13 +102,13 @@ final class SafetensorsEncoder {
   }
 
   private static ByteSource framed(byte[] header) throws NotRepresentableException {
-    if (header.length > MAX_HEADER_BYTES) {
+    if (header.length > SafetensorsLayout.MAX_HEADER_BYTES) {
       throw new NotRepresentableException(
           SafetensorsLayout.FORMAT
               + " cannot hold a header of "
               + header.length
               + " bytes; the most is "
-              + MAX_HEADER_BYTES);
+              + SafetensorsLayout.MAX_HEADER_BYTES);
     }
     int length = header.length + Math.floorMod(-header.length, Long.BYTES);
     ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES + length).order(ByteOrder.LITTLE_ENDIAN);

@@ -2,14 +2,11 @@ package io.hurray4j.formats;
 
 import static java.util.Map.entry;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
 import io.hurray4j.codec.ElementType;
 import java.util.Map;
 
 /**
- * The words of a {@code .safetensors} file.
+ * The layout of a {@code .safetensors} file, and the names of its fields and types.
  *
  * <pre>
  * bytes  holds
@@ -25,17 +22,8 @@ final class SafetensorsLayout {
   static final String SHAPE = "shape";
   static final String OFFSETS = "data_offsets";
 
-  // The header as a whole has a limit, so its strings need none.
-  static final JsonFactory JSON =
-      JsonFactory.builder()
-          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxNameLength(Integer.MAX_VALUE)
-                  .maxStringLength(Integer.MAX_VALUE)
-                  .build())
-          .build();
+  /** The most that the format's own reader takes. */
+  static final int MAX_HEADER_BYTES = 100_000_000;
 
   static final Map<String, ElementType> TYPES =
       Map.ofEntries(

@@ -1,5 +1,6 @@
 package io.hurray4j.cli.check;
 
+import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.JsonLines;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Descriptions;
@@ -11,6 +12,7 @@ import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.bytes.MappedList;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.Arrays;
@@ -44,7 +46,9 @@ public final class InspectCommand implements Callable<Integer> {
   @Option(names = "--sha256", description = "Read every buffer, and show its SHA-256.")
   boolean sha256;
 
-  @Parameters(paramLabel = "FILE", description = "A file, or - for standard input.")
+  @Parameters(
+      paramLabel = "FILE",
+      description = "A file, a checkpoint's index or folder, or - for standard input.")
   String file;
 
   public InspectCommand(Terminal terminal) {
@@ -60,7 +64,8 @@ public final class InspectCommand implements Callable<Integer> {
     } else {
       writeText(terminal, contents);
     }
-    return 0;
+    contents.refusals().forEach(why -> terminal.error(file + ": " + why));
+    return contents.refusals().isEmpty() ? 0 : CommandException.INVALID;
   }
 
   private static void writeJson(JsonLines out, Inspection contents) throws IOException {
@@ -105,8 +110,7 @@ public final class InspectCommand implements Callable<Integer> {
       case MetadataValue.Float64(double number) ->
           HexFormat.of().toHexDigits(Double.doubleToRawLongBits(number));
       case MetadataValue.Binary(OpaqueBytes bytes) -> bytes.toString();
-      case MetadataValue.Array array ->
-          array.values().stream().map(InspectCommand::jsonValue).toList();
+      case MetadataValue.Array array -> new MappedList<>(array.values(), InspectCommand::jsonValue);
       case MetadataValue.Int64 _, MetadataValue.Uint64 _ -> Descriptions.inFull(value);
     };
   }

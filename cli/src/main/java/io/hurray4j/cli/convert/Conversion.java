@@ -1,17 +1,24 @@
 package io.hurray4j.cli.convert;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.files.Descriptions;
 import io.hurray4j.cli.files.InputFormat;
+import io.hurray4j.cli.files.ItemLimit;
 import io.hurray4j.cli.files.Keys;
-import io.hurray4j.cli.files.StoredTensors;
+import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.HurrayFileWriter;
+import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
+import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.codec.StreamWriter;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.TensorFile;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.codec.internal.container.FileLayout;
 import io.hurray4j.formats.NpyFile;
@@ -23,21 +30,26 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Tensors on their way into one format. What would change their meaning is refused, and whatever
- * else the format has no place for is among the {@link #losses()}.
+ * Writes tensors in one file format. What would change their meaning is refused, and whatever else
+ * the format has no place for is among the {@link #losses()}.
  *
  * @param key the name of tensors that have none
  */
-public record Conversion(StoredTensors tensors, String key, InputFormat target) {
+public record Conversion(TensorFile input, String key, InputFormat target) {
   private static final int KEYS_SHOWN = 8;
+  private static final int ENTRY_BYTES = 240;
+  private static final int ENCODED_COPIES = 6;
+  private static final long INDEX_ENTRY_BYTES = 34;
 
   public void write(WritableByteChannel out) throws IOException {
+    checkHeap();
     switch (target) {
       case FILE -> writeFile(out);
       case STREAM -> writeStream(out);
@@ -48,16 +60,76 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
     }
   }
 
+  // A writer holds the whole index or header, and copies it several times as it encodes it.
+  private void checkHeap() throws CommandException {
+    if (target != InputFormat.FILE && target != InputFormat.SAFETENSORS) {
+      return;
+    }
+    // The input's tensors are counted again, so this budget stands for the reader's as well.
+    Limits limits = Limits.defaults();
+    HeapBudget heap = new HeapBudget(limits.withMaxHeapBytes(limits.maxHeapBytes() / 3 * 4));
+    long bytes = ENCODED_COPIES * metadataBytes();
+    for (int i = 0; i < input.tensors().size(); i++) {
+      TensorDescriptor tensor = input.tensors().get(i).descriptor();
+      long fields =
+          target == InputFormat.FILE ? INDEX_ENTRY_BYTES : 80 + 4L * tensor.shape().rank();
+      bytes +=
+          ENTRY_BYTES + HeapBudget.bytesOf(tensor) + ENCODED_COPIES * (name(i).length() + fields);
+    }
+    if (!heap.take(bytes)) {
+      throw ItemLimit.exceeded(
+          heap.refusal("writing " + input.tensors().size() + " tensors and their metadata"));
+    }
+  }
+
+  private long metadataBytes() {
+    return input.keyValues().entrySet().stream()
+        .mapToLong(pair -> 3 + pair.getKey().length() + storedBytes(pair.getValue()))
+        .sum();
+  }
+
+  private static long storedBytes(MetadataValue value) {
+    return switch (value) {
+      case MetadataValue.Utf8(String text) -> 4L + text.length();
+      case MetadataValue.Binary(OpaqueBytes bytes) -> 4L + bytes.toArray().length;
+      case MetadataValue.Array array ->
+          5 + array.values().stream().mapToLong(Conversion::storedBytes).sum();
+      case MetadataValue.Bool _ -> 1;
+      case MetadataValue.Int64 _, MetadataValue.Uint64 _, MetadataValue.Float64 _ -> Long.BYTES;
+    };
+  }
+
   private void writeFile(WritableByteChannel out) throws IOException {
     HurrayFileWriter.Options options =
-        new HurrayFileWriter.Options(tensors.metadata(), dataAlignment(), true);
+        new HurrayFileWriter.Options(input.keyValues(), dataAlignment(), true);
     try (HurrayFileWriter writer = HurrayFileWriter.wrap(out, options)) {
-      for (int i = 0; i < tensors.entries().size(); i++) {
-        StoredTensors.Entry entry = tensors.entries().get(i);
+      for (int i = 0; i < input.tensors().size(); i++) {
+        TensorFile.Item entry = input.tensors().get(i);
         writer.write(name(i), entry.descriptor(), entry.buffers());
       }
       writer.commit();
     }
+  }
+
+  // A stream or a .safetensors file can hold more than a reader of this file would take.
+  private Optional<String> whyUnreadable() {
+    Limits limits = Limits.defaults();
+    int count = input.tensors().size();
+    long indexBytes =
+        Long.BYTES
+            + IntStream.range(0, count)
+                .mapToLong(i -> INDEX_ENTRY_BYTES + name(i).getBytes(UTF_8).length)
+                .sum();
+    if (count > limits.maxTensors()
+        || Math.max(indexBytes, metadataBytes()) > limits.maxMetadataBytes()) {
+      return Optional.of(
+          "the output passes the default limits, so only a reader that raises them will open it: "
+              + limits.maxTensors()
+              + " tensors, and "
+              + limits.maxMetadataBytes()
+              + " bytes of index and of metadata");
+    }
+    return Optional.empty();
   }
 
   private int dataAlignment() {
@@ -67,46 +139,47 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
 
   private void writeStream(WritableByteChannel out) throws IOException {
     StreamWriter writer = StreamWriter.wrap(out);
-    for (StoredTensors.Entry entry : tensors.entries()) {
+    for (TensorFile.Item entry : input.tensors()) {
       writer.write(entry.descriptor(), entry.buffers());
     }
     writer.finish();
   }
 
   private void writeNpy(WritableByteChannel out) throws IOException {
-    int count = tensors.entries().size();
+    int count = input.tensors().size();
     if (count != 1) {
       throw CommandException.invalid(
           ".npy holds one tensor; found " + count + (count == 0 ? "" : ". --tensor chooses one"));
     }
-    StoredTensors.Entry entry = tensors.entries().getFirst();
+    TensorFile.Item entry = input.tensors().getFirst();
     NpyFile.write(out, entry.descriptor(), elements(entry));
   }
 
   private void writeSafetensors(WritableByteChannel out) throws IOException {
     List<SafetensorsFile.Entry> entries = new ArrayList<>();
-    for (StoredTensors.Entry entry : tensors.entries()) {
+    for (TensorFile.Item entry : input.tensors()) {
       entries.add(
           new SafetensorsFile.Entry(name(entries.size()), entry.descriptor(), elements(entry)));
     }
     Map<String, String> metadata = new LinkedHashMap<>();
-    tensors.metadata().forEach((name, value) -> metadata.put(name, Descriptions.inFull(value)));
+    input.keyValues().forEach((name, value) -> metadata.put(name, Descriptions.inFull(value)));
     SafetensorsFile.write(out, entries, metadata);
   }
 
   // The head of a composite has no buffer. The writers refuse it by name.
-  private static ByteSource elements(StoredTensors.Entry entry) {
+  private static ByteSource elements(TensorFile.Item entry) {
     return entry.buffers().isEmpty() ? ByteSource.wrap(new byte[0]) : entry.buffers().getFirst();
   }
 
   private String name(int position) {
-    String own = tensors.entries().get(position).name();
+    String own = input.tensors().get(position).name();
     return own != null
         ? own
         : Keys.ofUnnamed(
             key,
             position,
-            position == 0 && tensors.withMembers(0).size() == tensors.entries().size());
+            position == 0
+                && TensorList.withMembers(input, 0).tensors().size() == input.tensors().size());
   }
 
   /** Returns a sentence for each kind of thing that the input has and the output lacks. */
@@ -116,13 +189,13 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
       note(
           lost,
           "has no names; left out",
-          tensors.entries().stream().map(StoredTensors.Entry::name).filter(Objects::nonNull));
-      note(lost, "has no metadata; left out", tensors.metadata().keySet().stream());
+          input.tensors().stream().map(TensorFile.Item::name).filter(Objects::nonNull));
+      note(lost, "has no metadata; left out", input.keyValues().keySet().stream());
     } else if (target == InputFormat.SAFETENSORS) {
       note(
           lost,
           "has only text for metadata; written as text",
-          tensors.metadata().entrySet().stream()
+          input.keyValues().entrySet().stream()
               .filter(pair -> !(pair.getValue() instanceof MetadataValue.Utf8))
               .map(Map.Entry::getKey));
     }
@@ -135,6 +208,7 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
           namesWithHandle(
               handle -> !handle.equals(BufferHandle.cpu(handle.byteSize(), handle.alignment()))));
     } else if (target == InputFormat.FILE) {
+      whyUnreadable().ifPresent(lost::add);
       note(
           lost,
           "has only producer_synced buffers, aligned to 2 MiB at most; rewrote the handles of",
@@ -160,8 +234,8 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
   }
 
   private Stream<String> names(Predicate<TensorDescriptor> test) {
-    return IntStream.range(0, tensors.entries().size())
-        .filter(i -> test.test(tensors.entries().get(i).descriptor()))
+    return IntStream.range(0, input.tensors().size())
+        .filter(i -> test.test(input.tensors().get(i).descriptor()))
         .mapToObj(this::name);
   }
 
@@ -170,6 +244,6 @@ public record Conversion(StoredTensors tensors, String key, InputFormat target) 
   }
 
   private Stream<BufferHandle> handles() {
-    return tensors.entries().stream().flatMap(entry -> entry.descriptor().buffers().stream());
+    return input.tensors().stream().flatMap(entry -> entry.descriptor().buffers().stream());
   }
 }

@@ -1,12 +1,15 @@
 package io.hurray4j.cli.convert;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Input;
 import io.hurray4j.cli.files.InputFormat;
 import io.hurray4j.cli.files.OutputFile;
-import io.hurray4j.cli.files.StoredTensors;
+import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
 import java.util.List;
@@ -25,7 +28,10 @@ import picocli.CommandLine.Parameters;
 public final class ConvertCommand implements Callable<Integer> {
   private final Terminal terminal;
 
-  @Parameters(index = "0", paramLabel = "IN", description = "A file, or - for standard input.")
+  @Parameters(
+      index = "0",
+      paramLabel = "IN",
+      description = "A file, a checkpoint's index or folder, or - for standard input.")
   String in;
 
   @Parameters(
@@ -63,7 +69,8 @@ public final class ConvertCommand implements Callable<Integer> {
 
   private List<String> convert(Input input, InputFormat target) throws IOException {
     InputFormat kind = InputFormat.of(input, "convert reads .hrry, .hrs, .npy and .safetensors");
-    StoredTensors tensors = select(StoredTensors.read(input, kind));
+    TensorFile tensors =
+        only == null ? input.wholeTensorFile(kind) : select(input.tensorFile(kind), only);
     Conversion conversion = new Conversion(tensors, key != null ? key : input.baseName(), target);
     try (OutputFile file = OutputFile.create(out)) {
       conversion.write(file);
@@ -74,15 +81,16 @@ public final class ConvertCommand implements Callable<Integer> {
     return conversion.losses();
   }
 
-  private StoredTensors select(StoredTensors all) throws CommandException {
-    if (only == null) {
-      return all;
-    }
-    for (int i = 0; i < all.entries().size(); i++) {
-      StoredTensors.Entry entry = all.entries().get(i);
-      if (only.equals(entry.name() != null ? entry.name() : Integer.toString(i))) {
-        return new StoredTensors(all.withMembers(i), all.metadata());
+  private TensorFile select(TensorFile all, String only) throws CommandException {
+    List<TensorFile.Item> tensors = all.tensors();
+    for (int i = 0; i < tensors.size(); i++) {
+      if (only.equals(requireNonNullElse(tensors.get(i).name(), Integer.toString(i)))) {
+        return TensorList.withMembers(all, i);
       }
+    }
+    String why = all.refused().get(only);
+    if (why != null) {
+      throw CommandException.invalid(in + ": " + why);
     }
     throw CommandException.invalid(
         in + " has no tensor " + Text.quote(only) + "; inspect lists them");

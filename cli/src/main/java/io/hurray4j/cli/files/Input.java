@@ -4,12 +4,18 @@ import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.HurrayFile;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.TensorFile;
+import io.hurray4j.codec.internal.bytes.FileSource;
 import io.hurray4j.formats.HexInputStream;
 import io.hurray4j.formats.MalformedFileException;
 import io.hurray4j.formats.MalformedHexException;
 import io.hurray4j.formats.NotRepresentableException;
+import io.hurray4j.formats.NpyFile;
+import io.hurray4j.formats.SafetensorsCheckpoint;
+import io.hurray4j.formats.SafetensorsFile;
 import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,34 +29,49 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import org.jspecify.annotations.Nullable;
 
-/** A file named on the command line, or standard input. It can be looked into before it is read. */
+/**
+ * A file or a checkpoint named on the command line, or standard input. Its first bytes can be
+ * looked at before it is read.
+ */
 public final class Input implements AutoCloseable {
   private static final int TEXT_SAMPLE_BYTES = 1024;
+  private static final String DIRECTORY = "it is a directory";
 
   private final String name;
   private final ReadableByteChannel rest;
   private final long regularSize;
+  private final @Nullable Path checkpoint;
   private ByteBuffer peeked = ByteBuffer.allocate(0);
   private @Nullable ByteSource source;
+  private @Nullable TensorFile tensorFile;
 
-  private Input(String name, ReadableByteChannel channel, long regularSize) {
+  private Input(
+      String name, ReadableByteChannel channel, long regularSize, @Nullable Path checkpoint) {
     this.name = name;
     this.rest = channel;
     this.regularSize = regularSize;
+    this.checkpoint = checkpoint;
   }
 
   public static Input open(String name, Terminal terminal) throws IOException {
     if (name.equals("-")) {
-      return new Input(name, Channels.newChannel(terminal.in()), 0);
+      return new Input(name, Channels.newChannel(terminal.in()), 0, null);
     }
     try {
       Path path = Path.of(name);
       BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+      Path checkpoint = SafetensorsCheckpoint.isCheckpoint(path) ? path : null;
       if (attributes.isDirectory()) {
-        throw new IOException("it is a directory");
+        if (checkpoint == null) {
+          throw new IOException(DIRECTORY);
+        }
+        return new Input(name, Channels.newChannel(new NoBytes()), 0, checkpoint);
       }
       return new Input(
-          name, FileChannel.open(path), attributes.isRegularFile() ? attributes.size() : 0);
+          name,
+          FileChannel.open(path),
+          attributes.isRegularFile() ? attributes.size() : 0,
+          checkpoint);
     } catch (InvalidPathException e) {
       throw new IOException("the name is not a path in this locale's encoding", e);
     }
@@ -137,15 +158,55 @@ public final class Input implements AutoCloseable {
   /** Returns the bytes for reading at any position. A pipe is copied to a temporary file. */
   public ByteSource source() throws IOException {
     if (source == null) {
-      source = regularSize > 0 ? ByteSource.wrap((FileChannel) rest) : copyToFile();
+      source = regularSize > 0 ? FileSource.forOneThread((FileChannel) rest) : copyToFile();
     }
     return source;
+  }
+
+  /** Returns whether this is a sharded checkpoint's index or folder. */
+  public boolean isCheckpoint() {
+    return checkpoint != null;
+  }
+
+  /**
+   * Returns the tensors, whose buffers can be read in any order until this input is closed. The
+   * caller deals with those that are {@linkplain TensorFile#refused() refused}.
+   */
+  public TensorFile tensorFile(InputFormat format) throws IOException {
+    if (tensorFile == null) {
+      Limits limits = Limits.defaults();
+      tensorFile =
+          switch (format) {
+            case FILE -> HurrayFile.open(source(), limits);
+            case NPY -> NpyFile.open(source(), limits);
+            case SAFETENSORS ->
+                checkpoint != null
+                    ? SafetensorsCheckpoint.openRepresentable(checkpoint, limits)
+                    : SafetensorsFile.openRepresentable(source(), limits);
+            case DESCRIPTOR, STREAM -> TensorList.ofStream(source());
+            case HANDLE, TABLE ->
+                throw new IllegalArgumentException("a " + format + " has no tensors");
+          };
+    }
+    return tensorFile;
+  }
+
+  /** Returns {@link #tensorFile} for a command that needs every tensor, or names one it lacks. */
+  public TensorFile wholeTensorFile(InputFormat format) throws IOException {
+    TensorFile file = tensorFile(format);
+    if (!file.refused().isEmpty()) {
+      throw CommandException.invalid(name + ": " + file.refused().values().iterator().next());
+    }
+    return file;
   }
 
   private ByteSource copyToFile() throws CommandException {
     try {
       return ByteSource.copyOf(channel());
     } catch (IOException e) {
+      if (checkpoint != null) {
+        throw CommandException.unreadable(name, e);
+      }
       throw CommandException.usage(
           "cannot copy " + name + " to a temporary file in " + System.getProperty("java.io.tmpdir"),
           e);
@@ -154,10 +215,25 @@ public final class Input implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try (rest) {
+    TensorFile opened = tensorFile;
+    try (rest;
+        opened) {
       if (source != null) {
         source.close();
       }
+    }
+  }
+
+  /** Stands for the bytes of a checkpoint's folder. */
+  private static final class NoBytes extends InputStream {
+    @Override
+    public int read() throws IOException {
+      throw new IOException(DIRECTORY);
+    }
+
+    @Override
+    public int read(byte[] target, int offset, int length) throws IOException {
+      return read();
     }
   }
 }

@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** What an input is taken to be. */
+/** The formats that a command can read, and how an input's is detected. */
 public enum InputFormat {
   HANDLE(""),
   TABLE(""),
@@ -54,6 +54,9 @@ public enum InputFormat {
    * @param hint what to try, if it is none of them
    */
   public static InputFormat of(Input input, String hint) throws IOException {
+    if (input.isCheckpoint()) {
+      return SAFETENSORS;
+    }
     InputFormat named = ofName(input.baseName());
     if (named == STREAM || named == FILE) {
       return named;
@@ -76,6 +79,11 @@ public enum InputFormat {
     }
     int length = DescriptorHeader.length(head, Limits.defaults(), finding -> {});
     return length < 0 || input.peek(length + 1).length <= length ? DESCRIPTOR : STREAM;
+  }
+
+  /** Returns whether such an input is descriptors and buffers in turn, with no index. */
+  public boolean isStream() {
+    return this == STREAM || this == DESCRIPTOR;
   }
 
   private static String whatElse(byte[] head) {

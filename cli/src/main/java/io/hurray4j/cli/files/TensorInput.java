@@ -1,12 +1,14 @@
 package io.hurray4j.cli.files;
 
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Limits;
-import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.StreamReader;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.TensorFile;
 import java.io.IOException;
 import java.nio.channels.ReadableByteChannel;
-import java.util.Map;
+import java.util.Collections;
+import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /** The tensors of an input, one at a time, in the order they were written. */
@@ -18,10 +20,31 @@ public interface TensorInput {
   record Item(@Nullable String name, TensorDescriptor descriptor) {}
 
   /** Opens an input that has tensors. Only a stream is read from a pipe as it comes. */
-  static TensorInput open(Input input, InputFormat kind) throws IOException {
-    return kind == InputFormat.STREAM || kind == InputFormat.DESCRIPTOR
-        ? ofStream(input)
-        : StoredTensors.read(input, kind).inOrder();
+  static TensorInput open(Input input, InputFormat format) throws IOException {
+    return format.isStream() ? ofStream(input) : of(input.wholeTensorFile(format));
+  }
+
+  /** Returns the tensors of {@code file} one at a time. */
+  static TensorInput of(TensorFile file) {
+    Iterator<TensorFile.Item> rest = file.tensors().iterator();
+    return new TensorInput() {
+      private Iterator<ByteSource> buffers = Collections.emptyIterator();
+
+      @Override
+      public @Nullable Item next() {
+        if (!rest.hasNext()) {
+          return null;
+        }
+        TensorFile.Item tensor = rest.next();
+        buffers = tensor.buffers().iterator();
+        return new Item(tensor.name(), tensor.descriptor());
+      }
+
+      @Override
+      public ReadableByteChannel nextBuffer() {
+        return buffers.next().newChannel();
+      }
+    };
   }
 
   private static TensorInput ofStream(Input input) throws IOException {
@@ -47,8 +70,4 @@ public interface TensorInput {
 
   /** Returns the next buffer of the tensor that {@link #next} gave. */
   ReadableByteChannel nextBuffer() throws IOException;
-
-  default Map<String, MetadataValue> metadata() {
-    return Map.of();
-  }
 }

@@ -8,11 +8,12 @@ import io.hurray4j.cli.convert.Conversion;
 import io.hurray4j.cli.files.Chunks;
 import io.hurray4j.cli.files.InputFormat;
 import io.hurray4j.cli.files.OutputFile;
-import io.hurray4j.cli.files.StoredTensors;
+import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.cli.options.ConnectionOptions;
 import io.hurray4j.cli.options.TransferOptions;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.FormatException;
+import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
@@ -116,15 +117,15 @@ public final class FetchCommand implements Callable<Integer> {
 
   // The members of a composite have no names on the wire, and get those of unnamed tensors.
   private void writeFile(List<Tensor> parts, OutputFile file) throws IOException {
-    List<StoredTensors.Entry> entries = new ArrayList<>();
+    List<TensorFile.Item> entries = new ArrayList<>();
     for (Tensor part : parts) {
       List<ByteSource> buffers =
           IntStream.range(0, part.buffers().size())
               .mapToObj(n -> part.bytes(n).asSource())
               .toList();
-      entries.add(new StoredTensors.Entry(null, part.descriptor(), buffers));
+      entries.add(new TensorFile.Item(null, part.descriptor(), buffers));
     }
-    new Conversion(new StoredTensors(entries, Map.of()), key, InputFormat.FILE).write(file);
+    new Conversion(new TensorList(entries, Map.of()), key, InputFormat.FILE).write(file);
   }
 
   private void print(ReceivedTensor received, long socketBytes) throws IOException {

@@ -3,13 +3,15 @@ package io.hurray4j.cli.transfer;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.files.Chunks;
 import io.hurray4j.cli.files.Input;
 import io.hurray4j.cli.files.InputFormat;
+import io.hurray4j.cli.files.ItemLimit;
 import io.hurray4j.cli.files.Keys;
 import io.hurray4j.cli.files.RawFile;
-import io.hurray4j.cli.files.StoredTensors;
 import io.hurray4j.cli.files.TensorInput;
+import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.cli.options.OpenDevices;
 import io.hurray4j.cli.options.PlacementOptions;
 import io.hurray4j.codec.BufferHandle;
@@ -34,6 +36,10 @@ final class TensorLoader {
   private static final String HINT = "To send any file as one uint8 tensor, use --raw with send";
   private static final TensorDescriptor RAW = TensorDescriptor.of(ElementType.UINT8, 0);
 
+  // What a command keeps for each buffer until it ends, and for a tensor while it is loaded.
+  private static final long REPORTED_BUFFER_BYTES = 280;
+  private static final long LOADED_TENSOR_BYTES = 1500;
+
   /** Finds storage. */
   interface Target {
     /** Returns the runtime for a tensor of about this size, and may first wait for room. */
@@ -52,6 +58,7 @@ final class TensorLoader {
     }
   }
 
+  private final ItemLimit limit = new ItemLimit();
   private final Input input;
   private final String baseKey;
   private final PlacementOptions placement;
@@ -76,9 +83,11 @@ final class TensorLoader {
       throws IOException {
     InputFormat kind = InputFormat.of(input, HINT);
     // A stream in a pipe can be read only once, so there the first tensor has to speak for all.
-    if (input.regularSize() > 0 || (kind != InputFormat.STREAM && kind != InputFormat.DESCRIPTOR)) {
+    if (input.regularSize() > 0 || !kind.isStream()) {
+      ItemLimit limit = new ItemLimit();
       TensorInput ahead = TensorInput.open(input, kind);
       for (TensorInput.Item item = ahead.next(); item != null; item = ahead.next()) {
+        count(limit, item);
         placement.apply(
             item.descriptor(), requireNonNullElse(item.name(), baseKey), devices::openFor);
       }
@@ -110,18 +119,21 @@ final class TensorLoader {
     }
     Group group = new Group(new ArrayList<>(), new ArrayList<>());
     try {
+      ItemLimit members = new ItemLimit();
       boolean isFirstUnnamed = position == 0 && first.name() == null;
       // The reader refuses a torn composite, so the members that a head promises are there.
       for (long wanted = 1; wanted > 0; wanted--) {
         TensorInput.Item item = requireNonNull(peek());
         ahead = null;
         group.keys.add(requireNonNullElse(item.name(), Keys.ofUnnamed(baseKey, position, false)));
-        StoredTensors.checkCount(++position);
+        position++;
+        count(limit, item);
+        members.add(item.name(), LOADED_TENSOR_BYTES);
         group.parts.add(allocate(item.descriptor(), group.keys.getLast(), target));
         for (Buffer buffer : group.parts.getLast().buffers()) {
           fill(buffer, tensors.nextBuffer());
         }
-        wanted += StoredTensors.memberCount(item.descriptor());
+        wanted += TensorList.memberCount(item.descriptor());
       }
       if (isFirstUnnamed) {
         group.keys.set(0, Keys.ofUnnamed(baseKey, 0, peek() == null));
@@ -131,6 +143,10 @@ final class TensorLoader {
       group.close();
       throw e;
     }
+  }
+
+  private static void count(ItemLimit limit, TensorInput.Item item) throws CommandException {
+    limit.add(item.name(), REPORTED_BUFFER_BYTES * item.descriptor().buffers().size());
   }
 
   private TensorInput.@Nullable Item peek() throws IOException {

@@ -1,0 +1,115 @@
+package io.hurray4j.formats;
+
+import io.hurray4j.codec.ByteSource;
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.internal.bytes.HeapBudget;
+import io.hurray4j.codec.internal.bytes.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Reads the index of a sharded checkpoint, a JSON object whose {@code weight_map} names shards. */
+final class CheckpointIndex {
+  private static final String FORMAT = "checkpoint index";
+  private static final String WEIGHT_MAP = "weight_map";
+
+  /** A shard, and the tensors that the index says it has. */
+  record ShardFile(String name, Path path, List<String> tensors) {}
+
+  private final Path file;
+  private final JsonSection json;
+  private final int maxTensors;
+  private final Map<String, ShardFile> byTensor = new HashMap<>();
+  private final SortedMap<Path, ShardFile> shards = new TreeMap<>();
+  private boolean mapSeen;
+
+  private CheckpointIndex(Path file, JsonSection json, Limits limits) {
+    this.file = file;
+    this.json = json;
+    this.maxTensors = SafetensorsDecoder.maxTensors(limits);
+  }
+
+  static CheckpointIndex read(Path file, Limits limits, HeapBudget heap) throws IOException {
+    try (ByteSource source = ByteSource.open(file)) {
+      int most = SafetensorsDecoder.maxHeaderBytes(limits);
+      if (source.size() > most) {
+        throw new MalformedFileException(
+            FORMAT, 0, "the index has " + source.size() + " bytes; the limit is " + most);
+      }
+      CheckpointIndex index =
+          new CheckpointIndex(file, new JsonSection(FORMAT, "the index", source, 0, heap), limits);
+      index.json.readAll(index::readMember);
+      if (!index.mapSeen) {
+        throw new MalformedFileException(FORMAT, 0, "the index has no " + WEIGHT_MAP);
+      }
+      return index;
+    }
+  }
+
+  /** Returns the shards in the order of their names. */
+  Collection<ShardFile> shards() {
+    return shards.values();
+  }
+
+  /** Returns whether the index places {@code tensor} in a shard other than this one. */
+  boolean placesElsewhere(String tensor, ShardFile shard) {
+    return !byTensor.getOrDefault(tensor, shard).path.equals(shard.path);
+  }
+
+  private void readMember(String name) throws IOException {
+    if (name.equals(WEIGHT_MAP)) {
+      json.requireNew(name, mapSeen);
+      mapSeen = true;
+      json.readObject(WEIGHT_MAP + " must be an object", false, this::readPlace);
+    } else {
+      json.skipValue();
+    }
+  }
+
+  private void readPlace(String tensor) throws IOException {
+    json.requireNew(tensor, byTensor.containsKey(tensor));
+    if (byTensor.size() == maxTensors) {
+      throw json.malformed("there are more tensors than the limit of " + maxTensors);
+    }
+    String name = json.readString("the shard of " + Text.quote(tensor) + " must be a string");
+    Path path = locate(name);
+    ShardFile shard = shards.get(path);
+    if (shard == null) {
+      if (!Files.isRegularFile(path)) {
+        String why = Files.exists(path) ? " is not a regular file" : " is missing";
+        throw json.malformed("the shard " + Text.quote(name) + why);
+      }
+      shard = new ShardFile(name, path, new ArrayList<>());
+      shards.put(path, shard);
+    }
+    json.keep(8 + HeapBudget.MAP_ENTRY_BYTES + HeapBudget.bytesOf(tensor));
+    shard.tensors.add(tensor);
+    byTensor.put(tensor, shard);
+  }
+
+  // Only the name is checked. A link in the folder was put there by the folder's owner.
+  private Path locate(String name) throws IOException {
+    Path relative;
+    try {
+      relative = file.getFileSystem().getPath(name);
+    } catch (InvalidPathException e) {
+      throw json.malformed("the shard " + Text.quote(name) + " is not a file's name");
+    }
+    boolean leadsOut = relative.getRoot() != null;
+    for (Path part : relative) {
+      leadsOut |= part.toString().equals("..");
+    }
+    if (leadsOut) {
+      throw json.malformed("the shard " + Text.quote(name) + " leads out of the index's folder");
+    }
+    return file.resolveSibling(relative.normalize());
+  }
+}
