@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +36,10 @@ public final class TlsOptions {
     return DEFAULTS;
   }
 
-  /** Returns these options with this end's certificate and its unencrypted PKCS#8 key. */
+  /**
+   * Returns these options with this end's certificate and its unencrypted key: RSA, EC, Ed25519 or
+   * Ed448. Listening or connecting fails at once if the key is not the first certificate's.
+   */
   public TlsOptions withIdentity(Path certificateChain, Path privateKey) {
     Identity own = new Identity(requireNonNull(certificateChain), requireNonNull(privateKey));
     return new TlsOptions(own, serverAuthorities, clientAuthorities);
@@ -58,10 +59,11 @@ public final class TlsOptions {
     SslContextBuilder builder =
         SslContextBuilder.forClient().endpointIdentificationAlgorithm("HTTPS");
     if (identity != null) {
-      builder.keyManager(file(identity.certificateChain), file(identity.privateKey));
+      TlsIdentity own = TlsIdentity.read(identity.certificateChain, identity.privateKey);
+      builder.keyManager(own.key(), own.chain());
     }
     if (serverAuthorities != null) {
-      builder.trustManager(file(serverAuthorities));
+      builder.trustManager(Pem.certificatesOf(serverAuthorities));
     }
     return builder.build();
   }
@@ -70,18 +72,11 @@ public final class TlsOptions {
     if (identity == null) {
       throw new IOException("TLS needs a certificate and its key");
     }
-    SslContextBuilder builder =
-        SslContextBuilder.forServer(file(identity.certificateChain), file(identity.privateKey));
+    TlsIdentity own = TlsIdentity.read(identity.certificateChain, identity.privateKey);
+    SslContextBuilder builder = SslContextBuilder.forServer(own.key(), own.chain());
     if (clientAuthorities != null) {
-      builder.trustManager(file(clientAuthorities)).clientAuth(ClientAuth.REQUIRE);
+      builder.trustManager(Pem.certificatesOf(clientAuthorities)).clientAuth(ClientAuth.REQUIRE);
     }
     return builder.build();
-  }
-
-  private static File file(Path path) throws IOException {
-    if (!Files.isReadable(path)) {
-      throw new IOException("cannot read " + path);
-    }
-    return path.toFile();
   }
 }

@@ -1,6 +1,5 @@
 package io.hurray4j.cli.options;
 
-
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.Allocator;
@@ -18,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What {@code send}, {@code serve} and {@code fetch} can say about a connection. */
+/** The options of every command that connects or listens: the memory limit and whom to trust. */
 public final class ConnectionOptions {
   @Option(
       names = "--max-bytes",
@@ -32,7 +31,7 @@ public final class ConnectionOptions {
   @Option(names = "--tls-cert", paramLabel = "PEM", description = "This end's certificate chain.")
   public @Nullable Path certificate;
 
-  @Option(names = "--tls-key", paramLabel = "PEM", description = "Its unencrypted PKCS#8 key.")
+  @Option(names = "--tls-key", paramLabel = "PEM", description = "Its unencrypted key.")
   @Nullable Path privateKey;
 
   @Option(
