@@ -43,6 +43,7 @@
     <test.jvm.flags/>
     <classes.folder>classes</classes.folder>
 
+    <archunit.version>1.5.1</archunit.version>
     <assertj.version>3.27.7</assertj.version>
     <error-prone.version>2.53.0</error-prone.version>
     <google-java-format.version>1.37.0</google-java-format.version>
