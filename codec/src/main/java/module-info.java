@@ -1,4 +1,4 @@
-/** Hurray bytes to values and back. */
+/** Encodes and decodes the Hurray tensor format. */
 @SuppressWarnings("module") // The modules named below are compiled after this one.
 module io.hurray4j.codec {
   requires static org.jspecify;

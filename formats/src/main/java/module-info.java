@@ -1,4 +1,4 @@
-/** The other forms that tensors arrive in: hex, .npy and .safetensors. */
+/** Reads and writes {@code .npy} and {@code .safetensors} files, and reads hex dumps. */
 module io.hurray4j.formats {
   requires transitive io.hurray4j.codec;
   requires com.fasterxml.jackson.core;

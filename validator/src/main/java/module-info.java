@@ -1,4 +1,4 @@
-/** Every finding for Hurray bytes in their context. */
+/** Reports every rule that Hurray data breaks. */
 module io.hurray4j.validator {
   requires static org.jspecify;
   requires transitive io.hurray4j.codec;

@@ -10,7 +10,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one 16-byte entry of a buffer table declares. Immutable, always valid, and owns no memory.
+ * One 16-byte entry of a buffer table: a buffer's size, alignment, device, sync mode and memory
+ * class. Immutable, always valid, and owns no memory.
  *
  * <pre>{@code
  * BufferHandle handle = BufferHandle.decode(bytes, 0);

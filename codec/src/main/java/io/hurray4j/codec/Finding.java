@@ -3,7 +3,7 @@ package io.hurray4j.codec;
 import java.util.OptionalInt;
 
 /**
- * One broken rule.
+ * One violation of a rule, with its offset in the input.
  *
  * @param rule the stable code
  * @param offset where the field at fault starts, in bytes from the start of the input; for a

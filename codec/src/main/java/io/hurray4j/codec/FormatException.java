@@ -2,7 +2,7 @@ package io.hurray4j.codec;
 
 import java.util.OptionalInt;
 
-/** Bytes, or the arguments for a value, break a rule of the format. */
+/** Thrown when bytes being decoded, or the arguments for a value, break a rule of the format. */
 public final class FormatException extends IllegalArgumentException {
   private static final long serialVersionUID = 1;
 

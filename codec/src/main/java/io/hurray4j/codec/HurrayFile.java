@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * A {@code .hrry} file, opened by its index. All but the buffers' contents has been checked by
- * then, and no buffer has been read. Usable from any thread; whoever opens it closes it.
+ * A {@code .hrry} file, opened by its index. Opening checks everything but the contents of buffers,
+ * which it does not read. Usable from any thread; whoever opens it closes it.
  *
  * <pre>{@code
  * try (HurrayFile file = HurrayFile.open(path)) {

@@ -3,9 +3,9 @@ package io.hurray4j.codec;
 import java.util.Arrays;
 
 /**
- * The most that an input or a peer may ask of us. Immutable; start from {@link #defaults()}. What
- * passes a limit is refused before anything is allocated for it. The bytes of storage that a peer
- * may make us hold are limited by the allocator that provides them.
+ * Limits on the sizes and counts that an input or a peer may declare. Immutable; start from {@link
+ * #defaults()}. An input that exceeds one is refused before anything is allocated for it. Tensor
+ * storage is limited separately, by its allocator.
  */
 @SuppressWarnings("EnumOrdinal") // Kind is private, and only indexes the array.
 public final class Limits {

@@ -2,7 +2,7 @@ package io.hurray4j.codec;
 
 import java.util.Locale;
 
-/** What a member of an overlay is. */
+/** The role of a member of an overlay: its base, or a correction to it. */
 public enum MemberRole {
   /** Changes the values within its box. */
   CORRECTION,

@@ -2,7 +2,7 @@ package io.hurray4j.codec;
 
 import java.util.Locale;
 
-/** How much a {@link Finding} matters. */
+/** Says whether a {@link Finding} makes its input invalid. */
 public enum Severity {
   /** The input must be refused. */
   ERROR,

@@ -17,7 +17,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Hurray tensor as other formats see one: elements with no gaps, and a byte for each boolean.
+ * Converts between Hurray tensors and the dense arrays of other formats, which have no gaps and a
+ * byte for each boolean.
  *
  * @param format the other format, for messages
  * @param subject the tensor, for messages

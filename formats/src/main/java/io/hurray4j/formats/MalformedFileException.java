@@ -2,7 +2,7 @@ package io.hurray4j.formats;
 
 import java.io.IOException;
 
-/** Bytes are not a whole {@code .npy} or {@code .safetensors} file, or pass a limit. */
+/** Thrown when a {@code .npy} or {@code .safetensors} file is damaged or exceeds a limit. */
 public final class MalformedFileException extends IOException {
   private static final long serialVersionUID = 1;
 

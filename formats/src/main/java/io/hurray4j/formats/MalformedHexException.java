@@ -2,7 +2,7 @@ package io.hurray4j.formats;
 
 import java.io.IOException;
 
-/** Text is not hex in any form that {@link HexInputStream} reads. */
+/** Thrown when text is not hex in any form that {@link HexInputStream} reads. */
 public final class MalformedHexException extends IOException {
   private static final long serialVersionUID = 1;
 

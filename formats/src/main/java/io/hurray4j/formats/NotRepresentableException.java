@@ -2,7 +2,7 @@ package io.hurray4j.formats;
 
 import java.io.IOException;
 
-/** A tensor is sound in one format, and the other has no way to say it. The message names what. */
+/** Thrown when a valid tensor has a type, shape or layout that the target format lacks. */
 public final class NotRepresentableException extends IOException {
   private static final long serialVersionUID = 1;
 

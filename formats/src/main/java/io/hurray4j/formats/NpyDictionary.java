@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses the few forms of Python literal that the header of a plain array is made of. */
+/** Parses the Python dictionary in a {@code .npy} header, without evaluating it. */
 final class NpyDictionary {
   private static final Pattern SPACE = Pattern.compile("\\s*+");
   // Python 2 wrote u before some strings, and L after some numbers.

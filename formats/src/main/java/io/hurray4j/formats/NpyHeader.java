@@ -14,7 +14,7 @@ import java.util.Arrays;
 import java.util.stream.Collectors;
 
 /**
- * What comes before the data of a {@code .npy} file.
+ * Reads and writes the header of a {@code .npy} file.
  *
  * <pre>
  * bytes   holds

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A NumPy dtype that Hurray has too.
+ * Maps a NumPy dtype to a Hurray element type.
  *
  * @param swappedBytes the length of the runs of bytes to reverse; 1 if it is little-endian already
  */

@@ -1,6 +1,6 @@
 package io.hurray4j.formats;
 
-/** Bytes that were decoded and not yet read. Those of a token at fault can be taken back. */
+/** Queues the bytes decoded from hex until they are read. A bad token's bytes can be withdrawn. */
 final class Pending {
   private static final int ENOUGH = 4096;
 

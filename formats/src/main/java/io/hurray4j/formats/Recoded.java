@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 
-/** Another source's elements in another encoding, converted a piece at a time as they are read. */
+/**
+ * A {@code ByteSource} that converts another one's elements to a different encoding as they are
+ * read.
+ */
 sealed interface Recoded extends ByteSource {
   int PIECE_BYTES = 32 << 10;
 

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.util.HexFormat;
 
-/** Characters with a bounded look ahead, and the line and column of the next one. */
+/** Reads characters with a bounded look ahead, and tracks the line and column. */
 final class TextCursor {
   /** The longest line that can be a row of a dump; {@code xxd} writes at most 256 bytes on one. */
   static final int LOOKAHEAD = 2048;

@@ -20,7 +20,7 @@ import java.math.BigInteger;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** The deep check: adds the rules for what buffers and padding hold to those of another sink. */
+/** Implements the deep check, which validates the contents of buffers and padding. */
 final class ContentRules implements ContentSink {
   private final ByteSource source;
   private final Limits limits;

@@ -12,7 +12,7 @@ import io.hurray4j.codec.internal.handle.HandleTags;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The rules that depend on the transport and on what was agreed, applied as the codec reads. */
+/** Checks the rules that depend on the transport and on the agreed private tags. */
 final class ContextRules implements ContentSink {
   private final Transport transport;
   private final boolean privateAgreed;

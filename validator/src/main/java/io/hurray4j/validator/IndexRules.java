@@ -14,7 +14,10 @@ import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.Arrays;
 
-/** The rules for what sparse indexes and page tables hold. All but one need constant memory. */
+/**
+ * Validates the contents of sparse indexes and page tables. Only the search for repeats in an
+ * unsorted index needs more than constant memory.
+ */
 final class IndexRules {
   private final ByteSource source;
   private final TensorDescriptor tensor;

@@ -4,7 +4,7 @@ import io.hurray4j.codec.Finding;
 import java.util.List;
 import java.util.Optional;
 
-/** Everything found in one input, in the order it was found. Immutable. */
+/** The findings for one input, in the order they were found. Immutable. */
 public record Report(List<Finding> findings) {
   public Report {
     findings = List.copyOf(findings);

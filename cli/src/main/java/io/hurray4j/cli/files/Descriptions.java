@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
-/** The parts of a tensor and of a file's metadata, in words for people. Counts are unsigned. */
+/** Formats layouts, quantization, statistics and metadata as text. Counts print as unsigned. */
 public final class Descriptions {
   private static final int ELEMENTS_SHOWN = 8;
 

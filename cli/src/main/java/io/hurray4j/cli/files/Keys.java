@@ -1,6 +1,6 @@
 package io.hurray4j.cli.files;
 
-/** The keys of tensors that have no name. */
+/** Makes keys for tensors whose format has no names. */
 public final class Keys {
   private Keys() {}
 

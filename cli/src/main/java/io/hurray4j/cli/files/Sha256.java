@@ -9,7 +9,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The digest by which the sender and the receiver compare bytes. */
+/** Computes the SHA-256 of a buffer or a channel, as hex. */
 public final class Sha256 {
   private static final long CHUNK_BYTES = 1 << 20;
 

@@ -11,7 +11,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
-/** The tensors of an input, one at a time, in the order they were written. */
+/** Iterates over the tensors of an input in the order they were written, without holding them. */
 public interface TensorInput {
   /** More bytes than the largest buffer table has. */
   int PAST_ANY_TABLE = 4096;

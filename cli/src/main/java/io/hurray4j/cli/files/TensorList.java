@@ -14,7 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Tensors whose buffers belong to something else: those of a stream, or a choice from a file. */
+/**
+ * A {@link TensorFile} over buffers that it does not own: a stream's, part of another file's, or
+ * those of received tensors.
+ */
 public record TensorList(List<TensorFile.Item> tensors, Map<String, MetadataValue> keyValues)
     implements TensorFile {
   // An item, and each buffer's slice.

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 
-/** Names and sizes as people type them. */
+/** Parses the sizes, tags and names given to options. */
 public final class Converters {
   private static final Pattern SIZE =
       Pattern.compile(

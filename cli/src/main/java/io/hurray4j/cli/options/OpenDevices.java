@@ -10,7 +10,7 @@ import io.hurray4j.runtime.DeviceUnavailableException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The contexts that a command has opened, and the runtime that they make. */
+/** Opens device contexts as a command needs them, and combines them into one runtime. */
 public final class OpenDevices implements AutoCloseable {
   private final List<DeviceContext> contexts = new ArrayList<>();
   private DeviceRuntime runtime;

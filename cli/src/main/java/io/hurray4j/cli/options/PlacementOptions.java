@@ -1,6 +1,5 @@
 package io.hurray4j.cli.options;
 
-
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
@@ -17,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Where buffers go: where {@code --device} and {@code --class} say, or else their handles. */
+/** The {@code --device} and {@code --class} options, which override where handles place buffers. */
 public final class PlacementOptions {
   @Option(names = "--device", paramLabel = "D", description = "Place the buffers on this device.")
   Converters.@Nullable Device device;

@@ -4,7 +4,7 @@ import io.hurray4j.transport.TransportOptions;
 import java.util.Optional;
 import picocli.CommandLine.Option;
 
-/** What {@code send} and {@code fetch} can both say about a transfer. */
+/** The {@code --copy} and {@code --json} options of the commands that move tensors. */
 public final class TransferOptions {
   @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
   boolean copy;

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code send} handed over, and how. */
+/** Collects and prints the result of {@code send}: the buffers, their path and the time taken. */
 final class SendReport {
   /** One buffer, with the digest that our own receiver took, if it went there. */
   private record Delivered(String key, BufferHandle handle, @Nullable String sha256) {}

@@ -26,7 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to a server, or to a receiver of our own, and the tensors that are on their way. */
+/** Sends tensors in batches over one connection, to a server or to a child process. */
 final class SendSession implements TensorLoader.Target, AutoCloseable {
   private record Sent(
       List<String> keys,

@@ -1,6 +1,5 @@
 package io.hurray4j.cli.transfer;
 
-
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Input;

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 
-/** Tells from the first bytes of an input what it is meant to be. */
+/** Detects an input's format from its first bytes. */
 public final class Signatures {
   /** How a {@code .npy} file starts, in Latin-1. */
   public static final String NPY_MAGIC = "\u0093NUMPY";

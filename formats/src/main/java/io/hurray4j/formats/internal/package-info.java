@@ -1,4 +1,4 @@
-/** What the command line shares with the readers. Not API. */
+/** Format detection, shared with the command line. Not API. */
 @NullMarked
 package io.hurray4j.formats.internal;
 

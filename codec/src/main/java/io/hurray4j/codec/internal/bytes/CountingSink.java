@@ -2,7 +2,7 @@ package io.hurray4j.codec.internal.bytes;
 
 import io.hurray4j.codec.Finding;
 
-/** Passes everything on, moved by a fixed number of bytes, and counts the errors. */
+/** Forwards findings to another sink with their offsets shifted, and counts the errors. */
 public final class CountingSink implements FindingSink {
   private final FindingSink next;
   private final long shift;

@@ -5,8 +5,8 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Rule;
 
 /**
- * Where the checks report. Decoding passes one that throws at the first error. The validator passes
- * one that keeps going, and uses the other callbacks to apply the rules that need context.
+ * Receives the findings of a decoder. The codec's own sink throws at the first error; the
+ * validator's collects them all.
  */
 @FunctionalInterface
 public interface FindingSink {

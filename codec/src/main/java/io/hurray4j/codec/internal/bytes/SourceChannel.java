@@ -6,7 +6,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ReadableByteChannel;
 
-/** Reads a source in order. A stream reader that is given one can check and skip sizes unread. */
+/**
+ * Adapts a {@code ByteSource} to a channel. It knows its size, so a stream reader can skip buffers
+ * without reading them.
+ */
 public final class SourceChannel implements ReadableByteChannel {
   private final ByteSource source;
   private long position;

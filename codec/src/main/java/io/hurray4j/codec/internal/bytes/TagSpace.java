@@ -13,7 +13,7 @@ import java.util.function.IntFunction;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The meanings of one tag byte: a value, or the rule that the byte breaks. */
+/** Maps each value of a tag byte to its meaning, or to the rule that it breaks. */
 public final class TagSpace<T> {
   private static final int FIRST_PRIVATE = 0xF0;
   private static final int LAST_PRIVATE = 0xFE;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Text that came from a file or a peer. */
+/** Escapes, quotes, encodes and decodes untrusted text, such as names from a file or a peer. */
 public final class Text {
   private Text() {}
 

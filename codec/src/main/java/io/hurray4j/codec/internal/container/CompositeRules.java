@@ -15,7 +15,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** The rules that tie a head to the tensors after it, applied as they come in write order. */
+/** Validates each composite's members against its head, as tensors arrive in write order. */
 public final class CompositeRules {
   private static final int MAX_DEPTH = 8;
 

@@ -4,7 +4,7 @@ import io.hurray4j.codec.internal.bytes.FindingSink;
 import io.hurray4j.codec.internal.descriptor.DecodedDescriptor;
 import java.io.IOException;
 
-/** A sink that is also told where a stream's or a file's buffers and padding lie. */
+/** A sink that also receives the positions of buffers and padding, for the deep check. */
 @FunctionalInterface
 public interface ContentSink extends FindingSink {
   /** Stops at the first error, and ignores warnings and contents. */

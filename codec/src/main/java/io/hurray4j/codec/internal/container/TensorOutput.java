@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 import java.util.List;
 
-/** Writes tensors to a channel, counts the bytes, and holds composites to their rules. */
+/** Writes descriptors and buffers to a channel, counts the bytes, and validates composites. */
 public final class TensorOutput {
   private static final int CHUNK_BYTES = 256 << 10;
   private static final ByteBuffer ZEROS = ByteBuffer.allocate(4096).asReadOnlyBuffer();

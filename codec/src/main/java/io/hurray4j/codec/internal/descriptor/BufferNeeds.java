@@ -20,8 +20,8 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How large each buffer of a tensor has to be. The builder takes its sizes from here and the
- * decoder checks against the same numbers. The fields must have passed their own checks.
+ * Computes the minimum size of each buffer of a tensor, for both the builder and the decoder. The
+ * fields must have passed their own checks.
  */
 public final class BufferNeeds {
   /** How a buffer's size must relate to what it holds. */

@@ -17,7 +17,9 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A descriptor that passed every check. It keeps its bytes, so sending it encodes nothing. */
+/**
+ * Implements {@code TensorDescriptor}. It keeps the validated bytes, so sending it encodes nothing.
+ */
 public final class DecodedDescriptor implements TensorDescriptor {
   private final byte[] wire;
   private final int tableOffset;

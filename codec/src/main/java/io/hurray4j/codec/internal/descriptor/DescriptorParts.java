@@ -11,7 +11,7 @@ import io.hurray4j.codec.Statistics;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a descriptor, checked or not. A null section is absent. */
+/** The fields of a descriptor, which may not have been validated yet. A null section is absent. */
 public record DescriptorParts(
     ElementType elementType,
     Shape shape,

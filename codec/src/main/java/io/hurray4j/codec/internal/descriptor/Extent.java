@@ -12,7 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The elements that a dense layout takes up, counted from the one at index zero.
+ * The range of elements that a dense layout addresses, relative to the element at index zero.
  *
  * @param before how many lie before it, which only negative strides cause
  * @param from how many lie from it on, with the padding that the layout demands

@@ -27,7 +27,10 @@ import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a scheme against the tensor's type, shape and layout. Its buffers are checked apart. */
+/**
+ * Checks a quantization scheme against the tensor's type, shape and layout. {@link BufferRules}
+ * checks its buffers.
+ */
 public final class QuantizationRules {
   private static final List<ElementType> INTEGERS =
       List.of(INT8, UINT8, INT16, UINT16, INT32, UINT32, INT4, UINT4, INT2, UINT2);

@@ -17,7 +17,7 @@ import io.hurray4j.codec.internal.bytes.Text;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Every rule that one handle can break. Each field has at most one fault. */
+/** Validates one buffer handle. Each field has at most one fault. */
 public final class HandleRules {
   private static final int[] CHECKED_FIELDS = {
     ALIGNMENT, DEVICE, SYNC_MODE, MEMORY_CLASS, RESERVED
