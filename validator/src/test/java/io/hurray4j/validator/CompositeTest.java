@@ -59,9 +59,13 @@ class CompositeTest {
     DescriptorBuilder unsigned = tensor(ElementType.UINT8, 4).shard(whole);
     DescriptorBuilder nested = head(GROUP, 1, 2).shard(whole);
     return Stream.of(
-        finds("", head(PARTITION, 3, 4), range(1, 3), range(2, 0), range(0, 1), tensor(INT8, 9)),
+        finds("", head(PARTITION, 3, 4), range(1, 3), range(1, 0), range(0, 1), tensor(INT8, 9)),
+        finds("", head(PARTITION, 3, 4), range(0, 0), range(0, 4), range(4, 0)),
+        finds(
+            "EMPTY_MEMBER_OVERLAPS", head(PARTITION, 3, 4), range(1, 3), range(2, 0), range(0, 1)),
         finds("", head(PARTITION, 2, 4), nested, tensor(ElementType.FLOAT64, 7), range(2, 2)),
-        finds("", head(PARTITION, 0, 4)),
+        finds("", head(PARTITION, 0, 4, 0)),
+        finds("PARTITION_WITHOUT_MEMBERS", head(PARTITION, 0, 4)),
         finds(
             "",
             head(OVERLAY_ADD, 2, 4),
@@ -144,7 +148,27 @@ class CompositeTest {
         return;
       }
     }
-    assertThat(findings).isEmpty();
+    boolean overlaps =
+        IntStream.range(0, boxes.size())
+            .anyMatch(i -> boxes.stream().limit(i).anyMatch(b -> overlap(boxes.get(i), b)));
+    assertThat(codes(findings)).isEqualTo(overlaps ? "EMPTY_MEMBER_OVERLAPS" : "");
+  }
+
+  private static boolean overlap(long[][] a, long[][] b) {
+    return IntStream.range(0, 3)
+        .allMatch(k -> a[0][k] < b[0][k] + b[1][k] && b[0][k] < a[0][k] + a[1][k]);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1024, 2, ''", "1025, 2, EMPTY_MEMBER_OVERLAPS", "1025, 0, ''"})
+  void comparesABoundedNumberOfEmptyMembers(int count, int offset, String expected)
+      throws IOException {
+    DescriptorBuilder[] tensors = new DescriptorBuilder[count + 3];
+    Arrays.fill(tensors, range(offset, 0));
+    tensors[0] = head(PARTITION, count + 2, 4);
+    tensors[1] = range(0, 2);
+    tensors[2] = range(2, 2);
+    assertThat(codes(findings(tensors))).isEqualTo(expected);
   }
 
   /** Returns boxes, each a start and a size, that cover {@code shape} exactly. */

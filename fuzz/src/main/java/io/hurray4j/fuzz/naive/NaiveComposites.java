@@ -24,6 +24,44 @@ final class NaiveComposites {
     }
   }
 
+  /** Returns whether a writer may write tensors that a reader accepts. */
+  static boolean isWritable(Iterator<NaiveDescriptor> tensors) {
+    boolean writable = true;
+    while (tensors.hasNext()) {
+      writable &= isWritable(tensors.next(), tensors);
+    }
+    return writable;
+  }
+
+  private static boolean isWritable(NaiveDescriptor tensor, Iterator<NaiveDescriptor> rest) {
+    if (!(tensor.layout() instanceof Layout.Composite head)) {
+      return true;
+    }
+    boolean isPartition = head.composition().equals(Composition.PARTITION);
+    boolean writable = !isPartition || head.memberCount() > 0 || tensor.shape().isEmpty();
+    List<NaiveDescriptor> members = new ArrayList<>();
+    while (members.size() < head.memberCount()) {
+      NaiveDescriptor member = rest.next();
+      writable &= isWritable(member, rest);
+      writable &= !isPartition || members.stream().noneMatch(other -> meet(member, other));
+      members.add(member);
+    }
+    return writable;
+  }
+
+  // The specification's formula, by which an empty box can overlap another.
+  private static boolean meet(NaiveDescriptor a, NaiveDescriptor b) {
+    for (int k = 0; k < a.shape().rank(); k++) {
+      long startA = requireNonNull(a.shard()).offset().get(k);
+      long startB = requireNonNull(b.shard()).offset().get(k);
+      if (!below(startA, startB + b.shape().size(k))
+          || !below(startB, startA + a.shape().size(k))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   private static NaiveDescriptor next(
       Iterator<NaiveDescriptor> tensors, int depth, Context context) {
     require(tensors.hasNext(), "a head has all its members");

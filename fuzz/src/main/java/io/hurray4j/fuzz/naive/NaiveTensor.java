@@ -33,6 +33,12 @@ public record NaiveTensor(NaiveDescriptor descriptor, List<OpaqueBytes> buffers)
     return tensors;
   }
 
+  /** Returns whether a writer may write these tensors, which a reader has accepted. */
+  public static boolean isWritable(Collection<NaiveTensor> inWriteOrder) {
+    return NaiveComposites.isWritable(
+        inWriteOrder.stream().map(NaiveTensor::descriptor).iterator());
+  }
+
   static NaiveTensor read(NaiveDescriptor descriptor, In data) {
     return new NaiveTensor(
         descriptor,

@@ -17,6 +17,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.fuzz.naive.Context;
 import io.hurray4j.fuzz.naive.NaiveFile;
+import io.hurray4j.fuzz.naive.NaiveTensor;
 import io.hurray4j.fuzz.recipe.FileRecipe;
 import io.hurray4j.fuzz.recipe.Recipe;
 import io.hurray4j.validator.Report;
@@ -59,7 +60,9 @@ final class FileTarget {
             () -> read(HurrayFile.open(source, Limits.defaults())),
             FileTarget::compare);
     if (contents.isPresent()) {
-      checkRewritten(contents.get(), input);
+      boolean writable =
+          NaiveTensor.isWritable(new NaiveFile(wire, Context.CODEC).tensors().values());
+      checkRewritten(contents.get(), writable, input);
     }
     Context context =
         (Checks.oneIn(4, input) ? Context.pickedBy(input) : Context.CODEC).withDeepCheck();
@@ -96,12 +99,25 @@ final class FileTarget {
     }
   }
 
-  private static void checkRewritten(Contents contents, byte[] input) throws IOException {
+  private static void checkRewritten(Contents contents, boolean writable, byte[] input)
+      throws IOException {
     HurrayFileWriter.Options options =
         new HurrayFileWriter.Options(contents.metadata, contents.alignment, Checks.oneIn(2, input));
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    write(contents, HurrayFileWriter.wrap(Channels.newChannel(out), options));
-    byte[] written = out.toByteArray();
+    Verdict<byte[]> verdict =
+        Verdict.of(
+            () -> {
+              write(contents, HurrayFileWriter.wrap(Channels.newChannel(out), options));
+              return out.toByteArray();
+            });
+    same(
+        "the writer and the naive reader agree on what is written",
+        writable,
+        verdict.value().isPresent());
+    if (!writable) {
+      return;
+    }
+    byte[] written = verdict.value().orElseThrow();
 
     Map<String, TensorCopy> stored = new LinkedHashMap<>(contents.tensors);
     stored.replaceAll(

@@ -46,7 +46,13 @@ final class StreamTarget {
         plain,
         report(wire, out -> Context.CODEC.validator().validateStream(Trickle.channel(wire), out)));
     if (tensors.isPresent()) {
-      same("a stream is written back as it was", wire, write(tensors.get()));
+      Optional<byte[]> written = Verdict.of(() -> write(tensors.get())).value();
+      boolean writable = NaiveTensor.isWritable(NaiveTensor.readStream(wire, Context.CODEC));
+      same(
+          "the writer and the naive reader agree on what is written",
+          writable,
+          written.isPresent());
+      written.ifPresent(bytes -> same("a stream is written back as it was", wire, bytes));
     }
 
     Context context =

@@ -1,6 +1,7 @@
 package io.hurray4j.codec.internal.container;
 
 import io.hurray4j.codec.Composition;
+import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MemberRole;
@@ -43,6 +44,24 @@ public final class CompositeRules {
   public CompositeRules(Limits limits, FindingSink sink) {
     this.limits = limits;
     this.sink = sink;
+  }
+
+  /**
+   * Returns rules that throw at an error, and at the two partitions that a reader only warns of.
+   */
+  static CompositeRules forWriter() {
+    return new CompositeRules(
+        Limits.defaults(), finding -> FindingSink.THROWING.report(asWriterError(finding)));
+  }
+
+  private static Finding asWriterError(Finding finding) {
+    if (finding.rule() == Rule.PARTITION_WITHOUT_MEMBERS) {
+      return new Finding(Rule.PARTITION_GAP, finding.offset(), finding.message());
+    }
+    if (finding.rule() == Rule.EMPTY_MEMBER_OVERLAPS) {
+      return new Finding(Rule.PARTITION_OVERLAP, finding.offset(), finding.message());
+    }
+    return finding;
   }
 
   /** Takes the tensor at {@code offset}, which may have had an error of its own. */
@@ -106,7 +125,7 @@ public final class CompositeRules {
 
   private Open begin(TensorDescriptor head, Layout.Composite layout, long offset) {
     Open composite = new Open(head, layout, offset);
-    if (layout.composition() == Composition.Named.PARTITION && layout.memberCount() > 0) {
+    if (layout.composition() == Composition.Named.PARTITION) {
       if (layout.memberCount() <= limits.maxTensors()) {
         composite.partition = new Partition(head.shape());
       } else {

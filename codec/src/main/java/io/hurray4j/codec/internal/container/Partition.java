@@ -25,10 +25,15 @@ import java.util.stream.LongStream;
  * coordinate do not weigh what the whole cross-section does, there is a fault, and sweeping that
  * cross-section in turn finds the first index at fault. What is reported is thus always a real
  * fault; the numbers are secret, so an input cannot be made to hide one.
+ *
+ * <p>An empty box weighs nothing, yet by the specification's formula it overlaps a box that it lies
+ * strictly within. So the empty boxes that are not on the head's boundary are compared with all the
+ * others, and their number is bounded to keep the check linear.
  */
 final class Partition {
   private static final long PRIME = (1L << 61) - 1;
   private static final int SWEPT_BOX_BYTES = 144;
+  private static final int MAX_INNER_EMPTY_BOXES = 1024;
   private static final SecureRandom SECRETS = new SecureRandom();
 
   /** A member, by its number, or with -1 the head. */
@@ -43,6 +48,7 @@ final class Partition {
 
   // Each member's start and then its end, with no object for a collection to copy.
   private final LongStream.Builder corners = LongStream.builder();
+  private final List<Box> innerEmptyBoxes = new ArrayList<>();
   private int memberCount;
   private long totalWeight;
 
@@ -55,7 +61,11 @@ final class Partition {
     long[] start = offset.stream().mapToLong(Long::longValue).toArray();
     long[] end = new long[start.length];
     Arrays.setAll(end, k -> start[k] + shape.size(k));
-    totalWeight = (totalWeight + weight(new Box(memberCount++, start, end), 0)) % PRIME;
+    Box box = new Box(memberCount++, start, end);
+    totalWeight = (totalWeight + weight(box, 0)) % PRIME;
+    if (shape.isEmpty() && overlap(box, head) && innerEmptyBoxes.size() <= MAX_INNER_EMPTY_BOXES) {
+      innerEmptyBoxes.add(box);
+    }
     for (long coordinate : start) {
       corners.add(coordinate);
     }
@@ -72,9 +82,13 @@ final class Partition {
   /** Reports the first fault, if there is one. No box may be added afterwards. */
   void check(long headOffset, HeapBudget heap, FindingSink sink) {
     if (totalWeight == weight(head, 0)) {
-      return;
-    }
-    if (heap.take(2 * heapBytes() + (long) SWEPT_BOX_BYTES * memberCount)) {
+      checkEmptyBoxes(headOffset, sink);
+    } else if (memberCount == 0) {
+      sink.report(
+          Rule.PARTITION_WITHOUT_MEMBERS,
+          headOffset,
+          "the partition has elements and no members; its members must cover it");
+    } else if (heap.take(2 * heapBytes() + (long) SWEPT_BOX_BYTES * memberCount)) {
       report(members(), headOffset, sink);
     } else {
       sink.report(
@@ -84,18 +98,53 @@ final class Partition {
     }
   }
 
-  private List<Box> members() {
-    int rank = head.end.length;
+  private void checkEmptyBoxes(long headOffset, FindingSink sink) {
+    if (innerEmptyBoxes.isEmpty()) {
+      return;
+    }
+    String advice = "; leave empty members out, or put them at offset 0";
+    if (innerEmptyBoxes.size() > MAX_INNER_EMPTY_BOXES) {
+      String found = "more than " + MAX_INNER_EMPTY_BOXES + " empty members lie within the head";
+      sink.report(Rule.EMPTY_MEMBER_OVERLAPS, headOffset, found + ", and may overlap" + advice);
+      return;
+    }
     PrimitiveIterator.OfLong rest = corners.build().iterator();
+    for (int member = 0; member < memberCount; member++) {
+      Box other = nextBox(member, rest);
+      for (Box empty : innerEmptyBoxes) {
+        if (overlap(empty, other)) {
+          String found = "the empty member " + empty.member + " overlaps member " + other.member;
+          sink.report(Rule.EMPTY_MEMBER_OVERLAPS, headOffset, found + advice);
+          return;
+        }
+      }
+    }
+  }
 
+  /** The non-overlap constraint of composite.md. An empty box never overlaps itself. */
+  private static boolean overlap(Box a, Box b) {
+    for (int k = 0; k < a.end.length; k++) {
+      if (!Unsigned.less(a.start[k], b.end[k]) || !Unsigned.less(b.start[k], a.end[k])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private List<Box> members() {
+    PrimitiveIterator.OfLong rest = corners.build().iterator();
     List<Box> members = new ArrayList<>(memberCount);
     while (members.size() < memberCount) {
-      Box box = new Box(members.size(), new long[rank], new long[rank]);
-      Arrays.setAll(box.start, k -> rest.nextLong());
-      Arrays.setAll(box.end, k -> rest.nextLong());
-      members.add(box);
+      members.add(nextBox(members.size(), rest));
     }
     return members;
+  }
+
+  private Box nextBox(int member, PrimitiveIterator.OfLong rest) {
+    Box box = new Box(member, new long[head.end.length], new long[head.end.length]);
+    Arrays.setAll(box.start, k -> rest.nextLong());
+    Arrays.setAll(box.end, k -> rest.nextLong());
+    return box;
   }
 
   private void report(List<Box> members, long headOffset, FindingSink sink) {

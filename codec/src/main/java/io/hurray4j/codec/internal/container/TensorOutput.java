@@ -2,9 +2,7 @@ package io.hurray4j.codec.internal.container;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
-import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.codec.internal.bytes.FindingSink;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -17,8 +15,7 @@ public final class TensorOutput {
   private static final ByteBuffer ZEROS = ByteBuffer.allocate(4096).asReadOnlyBuffer();
 
   private final WritableByteChannel channel;
-  private final CompositeRules composites =
-      new CompositeRules(Limits.defaults(), FindingSink.THROWING);
+  private final CompositeRules composites = CompositeRules.forWriter();
   private final ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
   private long position;
   private boolean usable = true;
