@@ -26,7 +26,6 @@
     <dependency>
       <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-transport</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.networknt</groupId>

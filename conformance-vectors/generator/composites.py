@@ -9,6 +9,7 @@ from wire import U32, U64, Fields, descriptor, stream
 
 VECTOR = tensor("uint8", [3])
 TORN = "COMPOSITE_TORN"
+RELEASED = "A strict reader refuses it. hurray4j reads it, because a release of hurray4j wrote it"
 
 
 def streams(s: Section) -> None:
@@ -76,7 +77,8 @@ def heads(s: Section) -> None:
         s.refuse(f"head/rule-{rule:02x}", wrong, "COMPOSITION_RULE_INVALID")
     s.refuse("head/reserved", descriptor(good, layout_reserved=0x100), "RESERVED_FIELD_SET")
     for rule in (0xF0, 0xFE):
-        with s.given(allow_private=True):
+        unknown = "A reader that does not know a private rule refuses it"
+        with s.given(allow_private=True, may_refuse=unknown):
             s.accept(f"head/rule-{rule:02x}", head(rule, 2))
         s.refuse(f"head/rule-{rule:02x}-not-agreed", head(rule, 2), "PRIVATE_NOT_AGREED")
     for count in (U32 - 1, U32):
@@ -132,7 +134,14 @@ def partitions(s: Section) -> None:
     split("one-member", box([4, 2], [0, 0]))
     split("columns", box([4, 1], [0, 1]), box([4, 1], [0, 0]))
     split("uneven", box([3, 1], [0, 0]), box([1, 2], [3, 0]), box([3, 1], [0, 1]))
-    split("empty-member", top, box([0, 2], [1, 0]), bottom)
+    s.accept("partition/empty-without-members", stream(head(PARTITION, 0, [4, 0])))
+    with s.given(may_refuse=RELEASED):
+        alone = stream(head(PARTITION, 0))
+        s.tolerate("partition/no-members", alone, "PARTITION_WITHOUT_MEMBERS", gap)
+    split("empty-member-on-a-boundary", top, box([0, 2], [2, 0]), bottom)
+    with s.given(may_refuse=RELEASED):
+        within = stream(head(PARTITION, 3), top, box([0, 2], [1, 0]), bottom)
+        s.tolerate("partition/empty-member", within, "EMPTY_MEMBER_OVERLAPS", overlap)
     split("rows", top, bottom)
     split("row-missing", top, box([1, 2], [3, 0]), codes=[gap])
     split("corner-missing", top, box([2, 1], [2, 0]), box([1, 1], [2, 1]), codes=[gap])
@@ -161,8 +170,6 @@ def partitions(s: Section) -> None:
     s.clause = "layouts/composite.md#binding"
     inner = shard(head(PARTITION, 1, [2, 2]), [4, 2], [2, 0])
     s.accept("partition/nested", stream(head(PARTITION, 2), top, inner, shard(top, [2, 2], [0, 0])))
-    with s.ruling("A partition may have no members"):
-        s.accept("partition/no-members", stream(head(PARTITION, 0)))
 
 
 def overlays(s: Section) -> None:

@@ -38,9 +38,11 @@ def play(
     s: Section, name: str, steps: list[Fields], *codes: str, limit: int = MAX_MESSAGE_SIZE
 ) -> None:
     verdict = {"codes": list(codes)} if codes else {}
+    puts_a_tensor = any(step.get("send", "").startswith(numbers(4, PUT).hex()) for step in steps)
     s.add(
         name,
         {
+            **({"optional": "put"} if puts_a_tensor else {}),
             "kind": "conversation",
             "ops": ["play"],
             **verdict,

@@ -9,6 +9,7 @@ from wire import U32, U64, Fields, descriptor
 MATRIX = tensor("float32", [3, 4])
 SMALL = "BUFFER_TOO_SMALL"
 SHORT = "DESCRIPTOR_LENGTH_TOO_SMALL"
+DECLARED = "All of a descriptor's declared bytes are needed, even those that hold no field"
 
 
 def descriptors(s: Section) -> None:
@@ -35,7 +36,10 @@ def header(s: Section) -> None:
     newer = but(MATRIX, version_minor=1)
     s.accept("version/1.1-with-unknown-tail", descriptor(newer, tail=b"later"))
     s.accept("version/1.1", newer)
-    s.refuse("version/1.1-cut", descriptor(newer, tail=b"later").cut(-1), "DESCRIPTOR_TRUNCATED")
+    with s.ruling(DECLARED):
+        s.refuse(
+            "version/1.1-cut", descriptor(newer, tail=b"later").cut(-1), "DESCRIPTOR_TRUNCATED"
+        )
     with s.ruling("Unknown flags and tags are refused in a newer minor version too"):
         s.refuse("version/1.1-unknown-flag", descriptor(newer, flags=32), "RESERVED_FLAG_SET")
         s.refuse("version/1.1-unknown-type", descriptor(newer, type_tag=5), "RESERVED_TYPE_TAG")
@@ -53,9 +57,11 @@ def lengths(s: Section) -> None:
         s.refuse(f"length/says-{length}", short, SHORT, "TABLE_TRUNCATED")
     for length in (62, 2**31, U32):
         long = descriptor(whole.fields, descriptor_length=length)
-        s.refuse(f"length/says-{length}", long, "DESCRIPTOR_TRUNCATED", "LIMIT_EXCEEDED")
+        with s.ruling(DECLARED):
+            s.refuse(f"length/says-{length}", long, "DESCRIPTOR_TRUNCATED", "LIMIT_EXCEEDED")
     for bit, name in ((0, "quantization"), (1, "shard"), (3, "statistics"), (4, "member")):
-        s.refuse(f"length/no-room-for-{name}", descriptor(whole.fields, flags=1 << bit), SHORT)
+        with s.given(**({"optional": name} if bit in (0, 3) else {})):
+            s.refuse(f"length/no-room-for-{name}", descriptor(whole.fields, flags=1 << bit), SHORT)
     with s.ruling("Spare bytes within or after a 1.0 descriptor are a warning"):
         spare = descriptor(whole.fields, tail=b"\0")
         s.accept("length/one-spare-byte", spare, "DESCRIPTOR_SPARE_BYTES")
@@ -102,7 +108,8 @@ def shapes(s: Section) -> None:
 def offsets(s: Section) -> None:
     s.clause = "metadata.md#byte_offset"
     s.accept("offset/sub-byte-type", tensor("int4", [4], 3, byte_offset=1))
-    s.accept("offset/end-of-empty-tensor", tensor("float32", [0], 8, byte_offset=8))
+    with s.ruling("A dense buffer may be larger than needed"):
+        s.accept("offset/end-of-empty-tensor", tensor("float32", [0], 8, byte_offset=8))
     beyond = "BYTE_OFFSET_OUT_OF_BOUNDS"
     s.refuse("offset/past-empty-tensor", tensor("uint8", [0], 8, byte_offset=9), beyond, SMALL)
     s.refuse("offset/past-dynamic-tensor", tensor("uint8", [DYNAMIC], 8, byte_offset=9), beyond)

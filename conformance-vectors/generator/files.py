@@ -7,7 +7,7 @@ from typing import Any
 from container import ARRAY, BOOL, BYTES, FLOAT64, INT64, STRING, UINT64, file
 from suite import Section
 from tensors import GROUP, PARTITION, along, buffer, but, coo, head, holding, shard, tensor
-from wire import U32, U64, Fields, numbers, plus
+from wire import U32, U64, Fields, Sample, numbers, plus
 
 A = tensor("uint8", [3], name="a")
 B = tensor("int16", [2], name="b")
@@ -155,15 +155,17 @@ def index(s: Section) -> None:
     s.clause = "file-format.md#index-encoding"
     two = named("a", "b")
     s.accept("index/two-entries", file(*two))
+    s.clause = "file-format.md#index-section"
     s.refuse("index/misaligned", file(*two, index_gap=4), MISALIGNED)
+    s.clause = "file-format.md#index-encoding"
     s.refuse("index/entry-flags", file(*two, entry_flags=1 << 31), "RESERVED_FLAG_SET", RESERVED)
     for count in (3, 2**32 + 2, U64):
         s.refuse(f"index/count-{count}", file(*two, index_entry_count=count), SECTION, LIMIT)
     s.refuse("index/count-1", file(*two, index_entry_count=1), SECTION, "TENSOR_NOT_INDEXED")
     for position in (1, 2):
-        s.refuse(
-            f"index/lacks-tensor-{position}", file(*two, unlisted=position), "TENSOR_NOT_INDEXED"
-        )
+        with s.ruling("A reader looks for descriptors that the index lacks"):
+            lacking = file(*two, unlisted=position)
+            s.refuse(f"index/lacks-tensor-{position}", lacking, "TENSOR_NOT_INDEXED")
     for change in (-1, 1):
         wrong = file(*two, entry_descriptor_length=plus(change))
         s.refuse(f"index/descriptor-length-off-by-{change}", wrong, "INDEX_LENGTH_MISMATCH")
@@ -300,15 +302,28 @@ def writing(s: Section) -> None:
         "two-tensors": file(B, A),
         "two-buffers": file(along(tensor("int8", [1], name="q"), 0x02, 4)),
         "empty-tensor": file(tensor("uint8", [0], name="e")),
-        "composite": file(but(head(GROUP, 1), name="g"), A),
-        "metadata": file(*named("a"), kv=everything),
     }
-    with s.ruling("A writer has a CRC and no count hint, and pads data to the data alignment"):
+    with s.ruling("A writer pads a tensor's last buffer to the data alignment"):
         for name, sample in samples.items():
             s.accept(f"write/{name}", replace(sample, encodes=True))
-        for name, tensors, code in (
-            ("name-twice", named("b", "b"), "NAME_DUPLICATE"),
-            ("name-empty", named(""), "NAME_EMPTY"),
-            ("torn", [but(head(GROUP, 1), name="g")], "COMPOSITE_TORN"),
-        ):
-            s.refuse(f"write/{name}", replace(file(*tensors), encodes=True), code)
+    # A tensor that fills its page needs no padding, so these two rest on no ruling.
+    page = tensor("uint8", [4096], name="a")
+    s.clause = "file-format.md#file-flags"
+    s.accept("write/metadata", replace(file(page, kv=everything), encodes=True))
+    s.clause = "file-format.md#composite-tensors"
+    group = file(but(head(GROUP, 1), name="g"), page)
+    s.accept("write/composite", replace(group, encodes=True, free_bytes=head_data_offset(group)))
+    s.refuse(
+        "write/torn", replace(file(but(head(GROUP, 1), name="g")), encodes=True), "COMPOSITE_TORN"
+    )
+    s.clause = "file-format.md#index-encoding"
+    s.refuse("write/name-twice", replace(file(*named("b", "b")), encodes=True), "NAME_DUPLICATE")
+    s.refuse("write/name-empty", replace(file(*named("")), encodes=True), "NAME_EMPTY")
+
+
+def head_data_offset(sample: Sample) -> list[tuple[int, int]]:
+    """Finds the first entry's data offset, which a head leaves open, and the CRC that covers it."""
+    trailer_start = len(sample.data) - 40
+    index_offset = int.from_bytes(sample.data[trailer_start : trailer_start + 8], "little")
+    field = index_offset + 8 + 2 + len(sample.fields["tensors"][0]["name"]) + 8 + 4
+    return [(field, field + 8), (trailer_start + 28, trailer_start + 32)]

@@ -3,10 +3,12 @@
 import sys
 from pathlib import Path
 
+import clients
 import composites
 import contents
 import conversations
 import descriptors
+import duties
 import files
 import handles
 import layouts
@@ -27,6 +29,7 @@ SECTIONS = {
     "contents": contents.contents,
     "file": files.files,
     "conversation": conversations.conversations,
+    "client": clients.clients,
 }
 
 
@@ -36,6 +39,7 @@ def main(folder: Path) -> None:
         section = Section(name)
         fill(section)
         (folder / f"{name}.json").write_bytes(section.to_json().encode())
+    duties.require_all_used()
     (folder / "sections.txt").write_bytes("".join(f"{name}\n" for name in SECTIONS).encode())
 
 

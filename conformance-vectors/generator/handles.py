@@ -106,7 +106,7 @@ def pairs(s: Section) -> None:
 
 
 def sync_modes(s: Section) -> None:
-    s.clause = "buffer-protocol.md#sync_mode-values"
+    s.clause = "buffer-protocol.md#producer-requirement"
     for device in (*range(len(DEVICES)), 0xF0, 0xFE):
         for sync, mode in enumerate(SYNC_MODES):
             with s.given(allow_private=device in PRIVATE):
@@ -143,13 +143,18 @@ def agreement(s: Section) -> None:
 
 def tables(s: Section) -> None:
     s.clause = "metadata.md#buffer-table"
-    for count in (255, 128, 127, 0, 1, 2):
+    with s.given(
+        may_refuse="Only a composite's head has no buffers, and a table does not say whose it is"
+    ):
+        s.accept("count/0", table([]))
+    for count in (255, 128, 127, 1, 2):
         s.accept(f"count/{count}", table([buffer(size) for size in range(count)]))
     two = table([buffer(0), buffer(1)])
     for length in (0, 1, 17, 32):
         s.refuse(f"cut-at-{length}", two.cut(length), "TABLE_TRUNCATED", "HANDLE_TRUNCATED")
     with s.ruling("Bytes after a lone table are a warning"):
         s.accept("one-byte-after", two.then(b"\0"), "TRAILING_BYTES")
+    s.clause = "buffer-protocol.md#minimum-alignment"
     s.refuse("bad-last-handle", table([buffer(0), buffer(1, 32)]), "ALIGNMENT_BELOW_MINIMUM")
 
     s.clause = "buffer-protocol.md#device-colocation"

@@ -13,6 +13,7 @@ MISMATCH = "BUFFER_SIZE_MISMATCH"
 RANK = "RANK_NOT_ON_LAYOUT"
 RESERVED = "RESERVED_FIELD_SET"
 COUNT = "BUFFER_COUNT_MISMATCH"
+CROWDED = "More entries than elements are refused from the descriptor alone"
 
 
 def layouts(s: Section) -> None:
@@ -45,9 +46,10 @@ def tags(s: Section) -> None:
 
     s.clause = "metadata.md#extension-layouts-0xf00xfe"
     with s.given(allow_private=True):
-        s.accept("private/fe", laid(matrix, 0xFE, extension_layout_id=U64, extension_data=b""))
         panel = laid(matrix, 0xF0, extension_layout_id=7, extension_data=b"\1\2\3")
-        s.accept("private/f0", panel)
+        with s.given(may_refuse="A reader that does not know a private layout refuses it"):
+            s.accept("private/fe", laid(matrix, 0xFE, extension_layout_id=U64, extension_data=b""))
+            s.accept("private/f0", panel)
         for length in (21, U32):
             overrun = descriptor(panel, extension_data_length=length)
             s.refuse(f"private/data-length-{length}", overrun, "DESCRIPTOR_LENGTH_TOO_SMALL")
@@ -92,13 +94,13 @@ def tiles(s: Section) -> None:
     fits(s, "tiled/tile-passes-shape", tiled([1, 1], 8, level([2, 4])))
     s.refuse("tiled/tile-size-wraps", tiled([1, 1], 8, level([2**32, 2**32])), SMALL)
     s.accept("tiled/empty", tiled([0, 8], 0, level([2, 4])))
-    s.clause = "layouts/tiled.md#additional-descriptor-fields"
     for outer in (1, 2, 3):
         for inner in (1, 2, 3):
             steps = {"outer_strides": [1, 3]} if outer == 3 else {}
             steps |= {"inner_strides": [4, 1]} if inner == 3 else {}
             fields = level([2, 4], outer, inner, **steps)
             fits(s, f"tiled/outer-{outer}-inner-{inner}", tiled([6, 8], 48, fields))
+    s.clause = "layouts/tiled.md#additional-descriptor-fields"
     s.accept("tiled/unit-tile", unit := tiled([6, 8], 48, level([1, 1])))
     s.refuse("tiled/first-size-0", tiled([6, 8], 48, level([0, 1])), "TILE_SIZE_ZERO")
     s.refuse("tiled/last-size-0", tiled([6, 8], 48, level([1, 0])), "TILE_SIZE_ZERO")
@@ -109,8 +111,9 @@ def tiles(s: Section) -> None:
 
 
 def nested_tiles(s: Section) -> None:
-    s.clause = "layouts/tiled.md#recursive-tiling"
+    s.clause = "layouts/tiled.md#boundary-padding"
     fits(s, "tiled/nested", tiled([8], 8, level([4], 1, 4, inner=level([2]))))
+    s.clause = "layouts/tiled.md#additional-descriptor-fields"
     s.refuse(
         "tiled/nested-size-0", tiled([8], 8, level([4], 1, 4, inner=level([0]))), "TILE_SIZE_ZERO"
     )
@@ -153,6 +156,7 @@ def curves(s: Section) -> None:
     s.clause = "layouts/morton.md#dimension-size-constraints"
     s.refuse("morton/first-too-large", morton([5, 4], [2, 2], 16), "MORTON_DIMENSION_TOO_LARGE")
     s.refuse("morton/last-too-large", morton([4, 5], [2, 2], 16), "MORTON_DIMENSION_TOO_LARGE")
+    s.clause = "layouts/morton.md#additional-descriptor-fields"
     s.accept("morton/one-bit", morton([1, 1], [1, 1], 4))
     s.refuse("morton/no-bits", morton([1, 1], [1, 0], 4), "MORTON_BITS_ZERO")
     s.clause = "layouts/morton.md#morton-index-computation"
@@ -161,12 +165,13 @@ def curves(s: Section) -> None:
         s.accept("morton/index-43", morton([2, 8], [1, 3], 44), "MORTON_BITS_UNEQUAL")
         s.refuse("morton/index-43-short", morton([2, 8], [1, 3], 43), SMALL)
 
-    s.clause = "layouts/hilbert.md#validity-constraints"
+    s.clause = "layouts/hilbert.md#buffer-size"
     mismatch = "HILBERT_SHAPE_MISMATCH"
     fits(s, "hilbert/cube", hilbert([4, 4, 4], 2, 64))
     s.refuse("hilbert/order-64", hilbert([1, 1], 64, 1), mismatch, SMALL)
     s.refuse("hilbert/size-wraps", hilbert([2**32, 2**32], 32, 1), SMALL)
     fits(s, "hilbert/order-1", square := hilbert([2, 2], 1, 4))
+    s.clause = "layouts/hilbert.md#validity-constraints"
     s.refuse("hilbert/order-0", hilbert([1, 1], 0, 1), "HILBERT_ORDER_ZERO")
     s.refuse("hilbert/rank-1", hilbert([2], 1, 2), RANK)
     s.refuse("hilbert/first-dimension", hilbert([1, 2], 1, 4), mismatch)
@@ -192,7 +197,7 @@ def like_every_sparse_layout(s: Section, name: str, example: Fields, reserved: i
     s.refuse(
         f"{name}/buffer-extra", but(example, buffers=(example["buffers"] * 2)[: index + 2]), COUNT
     )
-    s.clause = f"layouts/{name}.md#buffer-size"
+    s.clause = "memory-layout.md#byte_offset"
     s.refuse(
         f"{name}/byte-offset", but(resized(example, 0, 4), byte_offset=4), "BYTE_OFFSET_NOT_ZERO"
     )
@@ -210,20 +215,25 @@ def sparse(s: Section) -> None:
     s.accept("coo/unsorted-rank-3", coo([2, 3, 4], 5, False))
     s.accept("coo/no-entries", coo([4], 0))
     s.accept("coo/shape-passes-64-bits", coo([2**40, 2**40], 1))
+    s.clause = "layouts/coo.md#buffer-size"
     wraps = laid(tensor("bool", [2**62], 2**58, 0), 0x06, nnz=2**61, is_sorted=True)
     s.refuse("coo/index-size-wraps", wraps, SMALL)
     s.clause = "layouts/coo.md#validity-constraints"
     s.accept("coo/full", coo([2, 2], 4))
-    s.refuse("coo/more-than-full", coo([2, 2], 5), "NNZ_TOO_LARGE")
+    with s.ruling(CROWDED):
+        s.refuse("coo/more-than-full", coo([2, 2], 5), "NNZ_TOO_LARGE")
 
     for name, tag in (("csr", 0x07), ("csc", 0x08)):
         like_every_sparse_layout(s, name, compressed(tag, [4, 5], 5), 8)
-        s.clause = f"layouts/{name}.md#validity-constraints"
+        s.clause = f"layouts/{name}.md#storage-invariants"
         s.accept(f"{name}/empty", compressed(tag, [0, 0], 0))
         s.accept(f"{name}/full", compressed(tag, [2, 2], 4))
-        s.refuse(f"{name}/more-than-full", compressed(tag, [2, 2], 5), "NNZ_TOO_LARGE")
+        with s.ruling(CROWDED):
+            s.refuse(f"{name}/more-than-full", compressed(tag, [2, 2], 5), "NNZ_TOO_LARGE")
+        s.clause = f"layouts/{name}.md#description"
         s.refuse(f"{name}/rank-1", compressed(tag, [4], 4), RANK)
         s.refuse(f"{name}/rank-3", compressed(tag, [2, 2, 2], 4), RANK)
+        s.clause = f"layouts/{name}.md#buffer-size"
         wraps = laid(tensor("float32", [2**61, 2**61], 0, 0, 8), tag, nnz=0)
         s.refuse(f"{name}/pointer-size-wraps", wraps, SMALL)
 
@@ -251,24 +261,35 @@ def pages(s: Section) -> None:
     s.accept("paged/values-of-no-layer", paged(kv_role=1, layer_index=U32))
     s.accept("paged/generic-sub-byte", paged("int4", kv_role=2, layer_index=0))
     s.accept("paged/no-sequences", but(sizes(paged(num_seqs=0), 160, 0, 4), shape=[0, 2, 2]))
+    s.clause = "layouts/block-paged.md#buffer-table"
     s.accept("paged/wide", wide := sizes(paged(block_table_index_type=1), 160, 24, 24))
     s.refuse("paged/wide-pointers-short", resized(wide, 2, -8), SMALL, MISMATCH)
-    s.refuse("paged/wide-half-an-index", resized(wide, 1, 4), MISMATCH)
+    with s.ruling("A block table's length is its buffer's, which holds whole indexes"):
+        s.refuse("paged/wide-half-an-index", resized(wide, 1, 4), MISMATCH)
+    s.clause = "layouts/block-paged.md#additional-descriptor-fields"
     for count, index_type in ((2**32, 1), (U32, 0), (2**32, 0)):
         pool = paged(num_pages=count, block_table_index_type=index_type)
         pool = sizes(pool, 32 * count, 12 << index_type, 12 << index_type)
         name = f"paged/{count}-pages-index-type-{index_type}"
-        s.check(name, pool, count == U32 or index_type == 1, "PAGE_INDEX_TOO_NARROW")
+        if count == U32 or index_type == 1:
+            s.accept(name, pool)
+        else:
+            with s.ruling("A pool of more than 2^32 - 1 pages has 64-bit indexes"):
+                s.refuse(name, pool, "PAGE_INDEX_TOO_NARROW")
     s.accept("paged/page-size-1", but(sizes(paged(page_size=1), 40, 12, 12), shape=[3, 2, 2]))
     s.refuse("paged/page-size-0", sizes(paged(page_size=0), 0, 12, 12), "PAGE_SIZE_ZERO")
     s.accept("paged/keys", keys := paged())
     s.refuse("paged/axis-1", descriptor(keys, paged_axis=1), "PAGED_AXIS_NOT_ZERO")
-    s.refuse("paged/role-3", descriptor(keys, kv_role=3), "FIELD_OUT_OF_RANGE")
-    s.refuse("paged/index-type-2", descriptor(keys, block_table_index_type=2), "FIELD_OUT_OF_RANGE")
+    with s.ruling("A one-byte choice has a listed value"):
+        s.refuse("paged/role-3", descriptor(keys, kv_role=3), "FIELD_OUT_OF_RANGE")
+        s.refuse(
+            "paged/index-type-2", descriptor(keys, block_table_index_type=2), "FIELD_OUT_OF_RANGE"
+        )
     s.refuse("paged/reserved", descriptor(keys, layout_reserved=1 << 40), RESERVED)
-    s.clause = "layouts/block-paged.md#buffer-table"
+    s.clause = "layouts/block-paged.md#storage-invariants"
     s.refuse("paged/pool-short", resized(keys, 0, -1), MISMATCH, SMALL)
     s.refuse("paged/pool-long", resized(keys, 0, 2), MISMATCH)
+    s.clause = "layouts/block-paged.md#buffer-table"
     s.refuse("paged/pointers-short", resized(keys, 2, -4), SMALL, MISMATCH)
     s.refuse("paged/two-buffers", sizes(keys, 160, 12), COUNT)
     s.clause = "layouts/block-paged.md#description"

@@ -14,8 +14,12 @@ MAX_MESSAGE_SIZE = 65536
 CONTROL, TRANSFER = 1, 2
 
 
+def message(message_type: int, payload: bytes, stream: int) -> bytes:
+    return numbers(4, message_type, stream) + sized(4, payload)
+
+
 def send(message_type: int, payload: bytes = b"", stream: int = TRANSFER) -> Fields:
-    return {"send": (numbers(4, message_type, stream) + sized(4, payload)).hex()}
+    return {"send": message(message_type, payload, stream).hex()}
 
 
 def counted(entries: Sequence[int | bytes]) -> bytes:

@@ -68,9 +68,7 @@ def header(s: Section, tag: int) -> None:
     s.clause = "quantization.md#descriptor-header"
     name, good = PAGES[tag], example(tag)
     s.near = f"{s.name}/{name}/{STORAGE[tag][0]}"
-    for version in (0, 2):
-        changed = descriptor(good, scheme_version=version)
-        s.refuse(f"{name}/version-{version}", changed, "UNSUPPORTED_SCHEME_VERSION")
+    s.refuse(f"{name}/version-2", descriptor(good, scheme_version=2), "UNSUPPORTED_SCHEME_VERSION")
     symmetric = tag in (CHANNEL, BLOCK)
     for bit in (int(symmetric), 15):
         changed = descriptor(good, scheme_flags=symmetric | 1 << bit)
@@ -78,9 +76,9 @@ def header(s: Section, tag: int) -> None:
     s.refuse(
         f"{name}/a-byte-short", descriptor(good, scheme_end=-1), "QUANTIZATION_LENGTH_TOO_SMALL"
     )
-    with s.ruling("A section may be longer than its scheme"):
-        s.accept(f"{name}/padded", descriptor(good, scheme_tail=b"\0"), "QUANTIZATION_SPARE_BYTES")
+    s.accept(f"{name}/padded", descriptor(good, scheme_tail=b"\0"), "QUANTIZATION_SPARE_BYTES")
     s.clause = f"quantization/{name}.md#binary-encoding"
+    s.refuse(f"{name}/version-0", descriptor(good, scheme_version=0), "UNSUPPORTED_SCHEME_VERSION")
     if tag <= BLOCK:
         s.refuse(
             f"{name}/reserved", descriptor(good, scheme_reserved=1 << 16), "RESERVED_FIELD_SET"
@@ -105,13 +103,13 @@ def parameters(s: Section, tag: int) -> None:
     s.clause = f"quantization/{name}.md#referenced-buffer" + "s" * (tag <= BLOCK)
     s.refuse(f"{name}/scales-short", resized(good, 1, -1), MISMATCH, SMALL)
     s.refuse(f"{name}/scales-long", resized(good, 1, 4), MISMATCH)
+    if tag > BLOCK:
+        s.clause = f"quantization/{name}.md#validity-constraints"
+    for index in (2, 257, U32):
+        absent = descriptor(good, scale_buffer_index=index)
+        s.refuse(f"{name}/scales-in-buffer-{index}", absent, PARAMETER)
     s.clause = "quantization.md#buffer-table-placement-rules"
-    for index in (0, 2, 257, U32):
-        s.refuse(
-            f"{name}/scales-in-buffer-{index}",
-            descriptor(good, scale_buffer_index=index),
-            PARAMETER,
-        )
+    s.refuse(f"{name}/scales-in-buffer-0", descriptor(good, scale_buffer_index=0), PARAMETER)
     elsewhere = [good["buffers"][0], good["buffers"][1] | {"device": 1, "alignment": 4096}]
     s.refuse(f"{name}/scales-on-another-device", but(good, buffers=elsewhere), "MIXED_DEVICES")
 
@@ -158,7 +156,8 @@ def tags(s: Section) -> None:
     s.clause = "quantization.md#extension-schemes-0xf0--0xfe"
     for tag, payload in ((0xF0, b""), (0xFE, b"\1\2\3")):
         private = quantized(data, tag, scheme_version=9, scheme_flags=0x8001, scheme_data=payload)
-        with s.given(allow_private=True):
+        unknown = "A reader that does not know a private scheme refuses it"
+        with s.given(allow_private=True, may_refuse=unknown):
             s.accept(f"private/{tag:02x}", private)
         s.refuse(f"private/{tag:02x}-not-agreed", private, "PRIVATE_NOT_AGREED")
 
@@ -201,7 +200,10 @@ def zero_points(s: Section) -> None:
             wrong = scheme(good, zero_point_buffer_index=index)
             s.refuse(f"{name}/zero-points-in-buffer-{index}", wrong, PARAMETER)
         s.refuse(f"{name}/zero-points-absent", descriptor(example(tag), scheme_flags=0), PARAMETER)
-        with s.ruling("A symmetric scheme's zero-point index is 0xFFFFFFFF"):
+        s.clause = f"quantization/{name}.md#binary-encoding"
+        # Only the per-block page also says that the index is ignored.
+        ruling = {"ruling": "A symmetric scheme's zero-point index is 0xFFFFFFFF"}
+        with s.given(**(ruling if tag == BLOCK else {})):
             indexed = descriptor(example(tag), zero_point_buffer_index=1)
             s.refuse(f"{name}/symmetric-with-index", indexed, PARAMETER)
         s.clause = "quantization.md#buffer-table-placement-rules"

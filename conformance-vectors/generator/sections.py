@@ -29,10 +29,9 @@ def shards(s: Section) -> None:
     s.refuse("shard/a-row-outside", shard(MATRIX, [8, 8], [6, 4]), outside)
     s.refuse("shard/a-column-outside", shard(MATRIX, [8, 8], [5, 5]), outside)
     s.clause = "data-model.md#dynamic-dimensions"
-    with s.ruling("Neither a shard nor its parent has a dynamic dimension"):
-        s.refuse("shard/dynamic-parent", shard(MATRIX, [DYNAMIC, 8], [5, 4]), "SHARD_DYNAMIC")
-        dynamic = shard(but(MATRIX, shape=[DYNAMIC, 4]), [8, 8], [0, 4])
-        s.refuse("shard/dynamic", dynamic, "SHARD_DYNAMIC", outside)
+    s.refuse("shard/dynamic-parent", shard(MATRIX, [DYNAMIC, 8], [5, 4]), "SHARD_DYNAMIC")
+    dynamic = shard(but(MATRIX, shape=[DYNAMIC, 4]), [8, 8], [0, 4])
+    s.refuse("shard/dynamic", dynamic, "SHARD_DYNAMIC", outside)
 
 
 def statistics(s: Section) -> None:

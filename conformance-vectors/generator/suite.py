@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from duties import duty
+from levels import optional_feature
 from tensors import CLASSES, DEVICES, SYNC_MODES
 from wire import Fields, Sample, descriptor
 
@@ -17,6 +19,8 @@ WIDE = set(
 NAMES = {"device": DEVICES, "sync_mode": SYNC_MODES, "memory_class": CLASSES}
 # A writer is not told the context, so it cannot be asked to refuse for these.
 NEEDS_CONTEXT = {"PRIVATE_NOT_AGREED", "SYNC_MODE_NOT_ON_TRANSPORT"}
+# The keys that a block of vectors may share. schema.json says what each means.
+MARKS = ("ruling", "may_refuse", "optional", "extension")
 
 
 def spell(value: Any, key: str = "") -> Any:
@@ -45,7 +49,7 @@ class Section:
 
     @contextmanager
     def given(self, **scope: Any) -> Iterator[None]:
-        """Sets the context, or the ruling, of the vectors in a block."""
+        """Sets the context, or one of the MARKS, of the vectors in a block."""
         outer, self.scope = self.scope, self.scope | scope
         yield
         self.scope = outer
@@ -55,8 +59,9 @@ class Section:
 
     def add(self, name: str, body: Fields) -> None:
         vector = {"id": f"{self.name}/{name}", "clause": self.clause}
-        if "ruling" in self.scope:
-            vector["ruling"] = self.scope["ruling"]
+        vector |= {key: self.scope[key] for key in MARKS if key in self.scope}
+        if "codes" in body:
+            vector |= duty(vector["id"], self.clause)
         if "codes" in body or "warnings" in body:
             vector["near"] = self.near
         else:
@@ -75,6 +80,11 @@ class Section:
         body = self.body(sample, encodes, {"codes": list(codes)})
         self.add(name, body | ({"fields": spell(sample.fields)} if encodes else {}))
 
+    def tolerate(self, name: str, sample: Sample, warning: str, code: str) -> None:
+        """Adds an input that we read with a warning, and that a writer must refuse."""
+        body = self.body(sample, True, {"warnings": [warning], "encode_codes": [code]})
+        self.add(name, body | {"fields": spell(sample.fields)})
+
     def check(self, name: str, sample: Sample | Fields, valid: bool, *codes: str) -> None:
         if valid:
             self.accept(name, sample)
@@ -83,11 +93,15 @@ class Section:
 
     def body(self, sample: Sample, encodes: bool, verdict: Fields) -> Fields:
         context = {"transport": "in-process", "allow_private": False, "deep": False}
+        private = self.scope.get("allow_private", False)
+        feature = "private tags" if private else optional_feature(sample)
         return {
+            **({"optional": feature} if feature else {}),
             "kind": sample.kind,
             "ops": ["decode", "encode"] if encodes else ["decode"],
             "context": {key: self.scope.get(key, default) for key, default in context.items()},
             **verdict,
+            **({"free_bytes": sample.free_bytes} if sample.free_bytes else {}),
             "hex": sample.data.hex(),
         }
 

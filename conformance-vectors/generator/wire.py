@@ -62,6 +62,8 @@ class Sample:
     data: bytes
     fields: Fields
     encodes: bool
+    # The ranges, each a start and an end, in which a writer may put other bytes.
+    free_bytes: Sequence[tuple[int, int]] = ()
 
     def read_only(self) -> "Sample":
         return replace(self, encodes=False)

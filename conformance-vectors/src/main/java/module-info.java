@@ -5,6 +5,7 @@
 module io.hurray4j.conformance {
   requires static org.jspecify;
   requires com.fasterxml.jackson.databind;
+  requires io.hurray4j.transport;
   requires io.hurray4j.validator;
   requires java.xml;
 }

@@ -166,6 +166,9 @@ class ConformanceCommandTest {
 
   @Test
   void refusesWhatCannotBeRun() {
+    Run.of("conformance", "--only", "client").assertFailed(1, "need --client");
+    Run.of("conformance", "--write-known-failures", folder.resolve("absent/x"))
+        .assertFailed(2, "cannot write");
     Run.of("conformance", "--only", "handles").assertFailed(2, "'handles' names no check");
     Run.of("conformance", "--only", "conversation").assertFailed(1, "conversations need --server");
     Run.of("conformance", "--timeout", 0).assertFailed(2, "the timeout is 0");

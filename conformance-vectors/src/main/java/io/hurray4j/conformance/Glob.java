@@ -11,10 +11,12 @@ import java.util.stream.Stream;
  */
 public final class Glob {
   private final String text;
+  private final String start;
   private final Pattern pattern;
 
   private Glob(String text) {
     this.text = text;
+    this.start = text.replaceFirst("/$", "").split("\\*", -1)[0];
     this.pattern =
         Pattern.compile(
             Stream.of(text.replaceFirst("/$", "").split("\\*+", -1))
@@ -40,12 +42,19 @@ public final class Glob {
 
   /** Returns whether any of the globs names the check. */
   public static boolean anyMatches(List<Glob> globs, Check check) {
-    return globs.stream().anyMatch(glob -> glob.matches(check));
+    String name = check.name();
+    return globs.stream().anyMatch(glob -> glob.matches(name));
   }
 
   /** Returns whether this names the check. */
   public boolean matches(Check check) {
-    return pattern.matcher(check.name()).matches();
+    return matches(check.name());
+  }
+
+  /** Returns whether this names the check that has this name. */
+  public boolean matches(String name) {
+    // A list of known failures has thousands of names, and most differ early.
+    return name.startsWith(start) && pattern.matcher(name).matches();
   }
 
   @Override

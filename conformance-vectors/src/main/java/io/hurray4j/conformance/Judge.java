@@ -2,6 +2,7 @@ package io.hurray4j.conformance;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hurray4j.codec.Rule;
 import io.hurray4j.conformance.internal.JsonLines;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** What a testee is asked, and what its answer is worth. */
 final class Judge {
@@ -17,13 +19,16 @@ final class Judge {
   static ObjectNode request(Check check) {
     JsonNode vector = check.vector().json();
     ObjectNode request = JsonLines.object().put("id", check.name()).put("op", check.op());
-    for (String key : List.of("kind", "context", isEncode(check) ? "fields" : "hex")) {
+    if (check.vector().target() == Vector.Target.CLIENT) {
+      return request.put("kind", "client").setAll(vector.withObject("arguments"));
+    }
+    for (String key : List.of("kind", "context", check.isEncode() ? "fields" : "hex")) {
       request.set(key, vector.required(key));
     }
     return request;
   }
 
-  static Verdict judge(Check check, JsonNode answer, Level level) {
+  static Verdict judge(Check check, JsonNode answer, Strictness strictness) {
     if (answer.has("id") && !answer.get("id").asText().equals(check.name())) {
       return new Verdict(Outcome.BAD_ANSWER, "the answer is to " + answer.get("id"));
     }
@@ -34,56 +39,73 @@ final class Judge {
       return new Verdict(Outcome.BAD_ANSWER, "\"valid\" must be true or false in " + answer);
     }
     return answer.get("valid").booleanValue()
-        ? accepted(check, answer, level)
-        : refused(check.vector(), answer, level);
+        ? accepted(check, answer, strictness)
+        : refused(check, answer, strictness);
   }
 
-  private static Verdict refused(Vector vector, JsonNode answer, Level level) {
+  private static Verdict refused(Check check, JsonNode answer, Strictness strictness) {
     String code = answer.path("code").asText("no code");
-    if (vector.codes().isEmpty()) {
-      String message = answer.has("message") ? ": " + answer.get("message").asText() : "";
-      return new Verdict(Outcome.WRONGLY_REFUSED, "the input is valid; got " + code + message);
+    if (!check.codes().isEmpty()) {
+      return code(check, code, strictness);
     }
-    return code(vector, code, level);
+    if (check.vector().json().has("may_refuse")) {
+      return Verdict.PASS;
+    }
+    String message = answer.has("message") ? ": " + answer.get("message").asText() : "";
+    return wronglyRefused("the input is valid; got " + code + message, code);
+  }
+
+  static Verdict wronglyRefused(String detail, String code) {
+    Rule rule = Stream.of(Rule.values()).filter(r -> r.name().equals(code)).findAny().orElse(null);
+    return new Verdict(Outcome.WRONGLY_REFUSED, detail, rule);
   }
 
   /** Judges the code of a refusal that was due. */
-  static Verdict code(Vector vector, String code, Level level) {
-    return level == Level.CODES && !vector.codes().contains(code)
-        ? new Verdict(Outcome.WRONG_CODE, "expected " + broken(vector) + "; got " + code)
+  static Verdict code(Check check, String code, Strictness strictness) {
+    return strictness == Strictness.CODES && !check.codes().contains(code)
+        ? new Verdict(Outcome.WRONG_CODE, "expected " + broken(check) + "; got " + code)
         : Verdict.PASS;
   }
 
-  static Verdict wronglyAccepted(Vector vector) {
-    return new Verdict(Outcome.WRONGLY_ACCEPTED, "the input breaks " + broken(vector));
+  static Verdict wronglyAccepted(Check check) {
+    return new Verdict(Outcome.WRONGLY_ACCEPTED, "the input breaks " + broken(check));
   }
 
-  private static String broken(Vector vector) {
-    return String.join(" or ", vector.codes());
+  private static String broken(Check check) {
+    return String.join(" or ", check.codes());
   }
 
-  private static Verdict accepted(Check check, JsonNode answer, Level level) {
+  private static Verdict accepted(Check check, JsonNode answer, Strictness strictness) {
     Vector vector = check.vector();
-    if (!vector.codes().isEmpty()) {
-      return wronglyAccepted(vector);
+    if (!check.codes().isEmpty()) {
+      return wronglyAccepted(check);
     }
     Optional<String> difference =
-        isEncode(check)
-            ? byteDifference(vector.json().get("hex").asText(), answer.path("hex").asText())
+        check.isEncode()
+            ? encodingDifference(vector.json(), answer.path("hex").asText())
             : difference("", vector.json().get("fields"), answer);
     if (difference.isPresent()) {
       return new Verdict(Outcome.WRONG_VALUE, difference.get());
     }
     List<String> warnings = JsonLines.texts(answer.path("warnings"));
-    if (level == Level.CODES && !Set.copyOf(warnings).equals(Set.copyOf(vector.warnings()))) {
+    if (strictness == Strictness.CODES
+        && !Set.copyOf(warnings).equals(Set.copyOf(vector.warnings()))) {
       return new Verdict(
           Outcome.WRONG_CODE, "expected the warnings " + vector.warnings() + "; got " + warnings);
     }
     return Verdict.PASS;
   }
 
-  private static boolean isEncode(Check check) {
-    return check.op().equals("encode");
+  private static Optional<String> encodingDifference(JsonNode vector, String hex) {
+    StringBuilder expected = new StringBuilder(vector.get("hex").asText());
+    for (JsonNode free : vector.path("free_bytes")) {
+      int start = 2 * free.get(0).asInt();
+      int end = 2 * free.get(1).asInt();
+      if (end <= hex.length()) {
+        expected.replace(start, end, hex.substring(start, end).toLowerCase(Locale.ROOT));
+      }
+    }
+    return byteDifference(expected.toString(), hex);
   }
 
   static Optional<String> byteDifference(String expected, String hex) {
@@ -105,7 +127,7 @@ final class Judge {
   }
 
   /** An object may have more keys than were expected, and may leave out those that are null. */
-  private static Optional<String> difference(String path, JsonNode expected, JsonNode found) {
+  static Optional<String> difference(String path, JsonNode expected, JsonNode found) {
     if (expected.isObject() && found.isObject()) {
       String prefix = path.isEmpty() ? "" : path + ".";
       return expected.properties().stream()

@@ -34,6 +34,12 @@ public record Result(Check check, Verdict verdict, boolean listed) {
     return Status.SKIPPED;
   }
 
+  /** Returns whether the check failed, known or not, in a way that the specification forbids. */
+  public boolean breaksSpecification() {
+    Outcome outcome = verdict.outcome();
+    return check.isRequired() && outcome.isFailure() && outcome != Outcome.WRONG_CODE;
+  }
+
   /** Returns why the check has its status; empty if it passed. */
   public String detail() {
     return listed && verdict.outcome() == Outcome.PASS

@@ -12,14 +12,14 @@ public final class Runner {
   private static final int TRIES_FOR_A_FIRST_ANSWER = 3;
   private static final int MAX_TIMEOUTS_IN_A_ROW = 10;
 
-  private final Level level;
+  private final Strictness strictness;
   private final List<Glob> knownFailures;
   private final List<Result> results = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
 
   /** Starts a run with no results. */
-  public Runner(Level level, List<Glob> knownFailures) {
-    this.level = level;
+  public Runner(Strictness strictness, List<Glob> knownFailures) {
+    this.strictness = strictness;
     this.knownFailures = List.copyOf(knownFailures);
   }
 
@@ -31,15 +31,16 @@ public final class Runner {
   public void run(String name, Subject subject, List<Check> checks) throws InterruptedException {
     String gaveUp = null;
     boolean answered = false;
-    boolean passed = false;
+    boolean asExpected = false;
     int tries = 0;
     int timeouts = 0;
     for (Check check : checks) {
       Verdict verdict =
-          gaveUp == null ? subject.run(check, level) : new Verdict(Outcome.NOT_RUN, gaveUp);
-      results.add(new Result(check, verdict, Glob.anyMatches(knownFailures, check)));
+          gaveUp == null ? subject.run(check, strictness) : new Verdict(Outcome.NOT_RUN, gaveUp);
+      Result result = new Result(check, verdict, Glob.anyMatches(knownFailures, check));
+      results.add(result);
       answered |= verdict.outcome().isAnswer();
-      passed |= verdict.outcome() == Outcome.PASS;
+      asExpected |= verdict.outcome() == Outcome.PASS || result.status() == Status.KNOWN;
       timeouts = verdict.outcome() == Outcome.TIMED_OUT ? timeouts + 1 : 0;
       if (!answered && ++tries == TRIES_FOR_A_FIRST_ANSWER) {
         gaveUp = "gave up on " + name + ", which gave no answer in " + tries + " tries";
@@ -47,7 +48,7 @@ public final class Runner {
         gaveUp = "gave up on " + name + ", which timed out " + timeouts + " times in a row";
       }
     }
-    if (gaveUp != null || !passed) {
+    if (gaveUp != null || !asExpected) {
       problems.add(gaveUp != null ? gaveUp : name + " passed nothing");
     }
   }
@@ -72,7 +73,10 @@ public final class Runner {
                 Collectors.toList()));
   }
 
-  /** Returns what fails the run apart from single checks: giving up, or passing nothing. */
+  /**
+   * Returns what fails the run apart from single checks: giving up, or a subject with neither a
+   * pass nor a known failure.
+   */
   public List<String> problems() {
     return List.copyOf(problems);
   }

@@ -27,13 +27,13 @@ final class Server implements Subject {
   }
 
   @Override
-  public Verdict run(Check check, Level level) throws InterruptedException {
+  public Verdict run(Check check, Strictness strictness) throws InterruptedException {
     try (SocketChannel channel =
         address instanceof InetSocketAddress
             ? SocketChannel.open()
             : SocketChannel.open(StandardProtocolFamily.UNIX)) {
       return Background.await(
-          Background.start(() -> new Conversation(check.vector(), level, connect(channel)).play()),
+          Background.start(() -> new ClientScript(check, strictness, connect(channel)).play()),
           timeout);
     } catch (TimeoutException e) {
       return Background.timedOut(timeout);

@@ -9,9 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /** An implementation under test. For one thread at a time; whoever makes one closes it. */
 public interface Subject extends AutoCloseable {
-  /** Returns hurray4j's own codec and validator, in this process. */
+  /** Returns hurray4j's own codec, validator and client, in this process. */
   static Subject ourselves() {
-    return (check, level) -> Judge.judge(check, Testee.answer(Judge.request(check)), level);
+    return (check, strictness) ->
+        Judge.judge(check, Testee.answer(Judge.request(check)), strictness);
   }
 
   /**
@@ -35,8 +36,19 @@ public interface Subject extends AutoCloseable {
     return new Server(address, tls, timeout);
   }
 
-  /** Runs one check: a conversation against a server, and any other against a testee. */
-  Verdict run(Check check, Level level) throws InterruptedException;
+  /**
+   * Returns the client of a testee, to which the runner plays the server. It leaves the testee
+   * open.
+   *
+   * @param timeout how long the client may take over its last messages, once the testee has
+   *     answered
+   */
+  static Subject client(Subject testee, Duration timeout) {
+    return new ScriptedServer(testee, timeout);
+  }
+
+  /** Runs one check, whose {@linkplain Vector#target() target} is what this is. */
+  Verdict run(Check check, Strictness strictness) throws InterruptedException;
 
   @Override
   default void close() {}

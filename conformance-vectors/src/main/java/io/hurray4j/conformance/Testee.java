@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.FormatException;
+import io.hurray4j.conformance.internal.ClientOperations;
 import io.hurray4j.conformance.internal.Fields;
 import io.hurray4j.conformance.internal.JsonLines;
 import io.hurray4j.conformance.internal.Kind;
@@ -18,7 +19,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Our own side of the testee protocol: the codec decodes and encodes, the validator adds context.
+ * Our own side of the testee protocol: the codec decodes and encodes, the validator adds context,
+ * and the transport is the client.
  */
 public final class Testee {
   private Testee() {}
@@ -68,6 +70,9 @@ public final class Testee {
   }
 
   private static ObjectNode perform(Fields request) throws IOException {
+    if (request.text("kind").equals("client")) {
+      return ClientOperations.perform(request);
+    }
     Kind kind = Kind.named(request.text("kind")).orElse(null);
     String op = request.text("op");
     if (kind == null || !(op.equals("decode") || op.equals("encode"))) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.hurray4j.conformance.internal.JsonLines;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -28,8 +27,8 @@ final class TesteeProcess implements Subject {
   }
 
   @Override
-  public Verdict run(Check check, Level level) throws InterruptedException {
-    Verdict verdict = ask(check, level);
+  public Verdict run(Check check, Strictness strictness) throws InterruptedException {
+    Verdict verdict = ask(check, strictness);
     if (!verdict.outcome().isAnswer() && child != null) {
       child.kill();
       child = null;
@@ -37,7 +36,7 @@ final class TesteeProcess implements Subject {
     return verdict;
   }
 
-  private Verdict ask(Check check, Level level) throws InterruptedException {
+  private Verdict ask(Check check, Strictness strictness) throws InterruptedException {
     if (child == null) {
       try {
         child = new Child(command.start());
@@ -47,10 +46,12 @@ final class TesteeProcess implements Subject {
     }
     String line = null;
     try {
-      line = Background.await(child.exchange(Judge.request(check) + "\n"), timeout).orElse(null);
+      line =
+          Background.await(child.exchange(JsonLines.toAscii(Judge.request(check)) + "\n"), timeout)
+              .orElse(null);
       return line == null
           ? new Verdict(Outcome.CRASHED, child.lastWords())
-          : Judge.judge(check, JsonLines.parse(line), level);
+          : Judge.judge(check, JsonLines.parse(line), strictness);
     } catch (TimeoutException e) {
       return Background.timedOut(timeout);
     } catch (JsonProcessingException e) {
@@ -69,32 +70,26 @@ final class TesteeProcess implements Subject {
   }
 
   private static final class Child {
-    private static final int KEPT_ERROR_BYTES = 300;
-
     private final Process process;
     private final LineReader answers;
+    private final ErrorOutput errorOutput = new ErrorOutput();
     private final Future<String> errors;
+    private boolean asked;
 
     Child(Process process) {
       this.process = process;
       this.answers = new LineReader(process.getInputStream());
-      this.errors = Background.start(() -> tail(process.getErrorStream()));
-    }
-
-    private static String tail(InputStream in) throws IOException {
-      String tail = "";
-      byte[] chunk = new byte[8192];
-      for (int n = in.read(chunk); n >= 0; n = in.read(chunk)) {
-        tail += new String(chunk, 0, n, UTF_8);
-        tail = tail.substring(Math.max(0, tail.length() - KEPT_ERROR_BYTES));
-      }
-      return tail.strip();
+      this.errors = Background.start(() -> errorOutput.read(process.getErrorStream()));
     }
 
     /**
      * Writes while it reads, as a testee may do either first. A failed write shows as no answer.
      */
     Future<Optional<String>> exchange(String request) {
+      if (asked) {
+        errorOutput.clear();
+      }
+      asked = true;
       var _ =
           Background.start(
               () -> {

@@ -11,9 +11,21 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** One input and what the specification says of it. Immutable. */
 public final class Vector {
+  /** What a vector tests. */
+  public enum Target {
+    /** A testee's decoder and encoder. */
+    TESTEE,
+    /** A server, to which the runner is the client. */
+    SERVER,
+    /** A testee's client, to which the runner is the server. */
+    CLIENT
+  }
+
   private final JsonNode json;
 
   Vector(JsonNode json) {
@@ -60,21 +72,52 @@ public final class Vector {
     return json.has("ruling");
   }
 
-  /** Returns handle, table, descriptor, stream, file or conversation. */
+  /** Returns the clause that obliges a reader to refuse the input, or else {@link #clause()}. */
+  public String rejectClause() {
+    return json.path("reject_clause").asText(clause());
+  }
+
+  /** Returns {@code reader} or {@code writer}: whom the rule binds that an invalid input breaks. */
+  public Optional<String> binds() {
+    return Optional.ofNullable(json.path("binds").textValue());
+  }
+
+  /** Returns a feature that the vector uses and that no conformance level requires. */
+  public Optional<String> optionalFeature() {
+    return Optional.ofNullable(json.path("optional").textValue());
+  }
+
+  /** Returns whether this tests calls or the store, which are not in the specification. */
+  public boolean isExtension() {
+    return json.has("extension");
+  }
+
+  /** Returns what this tests. */
+  public Target target() {
+    if (!isConversation()) {
+      return Target.TESTEE;
+    }
+    return kind().equals("client") ? Target.CLIENT : Target.SERVER;
+  }
+
+  /** Returns handle, table, descriptor, stream, file, conversation or client. */
   public String kind() {
     return json.required("kind").asText();
   }
 
-  /** Returns whether this is played against a server, and not put to a testee. */
+  /** Returns whether this is played over a connection, with a server or with a client. */
   public boolean isConversation() {
     return json.has("steps");
   }
 
-  /** Returns a copy of the input; of a conversation, the fixed bytes that the client sends. */
+  /** Returns a copy of the input; of a conversation, the fixed bytes that the runner sends. */
   public byte[] bytes() {
     String hex =
         isConversation()
-            ? String.join("", json.findValuesAsText("send"))
+            ? json.get("steps")
+                .valueStream()
+                .map(step -> step.path("send").asText(step.path("reply").asText()))
+                .collect(Collectors.joining())
             : json.get("hex").asText();
     return HexFormat.of().parseHex(hex);
   }
@@ -92,6 +135,13 @@ public final class Vector {
   /** Returns one check for each thing that is done with this vector. */
   public List<Check> checks() {
     return JsonLines.texts(json.required("ops")).stream().map(op -> new Check(this, op)).toList();
+  }
+
+  /** Returns a client's vector with the address of the server among its arguments. */
+  Vector at(String address) {
+    JsonNode copy = json.deepCopy();
+    copy.withObject("arguments").put("address", address);
+    return new Vector(copy);
   }
 
   JsonNode json() {

@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Our own server, which also shows that each conversation is one that a server can follow. */
+/** Our own server and client, which also shows that a peer can follow each conversation. */
 class ConversationTest {
   private static final List<Check> CONVERSATIONS = Suite.checks("conversation");
 
@@ -28,7 +28,7 @@ class ConversationTest {
               InetAddress.ofLiteral("127.0.0.1"), ((Address.Tcp) server.address()).port());
 
       Suite.assertAllPassed(
-          Suite.run(Subject.server(address, null, Suite.PATIENT), Level.CODES, CONVERSATIONS));
+          Suite.run(Subject.server(address, null, Suite.PATIENT), Strictness.CODES, CONVERSATIONS));
     }
   }
 
@@ -44,9 +44,18 @@ class ConversationTest {
       Suite.assertAllPassed(
           Suite.run(
               server,
-              Level.CODES,
+              Strictness.CODES,
               CONVERSATIONS.stream().map(ConversationTest::firstCodeOnly).toList()));
     }
+  }
+
+  @Test
+  void ourClientAnswersWithEachFirstCode() throws InterruptedException {
+    List<Check> checks =
+        Suite.checks("client").stream().map(ConversationTest::firstCodeOnly).toList();
+
+    Suite.assertAllPassed(
+        Suite.run(Subject.client(Subject.ourselves(), Suite.PATIENT), Strictness.CODES, checks));
   }
 
   private static Check firstCodeOnly(Check check) {

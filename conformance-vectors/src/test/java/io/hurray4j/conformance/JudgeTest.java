@@ -6,8 +6,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hurray4j.conformance.internal.JsonLines;
 import java.io.IOException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,6 +38,10 @@ class JudgeTest {
           handle/alignment/63:decode | {"code":"ALIGNMENT_BELOW_MINIMUM"} | PASS        | PASS
           descriptor/matrix:decode   | {"shape":["3","4","1"]}       | WRONG_VALUE      | WRONG_VALUE
           descriptor/matrix:decode   | {"shard":{}}                  | WRONG_VALUE      | WRONG_VALUE
+          table/count/0:decode       | {"valid":false}               | PASS             | PASS
+          table/count/0:decode       | {"buffers":[{}]}              | WRONG_VALUE      | WRONG_VALUE
+          composite/partition/empty-member:decode | {"valid":false}  | PASS             | PASS
+          composite/partition/empty-member:encode | {"valid":true}   | WRONGLY_ACCEPTED | WRONGLY_ACCEPTED
           """)
   void judgesOurAnswerWithOneChange(String name, String change, Outcome plain, Outcome strict)
       throws IOException {
@@ -43,8 +49,8 @@ class JudgeTest {
     JsonNode answer =
         Testee.answer(Judge.request(check)).setAll((ObjectNode) JsonLines.parse(change));
 
-    assertThat(Judge.judge(check, answer, Level.SPECIFICATION).outcome()).isEqualTo(plain);
-    assertThat(Judge.judge(check, answer, Level.CODES).outcome()).isEqualTo(strict);
+    assertThat(Judge.judge(check, answer, Strictness.SPECIFICATION).outcome()).isEqualTo(plain);
+    assertThat(Judge.judge(check, answer, Strictness.CODES).outcome()).isEqualTo(strict);
   }
 
   @Test
@@ -53,8 +59,25 @@ class JudgeTest {
     ObjectNode answer = Testee.answer(Judge.request(check));
     ((ObjectNode) answer.at("/tensors/1/buffers/0")).put("alignment", 128);
 
-    assertThat(Judge.judge(check, answer, Level.SPECIFICATION).detail())
+    assertThat(Judge.judge(check, answer, Strictness.SPECIFICATION).detail())
         .isEqualTo("tensors[1].buffers[0].alignment: expected 64; got 128");
+  }
+
+  @Test
+  void anEncoderMayChooseOnlyTheFreeBytes() {
+    Check check = Suite.checks("file/write/composite:encode").getFirst();
+    int free = check.vector().json().at("/free_bytes/0/0").asInt();
+
+    assertThat(IntStream.of(free - 1, free, free + 7, free + 8))
+        .map(
+            at -> {
+              byte[] bytes = check.vector().bytes();
+              bytes[at] ^= 1;
+              ObjectNode answer = JsonLines.object().put("valid", true);
+              answer.put("hex", HexFormat.of().formatHex(bytes));
+              return Judge.judge(check, answer, Strictness.CODES).outcome();
+            })
+        .containsExactly(Outcome.WRONG_VALUE, Outcome.PASS, Outcome.PASS, Outcome.WRONG_VALUE);
   }
 
   @Test

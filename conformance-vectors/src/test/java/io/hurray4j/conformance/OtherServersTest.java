@@ -124,7 +124,7 @@ class OtherServersTest {
   private static Verdict play(ServerSocket listener, String name, Duration timeout)
       throws InterruptedException {
     try (Subject server = Subject.server(listener.getLocalSocketAddress(), null, timeout)) {
-      return server.run(Suite.checks("conversation/" + name).getFirst(), Level.SPECIFICATION);
+      return server.run(Suite.checks("conversation/" + name).getFirst(), Strictness.SPECIFICATION);
     }
   }
 }

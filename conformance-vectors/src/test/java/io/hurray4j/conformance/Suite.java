@@ -32,9 +32,10 @@ final class Suite {
   }
 
   /** Runs the checks, and closes the subject. */
-  static Runner run(Subject subject, Level level, List<Check> checks) throws InterruptedException {
+  static Runner run(Subject subject, Strictness strictness, List<Check> checks)
+      throws InterruptedException {
     try (subject) {
-      Runner runner = new Runner(level, List.of());
+      Runner runner = new Runner(strictness, List.of());
       runner.run("it", subject, checks);
       return runner;
     }

@@ -24,13 +24,15 @@ class TesteeProcessTest {
 
   private static Runner run(String script) throws Exception {
     return Suite.run(
-        Subject.testee(List.of("sh", "-c", script), Suite.PATIENT), Level.SPECIFICATION, INVALID);
+        Subject.testee(List.of("sh", "-c", script), Suite.PATIENT),
+        Strictness.SPECIFICATION,
+        INVALID);
   }
 
   @Test
   void pythonTesteePassesEveryHandleVectorWithItsCodes() throws Exception {
     Subject python = Subject.testee(Suite.python("examples/testee/testee.py"), Suite.PATIENT);
-    Runner runner = Suite.run(python, Level.CODES, Suite.checks(Suite.INPUTS));
+    Runner runner = Suite.run(python, Strictness.CODES, Suite.checks(Suite.INPUTS));
 
     assertThat(runner.results(Result.Status.PASSED))
         .map(Result::check)
@@ -44,6 +46,16 @@ class TesteeProcessTest {
 
     assertThat(Suite.outcomes(runner)).containsExactly(PASS, CRASHED, PASS, CRASHED);
     assertThat(runner.results().get(1).detail()).isEqualTo("it exited with 7: out of cheese");
+  }
+
+  @Test
+  void keepsTheFirstAndTheLastLineOfALongCrash() throws Exception {
+    Runner runner = run("read a; (echo 'panicked at lib.rs:7'; seq 5000; echo bye) >&2; exit 101");
+
+    assertThat(runner.results().getFirst().detail())
+        .startsWith("it exited with 101: panicked at lib.rs:7\n")
+        .contains(" ... ")
+        .endsWith("5000\nbye");
   }
 
   @ParameterizedTest
@@ -76,7 +88,7 @@ class TesteeProcessTest {
       }
       long child = Long.parseLong(Files.readString(pid).strip());
 
-      assertThat(testee.run(INVALID.getFirst(), Level.CODES).outcome()).isEqualTo(TIMED_OUT);
+      assertThat(testee.run(INVALID.getFirst(), Strictness.CODES).outcome()).isEqualTo(TIMED_OUT);
       // A process that has ended has no command, even while nobody has reaped it.
       while (ProcessHandle.of(child).flatMap(process -> process.info().command()).isPresent()) {
         Thread.sleep(POLL);
@@ -90,7 +102,7 @@ class TesteeProcessTest {
     Subject tiring =
         (check, _) ->
             check.equals(checks.getFirst()) ? Verdict.PASS : Background.timedOut(Suite.PATIENT);
-    Runner runner = Suite.run(tiring, Level.CODES, checks);
+    Runner runner = Suite.run(tiring, Strictness.CODES, checks);
 
     assertThat(Suite.outcomes(runner)).filteredOn(TIMED_OUT::equals).hasSize(10);
     assertThat(runner.problems())

@@ -1,25 +1,27 @@
 package io.hurray4j.cli.conformance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
-import io.hurray4j.cli.files.Input;
 import io.hurray4j.cli.files.OutputFile;
 import io.hurray4j.conformance.Check;
+import io.hurray4j.conformance.Compliance;
 import io.hurray4j.conformance.Glob;
 import io.hurray4j.conformance.JUnitReport;
-import io.hurray4j.conformance.Level;
 import io.hurray4j.conformance.Runner;
+import io.hurray4j.conformance.Strictness;
 import io.hurray4j.conformance.Subject;
 import io.hurray4j.conformance.Vector;
+import io.hurray4j.conformance.Vector.Target;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -34,7 +36,8 @@ import picocli.CommandLine.Parameters;
     footer = "%nExample: hurray4j conformance --only handle -- python3 examples/testee/testee.py")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 public final class ConformanceCommand implements Callable<Integer> {
-  private static final int MAX_LIST_BYTES = 1 << 20;
+  private static final double DEFAULT_TIMEOUT_SECONDS = 10;
+  private static final Pattern PLAIN_WORD = Pattern.compile("[\\w/.:=@%+,-]+");
 
   private final Terminal terminal;
 
@@ -51,17 +54,12 @@ public final class ConformanceCommand implements Callable<Integer> {
   @Nullable String knownFailures;
 
   @Option(
-      names = "--only",
-      paramLabel = "GLOB",
-      split = ",",
-      description = "Run only these, such as handle, layout/coo or '*:encode'.")
-  List<String> only = List.of();
+      names = "--write-known-failures",
+      paramLabel = "FILE",
+      description = "Write the checks that fail in this run, for --known-failures.")
+  @Nullable String newKnownFailures;
 
-  @Option(names = "--skip", paramLabel = "GLOB", split = ",", description = "Leave these out.")
-  List<String> skip = List.of();
-
-  @Option(names = "--no-rulings", description = "Leave out what rests on a ruling of ours.")
-  boolean noRulings;
+  @Mixin CheckSelection selection;
 
   @Option(names = "--codes", description = "Also require our rule codes and warnings.")
   boolean codes;
@@ -69,12 +67,14 @@ public final class ConformanceCommand implements Callable<Integer> {
   @Option(names = "--list", description = "Print the names of the checks, and run nothing.")
   boolean list;
 
+  @Option(names = "--show", description = "Print the input of each check as JSON, and run nothing.")
+  boolean show;
+
   @Option(
       names = "--timeout",
       paramLabel = "SECONDS",
-      defaultValue = "10",
       description = "For one answer or conversation. Default: 10.")
-  double timeoutSeconds;
+  double timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
 
   @Mixin ServerUnderTest server;
 
@@ -88,70 +88,66 @@ public final class ConformanceCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     List<Check> all = Vector.all().stream().flatMap(vector -> vector.checks().stream()).toList();
-    List<Check> checks = select(all);
-    if (list) {
+    List<Check> checks = selection.select(all, server.isGiven());
+    if (list || show) {
       for (Check check : checks) {
-        terminal.println(check.name());
+        terminal.println(show ? check.input() : check.name());
       }
       return 0;
     }
-    Runner runner = new Runner(codes ? Level.CODES : Level.SPECIFICATION, knownFailures(all));
-    try (OutputFile report = junit == null ? null : OutputFile.create(junit)) {
+    List<Glob> known =
+        knownFailures == null ? List.of() : KnownFailures.read(knownFailures, all, terminal);
+    Runner runner = new Runner(codes ? Strictness.CODES : Strictness.SPECIFICATION, known);
+    try (OutputFile report = junit == null ? null : OutputFile.create(junit);
+        OutputFile failures =
+            newKnownFailures == null ? null : OutputFile.create(newKnownFailures)) {
       run(runner, checks);
       if (report != null) {
         JUnitReport.write(runner, new BufferedOutputStream(Channels.newOutputStream(report)));
         report.commit();
       }
+      if (failures != null) {
+        KnownFailures.write(runner.results(), failures);
+      }
     }
-    ConformanceOutput output = new ConformanceOutput(runner, terminal);
+    List<Compliance> levels = Compliance.of(all, runner.results());
     if (json) {
-      output.printJson();
+      new JsonReport(terminal, this::replayCommand).print(runner, levels);
     } else {
-      output.printText();
+      new TextReport(terminal, this::replayCommand).print(runner, levels);
     }
     runner.problems().forEach(terminal::error);
     return runner.succeeded() ? 0 : CommandException.INVALID;
   }
 
-  private List<Check> select(List<Check> all) throws CommandException {
-    List<Glob> wanted = checked(only.stream().map(Glob::of).toList(), all, "--only");
-    List<Glob> unwanted = checked(skip.stream().map(Glob::of).toList(), all, "--skip");
-    List<Check> checks =
-        all.stream()
-            .filter(check -> wanted.isEmpty() || Glob.anyMatches(wanted, check))
-            .filter(check -> !Glob.anyMatches(unwanted, check))
-            .filter(check -> !(noRulings && check.vector().restsOnRuling()))
-            .filter(check -> server.isGiven() || !check.vector().isConversation())
-            .toList();
-    if (checks.isEmpty()) {
-      throw CommandException.invalid(
-          "the options leave no check to run"
-              + (server.isGiven() ? "" : "; conversations need --server"));
+  /** Returns a shell command that runs one check as this run did. */
+  private String replayCommand(Check check) {
+    List<String> words =
+        new ArrayList<>(List.of("hurray4j", "conformance", "--only", check.name()));
+    if (codes) {
+      words.add("--codes");
     }
-    return checks;
+    if (timeoutSeconds != DEFAULT_TIMEOUT_SECONDS) {
+      words.addAll(List.of("--timeout", Double.toString(timeoutSeconds)));
+    }
+    if (check.vector().isExtension()) {
+      words.add("--extension");
+    }
+    Target target = check.vector().target();
+    if (target == Target.CLIENT) {
+      words.add("--client");
+    }
+    if (target == Target.SERVER) {
+      words.addAll(server.options());
+    } else if (!command.isEmpty()) {
+      words.add("--");
+      words.addAll(command);
+    }
+    return words.stream().map(ConformanceCommand::quoted).collect(Collectors.joining(" "));
   }
 
-  private List<Glob> knownFailures(List<Check> all) throws CommandException {
-    if (knownFailures == null) {
-      return List.of();
-    }
-    byte[] text = Input.read(knownFailures, terminal, input -> input.peek(MAX_LIST_BYTES + 1));
-    if (text.length > MAX_LIST_BYTES) {
-      throw CommandException.usage(knownFailures + " is longer than " + MAX_LIST_BYTES + " bytes");
-    }
-    return checked(Glob.parseLines(new String(text, UTF_8)), all, knownFailures);
-  }
-
-  /** A misspelt name would otherwise change the run without a word. */
-  private static List<Glob> checked(List<Glob> globs, List<Check> all, String source)
-      throws CommandException {
-    for (Glob glob : globs) {
-      if (all.stream().noneMatch(glob::matches)) {
-        throw CommandException.usage(
-            source + ": '" + glob + "' names no check; --list prints the names");
-      }
-    }
-    return globs;
+  private static String quoted(String word) {
+    return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 
   private void run(Runner runner, List<Check> checks)
@@ -161,17 +157,25 @@ public final class ConformanceCommand implements Callable<Integer> {
           "the timeout is " + timeoutSeconds + "; it must be 0.001 seconds or more");
     }
     Duration timeout = Duration.ofMillis(Math.round(timeoutSeconds * 1000));
-    List<Check> conversations = checks.stream().filter(c -> c.vector().isConversation()).toList();
-    List<Check> inputs = checks.stream().filter(c -> !c.vector().isConversation()).toList();
-    try (Subject peer = conversations.isEmpty() ? null : server.subject(timeout, terminal);
-        Subject testee = inputs.isEmpty() ? null : testee(timeout)) {
-      if (testee != null) {
+    List<Check> inputs = withTarget(checks, Target.TESTEE);
+    List<Check> forClient = withTarget(checks, Target.CLIENT);
+    List<Check> forServer = withTarget(checks, Target.SERVER);
+    try (Subject peer = forServer.isEmpty() ? null : server.subject(timeout, terminal);
+        Subject testee = inputs.isEmpty() && forClient.isEmpty() ? null : testee(timeout)) {
+      if (testee != null && !inputs.isEmpty()) {
         runner.run("the testee", testee, inputs);
       }
+      if (testee != null && !forClient.isEmpty()) {
+        runner.run("the client", Subject.client(testee, timeout), forClient);
+      }
       if (peer != null) {
-        runner.run("the server", peer, conversations);
+        runner.run("the server", peer, forServer);
       }
     }
+  }
+
+  private static List<Check> withTarget(List<Check> checks, Target target) {
+    return checks.stream().filter(check -> check.vector().target() == target).toList();
   }
 
   private Subject testee(Duration timeout) throws CommandException {

@@ -18,6 +18,7 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,13 @@ final class ServerUnderTest {
 
   boolean isGiven() {
     return address != null;
+  }
+
+  /** Returns the options that name this server again. */
+  List<String> options() {
+    return authorities == null
+        ? List.of("--server", requireNonNull(address))
+        : List.of("--server", requireNonNull(address), "--tls-ca", authorities);
   }
 
   Subject subject(Duration timeout, Terminal terminal) throws CommandException {

@@ -26,8 +26,12 @@ public final class JsonLines {
     return MAPPER.readValue(text, JsonNode.class);
   }
 
-  public static String toAscii(JsonNode value) throws JsonProcessingException {
-    return MAPPER.writeValueAsString(value);
+  public static String toAscii(JsonNode value) {
+    try {
+      return MAPPER.writeValueAsString(value);
+    } catch (JsonProcessingException e) {
+      throw new IllegalStateException("a tree of JSON values cannot be written", e);
+    }
   }
 
   public static ObjectNode object() {

@@ -15,29 +15,43 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Checks a requested tensor against the one that was put. The server chooses the frames, the
- * alignment and the optional sections.
+ * Receives a tensor, and checks it against the one that a step expects. The sender chooses the
+ * frames, the alignment and the optional sections.
  */
-final class Download {
+final class TensorReceiver {
   private final Connection connection;
   private final int maxPayload;
   private final JsonNode step;
 
-  Download(Connection connection, int maxPayload, JsonNode step) {
+  TensorReceiver(Connection connection, int maxPayload, JsonNode step) {
     this.connection = connection;
     this.maxPayload = maxPayload;
     this.step = step;
   }
 
+  /** Checks the tensor that a {@code TENSOR_DESCRIPTOR} starts. */
   void check(Message first) throws ProtocolException {
     ByteBuffer payload = first.payload();
     TensorDescriptor tensor = TensorDescriptor.decode(payload, 0, Limits.defaults());
     checkDescriptor(tensor);
-    String expected = step.get("data").asText();
     long total = payload.position(tensor.encodedLength()).getLong();
-    require(total == expected.length() / 2, "total_data_bytes is " + Long.toUnsignedString(total));
     require(payload.getInt() == 0 && payload.getInt() == 1, "the tensor is not shard 0 of 1");
+    checkData(first, total);
+  }
 
+  /** Checks the tensor that a {@code TENSOR_PUT} starts, whose key has been read. */
+  void checkPut(Message first) throws ProtocolException {
+    ByteBuffer payload = first.payload();
+    ByteBuffer descriptor = Connection.take(payload, Integer.toUnsignedLong(payload.getInt()));
+    checkDescriptor(TensorDescriptor.decode(descriptor, 0, Limits.defaults()));
+    long total = payload.getLong();
+    require(!payload.hasRemaining(), "the put is longer than its fields");
+    checkData(first, total);
+  }
+
+  private void checkData(Message first, long total) throws ProtocolException {
+    String expected = step.get("data").asText();
+    require(total == expected.length() / 2, "total_data_bytes is " + Long.toUnsignedString(total));
     ByteBuffer data = ByteBuffer.allocate((int) total);
     for (Message frame = next(first);
         frame.type() != MessageType.TENSOR_DATA_END;
@@ -71,7 +85,7 @@ final class Download {
       require(
           handle.isPlainHostMemory()
               && (handle.byteSize() == 0
-                  || handle.alignment() >= step.get("min_alignment").asLong()),
+                  || handle.alignment() >= step.path("min_alignment").asLong()),
           "the handle is not what was asked for: " + handle);
     }
   }
