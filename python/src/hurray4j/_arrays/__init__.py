@@ -1,0 +1,1 @@
+"""Conversions between Hurray tensors and the arrays of NumPy, PyTorch and DLPack."""

@@ -1,0 +1,52 @@
+"""Lays an array over a received buffer, as its descriptor says."""
+
+import math
+import sys
+
+import numpy
+
+from .._protocol.buffers import Incoming
+from .._protocol.descriptors import ROW_MAJOR
+from .._protocol.sections import DYNAMIC
+from ..errors import unsupported
+from . import dtypes
+from .dtypes import Array, DataType
+
+_MAX_RANK = 32 if numpy.__version__.startswith("1.") else 64
+
+
+def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
+    """Refuses a shape that no NumPy array can have."""
+    if len(shape) > _MAX_RANK:
+        raise unsupported(f"the rank is {len(shape)}; this NumPy allows {_MAX_RANK}")
+    if DYNAMIC in shape:
+        raise unsupported(f"dimension {shape.index(DYNAMIC)} of the shape is dynamic")
+    size = math.prod(filter(None, shape)) * dtype.carrier.itemsize
+    if size > sys.maxsize or min(shape, default=0) < 0:
+        raise unsupported(f"no array of {dtype.name} can have the shape {shape}")
+
+
+def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
+    """Returns the type, the array, and whether the bytes have been copied on their way."""
+    descriptor, buffer, copied = tensor
+    shape, start = descriptor.shape, descriptor.byte_offset
+    dtype = dtypes.BY_NAME.get(descriptor.element.name)
+    if dtype is None:
+        raise dtypes.no_such_type(descriptor.element.name)
+    check_shape(shape, dtype)
+    width = dtype.carrier.itemsize
+    if 0 in shape:
+        return dtype, numpy.empty(shape, dtype.carrier), copied
+    if dtype is dtypes.BOOL or start % width:
+        before, after = (descriptor.element.byte_size(abs(end)) for end in descriptor.span())
+        used = buffer[start - before : start + after]
+        if dtype is dtypes.BOOL:
+            buffer, start = numpy.unpackbits(used, bitorder="little"), 8 * before
+        else:
+            # PyTorch's kernels may crash on elements that are not aligned.
+            buffer, start, copied = used.copy(), before, True
+    strides = None
+    if descriptor.layout != ROW_MAJOR:
+        # The stride of a dimension of size 1 is never used, and so was not checked.
+        strides = [step * width * (size > 1) for size, step in zip(shape, descriptor.strides)]
+    return dtype, numpy.ndarray(shape, dtype.carrier, buffer, start, strides), copied

@@ -1,0 +1,1 @@
+"""What Client and AsyncClient have in common."""

@@ -1,0 +1,185 @@
+"""A client's connection, and its I/O thread."""
+
+import math
+import os
+import selectors
+import socket
+import ssl
+import threading
+from collections.abc import Iterable
+
+from .._memory import libc
+from .._memory.budget import Budget, half_of_memory
+from .._memory.host_memory import HostMemory
+from .._memory.side_channel import TOKEN_BYTES
+from .._net import addresses, connector
+from .._net.addresses import AddressLike, TcpAddress, UnixAddress
+from .._net.connection import DRAIN_SECONDS, HANDSHAKE_SECONDS, Connection
+from .._net.loop import Loop
+from .._net.tls import TlsLayer
+from .._net.users import user_ids
+from .._protocol import client_session
+from .._protocol.client_session import ClientSession, Operation
+from ..errors import HurrayError, refusal
+
+
+class Link:
+    """Connects, and shakes hands. The arguments are those of Client."""
+
+    def __init__(
+        self,
+        address: AddressLike,
+        timeout: float | None,
+        max_bytes: int | None,
+        max_held_bytes: int | None,
+        tls: ssl.SSLContext | None,
+        users: Iterable[str | int],
+        stall_timeout: float,
+    ) -> None:
+        self.address = addresses.parse(address)
+        self.idle_timeout = checked_seconds("timeout", timeout)
+        if not stall_timeout > 0:
+            raise ValueError(f"stall_timeout is {stall_timeout}; it must be more than 0")
+        self.copy_reason: str | None = "only a Unix socket shares memory"
+        patience = min(self.idle_timeout or math.inf, HANDSHAKE_SECONDS)
+        layer = _tls_layer(self.address, tls)
+        held = half_of_memory() if max_held_bytes is None else max_held_bytes
+        self.memory = HostMemory(Budget(held, max_bytes))
+        self.session = ClientSession(self.memory)
+        channel = connector.connect(self.address, patience, user_ids(users))
+        try:
+            self._loop = loop = Loop(selectors.PollSelector(), self._on_loop_exit)
+        except BaseException:
+            channel.close()
+            raise
+        self._connection = Connection(
+            loop, channel, layer, self.memory, self.session, stall_timeout, _notify, loop.stop
+        )
+        self._connection.start()
+        loop.start()
+        try:
+            self._shake_hands(client_session.hello(), patience)
+            if isinstance(self.address, UnixAddress):
+                self.copy_reason = self._attach(self.address, channel, patience)
+        except BaseException:
+            self.abort()
+            self.join()
+            raise
+
+    def check_open(self) -> None:
+        if self._connection.is_inherited:
+            raise ConnectionError("this client belongs to the parent process; open another")
+        if self.session.failure is not None or self.session.is_draining:
+            raise self.session.closed_error()
+
+    def start(self, operation: Operation) -> None:
+        with self._connection as session:
+            session.start(operation)
+
+    def progress_of(self, operation: Operation) -> int:
+        return self.session.progress_of(operation)
+
+    def cancel(self, operation: Operation, error: Exception) -> None:
+        with self._connection as session:
+            session.cancel(operation, error)
+            self._connection.stop_borrowing()
+
+    def run(self, operation: Operation, timeout: float | None, may_idle: bool = False) -> None:
+        """Starts an operation, and returns once it is done. Unless it `may_idle`, the client's
+        own timeout applies where it has none."""
+        done = threading.Lock()
+        done.acquire()
+        operation.on_done = done.release
+        try:
+            self.start(operation)
+            for seconds in self.waits(operation, timeout, may_idle):
+                if done.acquire(timeout=-1 if seconds is None else seconds):
+                    return
+        finally:
+            if not operation.is_done:
+                self.cancel(operation, late(timeout if timeout is not None else self.idle_timeout))
+
+    def waits(
+        self, operation: Operation, timeout: float | None, may_idle: bool
+    ) -> Iterable[float | None]:
+        """Yields how long to wait, again and again until the operation has timed out."""
+        if timeout is not None or self.idle_timeout is None or may_idle:
+            yield timeout
+            return
+        before = None
+        while before != (before := self.progress_of(operation)):
+            yield self.idle_timeout
+
+    def drain(self) -> None:
+        """Begins to close. The connection ends once what changes a store is answered."""
+        if not self._connection.is_inherited:
+            with self._connection as session:
+                session.drain()
+                self._connection.stop_borrowing()
+            self._loop.post(lambda: self._loop.call_later(DRAIN_SECONDS, self._loop.stop))
+
+    def abort(self) -> None:
+        """Ends the connection. A finalizer may call this."""
+        self._loop.stop()
+
+    def join(self) -> None:
+        self._loop.join()
+
+    def _on_loop_exit(self, failure: BaseException | None) -> None:
+        reason = f"the I/O thread failed: {failure!r}" if failure else "the client is closed"
+        self._connection.close(ConnectionError(reason))
+
+    def _shake_hands(self, operation: Operation, timeout: float) -> HurrayError | None:
+        """Returns the server's refusal, if it refuses."""
+        self.run(operation, timeout)
+        error, operation.error = operation.error, None
+        if isinstance(error, OSError):
+            kind = type(error) if isinstance(error, ConnectionError) else ConnectionAbortedError
+            raise kind(f"cannot connect to {self.address}: {error}")
+        return error if isinstance(error, HurrayError) else None
+
+    def _attach(self, address: UnixAddress, main: socket.socket, timeout: float) -> str | None:
+        """Returns why memory cannot be shared, or None once it is."""
+        if reason := libc.why_unavailable():
+            return reason
+        token = os.urandom(TOKEN_BYTES)
+        try:
+            channel = connector.connect_side_channel(address, main, token, timeout)
+        except OSError as failure:
+            return f"cannot use the side channel {address.side_channel}: {failure}"
+        with self._connection as session:
+            if session.failure is None:
+                self.memory.use_side_channel(channel)
+            else:
+                channel.close()
+        refused = self._shake_hands(client_session.attach(token), timeout)
+        if refused is None:
+            return None
+        with self._connection:
+            self.memory.close_side_channel()
+        return str(refused)
+
+
+def checked_seconds(name: str, seconds: float | None) -> float | None:
+    """Returns None for a wait without end."""
+    if seconds is not None and not seconds >= 0:
+        raise ValueError(f"{name} is {seconds}; it must be 0 or more seconds, or None")
+    return None if seconds is None or seconds > threading.TIMEOUT_MAX / 2 else seconds
+
+
+def late(seconds: float | None) -> HurrayError:
+    return refusal("DEADLINE_EXCEEDED", f"there was no answer within {seconds or 0:.3g} s")
+
+
+def _notify(operation: Operation) -> None:
+    on_done, operation.on_done = operation.on_done, None
+    if on_done is not None:
+        on_done()
+
+
+def _tls_layer(address: addresses.Address, context: ssl.SSLContext | None) -> TlsLayer | None:
+    if isinstance(address, TcpAddress) and address.is_tls:
+        return TlsLayer(context or ssl.create_default_context(), address.host)
+    if context is not None:
+        raise ValueError(f"tls is given, and {address} is not a tls:// address")
+    return None

@@ -1,0 +1,165 @@
+"""What each method of a client sends, and makes of the answers.
+
+A script is a generator. It yields a step, is resumed once that step's operation is done, and
+returns the method's result. Client runs scripts by blocking, and AsyncClient by awaiting.
+"""
+
+import math
+import time
+from collections.abc import Generator, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from .._arrays.packing import check_mapping, check_text, pack, pack_all
+from .._protocol import descriptors, element_types, envelopes, limits, messages, outbound
+from .._protocol.client_session import Answer, Operation
+from .._protocol.inbound import check_count, check_name
+from ..entry import Entry
+from ..errors import NUMBERS, HurrayError, refusal
+from ..tensor import NamedTensors, Tensor, take_received
+from .link import Link, checked_seconds
+
+# The server's own answer to a wait that has run out is given this long to arrive.
+_WAIT_GRACE_SECONDS = 1.0
+
+
+class Step(NamedTuple):
+    operation: Operation
+    timeout: float | None = None
+    may_idle: bool = False
+
+
+_Result = TypeVar("_Result")
+Script = Generator[Step, None, _Result]
+
+
+class Scripts:
+    """If `caller_waits`, the arrays of an operation cannot change before it is done."""
+
+    def __init__(self, link: Link, caller_waits: bool) -> None:
+        self._link, self._memory, self._caller_waits = link, link.memory, caller_waits
+        self._peer = link.session.peer
+
+    def put(self, key: str, tensor: Any, timeout: float | None) -> Script[None]:
+        deadline = self._begin(timeout, key=key)
+        items = outbound.put(self._peer, key, pack(self._memory, tensor, self._caller_waits))
+        yield from _perform(Operation(items, Answer.ACK, changes_store=True), deadline)
+
+    def put_all(self, tensors: Mapping[str, Any], timeout: float | None) -> Script[None]:
+        deadline = self._begin(timeout)
+        check_mapping(tensors)
+        check_count(len(tensors), limits.MAX_GROUP_TENSORS)
+        envelope = envelopes.encode(envelopes.PUT_ALL, count=len(tensors))
+        items = outbound.group(
+            self._peer, envelope, pack_all(self._memory, tensors, self._caller_waits)
+        )
+        yield from _perform(Operation(items, Answer.RESULT, changes_store=True), deadline)
+
+    def call(
+        self,
+        method: str,
+        inputs: Mapping[str, Any],
+        metadata: Mapping[str, str] | None,
+        timeout: float | None,
+    ) -> Script[NamedTensors[Tensor]]:
+        deadline = self._begin(timeout, method=method)
+        check_mapping(inputs)
+        check_count(len(inputs), limits.MAX_CALL_TENSORS)
+        if metadata is None and isinstance(inputs, NamedTensors):
+            metadata = inputs.metadata
+        packed = pack_all(self._memory, inputs, self._caller_waits)
+        for name in method, *packed:
+            check_name(name)
+        envelope = envelopes.encode(
+            envelopes.CALL, method, len(packed), metadata, _micros_until(deadline)
+        )
+        items = outbound.group(self._peer, envelope, packed)
+        operation = Operation(items, Answer.RESULT, max_tensors=limits.MAX_CALL_TENSORS)
+        result = yield from _perform(operation, deadline)
+        return NamedTensors(take_received(operation.tensors), result.metadata)
+
+    def fetch(self, key: str, wait: float | None, timeout: float | None) -> Script[Tensor]:
+        deadline = self._begin(timeout, key=key)
+        waits = bool(wait)
+        wait_deadline = _deadline("wait", wait)
+        while True:
+            request = outbound.message(self._peer, messages.REQUEST, messages.encode_request(key))
+            operation = Operation([request], Answer.TENSOR, key=key)
+            try:
+                yield from _perform(operation, deadline)
+                return take_received(operation.tensors)[key]
+            except HurrayError as error:
+                if not waits or error.number != NUMBERS["UNKNOWN_TENSOR"]:
+                    raise
+            # The key may be deleted again before the next request arrives.
+            micros = _micros_until(wait_deadline)
+            waiting = self._envelope(envelopes.WAIT, key, timeout_micros=micros)
+            last = min(deadline, wait_deadline + _WAIT_GRACE_SECONDS)
+            yield from _perform(waiting, last, may_idle=True)
+
+    def fetch_all(self, prefix: str, timeout: float | None) -> Script[NamedTensors[Tensor]]:
+        deadline = self._begin(timeout, prefix=prefix)
+        operation = self._envelope(envelopes.FETCH_ALL, prefix)
+        operation.max_tensors = limits.MAX_GROUP_TENSORS
+        yield from _perform(operation, deadline)
+        return NamedTensors(take_received(operation.tensors))
+
+    def entries(self, prefix: str, timeout: float | None) -> Script[list[Entry]]:
+        deadline = self._begin(timeout, prefix=prefix)
+        entries: list[Entry] = []
+        more = True
+        while more:
+            after = entries[-1].key if entries else None
+            listing = self._envelope(envelopes.LIST, prefix, after=after)
+            result = yield from _perform(listing, deadline)
+            page, more = envelopes.decode_listing(result.listing)
+            if more and (not page or (after is not None and page[-1].key <= after)):
+                raise refusal("MESSAGE_MALFORMED", "a listing has more keys, and does not advance")
+            entries += map(_entry, page)
+        return entries
+
+    def delete(self, key: str, timeout: float | None) -> Script[None]:
+        deadline = self._begin(timeout, key=key)
+        operation = self._envelope(envelopes.DELETE, key)
+        operation.changes_store = True
+        yield from _perform(operation, deadline)
+
+    def _begin(self, timeout: float | None, **texts: str) -> float:
+        """Checks what every method has in common, and returns the deadline."""
+        self._link.check_open()
+        for name, value in texts.items():
+            check_text(f"the {name}", value)
+        return _deadline("timeout", timeout)
+
+    def _envelope(self, kind: int, name: str, **fields: Any) -> Operation:
+        envelope = envelopes.encode(kind, name, **fields)
+        return Operation(outbound.group(self._peer, envelope, {}), Answer.RESULT)
+
+
+def _perform(
+    operation: Operation, deadline: float, may_idle: bool = False
+) -> Script[envelopes.Envelope]:
+    timeout = None if deadline == math.inf else max(0.0, deadline - time.monotonic())
+    yield Step(operation, timeout, may_idle)
+    try:
+        if operation.error is not None:
+            raise operation.error
+    finally:
+        # The traceback refers to the operation, and a cycle would delay the release of arrays.
+        operation.error = None
+    return operation.result or envelopes.Envelope()
+
+
+def _deadline(name: str, seconds: float | None) -> float:
+    seconds = checked_seconds(name, seconds)
+    return math.inf if seconds is None else time.monotonic() + seconds
+
+
+def _micros_until(deadline: float) -> int:
+    return 0 if deadline == math.inf else max(1, round((deadline - time.monotonic()) * 1e6))
+
+
+def _entry(listed: envelopes.ListedTensor) -> Entry:
+    header = descriptors.decode_header(listed.descriptor)
+    element = element_types.BY_TAG.get(header.type_tag)
+    dtype = element.name if element else f"private(0x{header.type_tag:02X})"
+    return Entry(listed.key, dtype, header.shape, listed.byte_size)

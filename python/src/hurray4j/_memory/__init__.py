@@ -1,0 +1,5 @@
+"""Shared memory: our pool, the peer's segments, and how long each range stays in use.
+
+The collector runs a `__del__` of this package on any thread, between any two bytecodes. So none
+of them takes a lock that its own thread could hold, and none writes to a connection.
+"""

@@ -1,0 +1,146 @@
+"""The host memory of one connection."""
+
+import socket
+from collections import deque
+from collections.abc import Callable
+
+from .._protocol.buffers import Bytes, Landing, SharedRange
+from .._protocol.envelopes import Envelope
+from ..errors import HurrayError, about, refusal
+from .allocations import Allocations
+from .budget import Budget
+from .forks import FORKS
+from .peer_segments import PeerSegment
+from .pool import Block, Pool
+from .regions import PrivateLanding, private_bytes
+from .side_channel import SideChannel
+
+_MAX_LIVE_SEGMENTS = 2048
+
+
+class HostMemory:
+    """Implements the protocol's `Memory`, and supplies the memory of the tensors that we send.
+
+    `find_side_channel` gives a server the channel on which a token came. `on_lease_end` is called
+    from finalizers, when `take_ended_leases` has something new.
+    """
+
+    def __init__(
+        self,
+        budget: Budget,
+        find_side_channel: Callable[[bytes], socket.socket | None] = lambda token: None,
+    ) -> None:
+        self.pool = Pool(budget)
+        self.allocations = Allocations()
+        self.on_lease_end: Callable[[], None] | None = None
+        self._budget = budget
+        self._find_side_channel = find_side_channel
+        self._side: SideChannel | None = None
+        self._segments: dict[int, PeerSegment] = {}
+        self._ended_leases: deque[int] = deque()
+
+    @property
+    def is_attached(self) -> bool:
+        return self._side is not None
+
+    def take_block(self, size: int) -> Block | None:
+        """Returns pooled memory for a tensor, or None if it has to cross the socket."""
+        try:
+            return self.pool.take(size) if size and self._side else None
+        except HurrayError as error:
+            raise about(f"cannot allocate {size} bytes", error) from None
+
+    def allocate(self, size: int, zeroed: bool) -> Bytes:
+        """Returns memory for the user to fill, from the pool if it can be."""
+        block = self.take_block(size)
+        if block is None or not block.segment.keeps_fd:
+            return private_bytes(size, zeroed)
+        if zeroed and not block.is_zeroed:
+            block.segment.bytes[block.offset : block.offset + size].fill(0)
+        return self.allocations.open(block, size)
+
+    def use_side_channel(self, channel: socket.socket) -> None:
+        FORKS.expect_ranges()
+        self._side = SideChannel(channel)
+
+    def close_side_channel(self) -> None:
+        side, self._side = self._side, None
+        if side is not None:
+            side.close()
+
+    def close(self) -> None:
+        """Gives up all that the user's tensors do not hold. The pool is closed separately."""
+        self.on_lease_end = None
+        self.close_side_channel()
+        while self._segments:
+            self._segments.popitem()[1].close()
+
+    def attach(self, token: bytes) -> None:
+        channel = self._find_side_channel(token)
+        if channel is None:
+            raise refusal("SIDE_CHANNEL_NOT_FOUND", "no side channel of this user sent the token")
+        self.use_side_channel(channel)
+
+    def landing(self, size: int) -> Landing:
+        return PrivateLanding(self._budget, size)
+
+    def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
+        if locator.ipc_memory:
+            raise refusal("DEVICE_UNAVAILABLE", "the locator names GPU memory")
+        segment = self._segment(locator.segment_id)
+        borrowed = segment.borrow(locator.offset, size, locator.lease_id, self._end_lease)
+        if locator.dedicated:
+            self.retire(locator.segment_id)
+        return borrowed
+
+    def skip(self, locator: Envelope) -> None:
+        if not locator.ipc_memory and self._find(locator.segment_id) and locator.dedicated:
+            self.retire(locator.segment_id)
+
+    def retire(self, segment_id: int) -> None:
+        self._segment(segment_id).close()
+        del self._segments[segment_id]
+
+    def share(self, shared: SharedRange) -> bool:
+        assert isinstance(shared, Block)
+        segment = shared.segment
+        if not segment.is_sent:
+            assert self._side is not None and segment.fd is not None
+            segment.is_sent = self._side.send(segment.id, segment.fd)
+            if segment.is_sent and not segment.keeps_fd:
+                segment.close_fd()
+        return segment.is_sent
+
+    def take_ended_leases(self) -> list[int]:
+        return _drain(self._ended_leases)
+
+    def take_retired_segments(self) -> list[int]:
+        return _drain(self.pool.retired)
+
+    def _end_lease(self, lease_id: int) -> None:
+        notify = self.on_lease_end
+        if notify is not None:
+            self._ended_leases.append(lease_id)
+            notify()
+
+    def _segment(self, segment_id: int) -> PeerSegment:
+        segment = self._segments.get(segment_id) or self._find(segment_id)
+        if segment is None:
+            raise refusal("SEGMENT_UNKNOWN", f"segment {segment_id} was not sent, or is retired")
+        return segment
+
+    def _find(self, segment_id: int) -> PeerSegment | None:
+        """Reads the side channel up to this segment, which was queued before it was named."""
+        while segment_id not in self._segments and self._side and (sent := self._side.receive()):
+            segment = PeerSegment(*sent, self._budget)
+            if sent[0] in self._segments or len(self._segments) == _MAX_LIVE_SEGMENTS:
+                segment.close()
+                most = f"more than {_MAX_LIVE_SEGMENTS} are live"
+                raise ConnectionError(f"segment {sent[0]} was sent twice, or {most}")
+            self._segments[sent[0]] = segment
+        return self._segments.get(segment_id)
+
+
+def _drain(queue: deque[int]) -> list[int]:
+    # Other threads may append meanwhile.
+    return [queue.popleft() for _ in range(len(queue))] if queue else []

@@ -1,0 +1,166 @@
+"""The shared memory that one connection lends to its peer, and shows to no other."""
+
+import bisect
+import os
+import threading
+import time
+from collections import deque
+
+from ..errors import HurrayError, refusal
+from . import libc
+from .budget import Budget, Charge
+from .free_ranges import FreeRanges
+from .libc import Mapping
+from .regions import Region
+
+IDLE_SECONDS = 30.0
+
+_MIB = 1 << 20
+_MAX_SEGMENTS = 1024
+_SMALLEST_SEGMENT = 4 * _MIB
+_LARGEST_GROWTH = 256 * _MIB
+_IDLE_BYTES_KEPT_ON_GROWTH = 64 * _MIB
+# Blocks up to this size have segments of their own, so that they never keep a large one in use.
+_SMALL_BLOCK = _MIB
+
+
+class PoolSegment:
+    """A sealed memfd, with the only mapping through which it can be written."""
+
+    _close = staticmethod(os.close)
+
+    def __init__(self, segment_id: int, size: int, for_small_blocks: bool, budget: Budget) -> None:
+        self.fd: int | None = None
+        self.id, self.size, self.for_small_blocks = segment_id, size, for_small_blocks
+        self.charge = Charge(budget, size)
+        self.fd = libc.create_memfd(size)
+        self.keeps_fd = libc.may_keep(self.fd)
+        self.mapping = Mapping.shared(self.fd, size)
+        libc.add_seals(self.fd, libc.SEGMENT_SEALS)
+        self.bytes = Region(self.mapping.address, size, self.mapping).as_array()
+        self.free = FreeRanges(size)
+        self.is_sent = False
+        self.untouched_from = 0
+        self.idle_since: float | None = None
+
+    def close_fd(self) -> None:
+        fd, self.fd = self.fd, None
+        if fd is not None:
+            self._close(fd)
+
+    def __del__(self) -> None:
+        self.close_fd()
+
+
+class Block:
+    """Whole pages of a segment, which go back to the pool when nothing refers to them."""
+
+    __slots__ = ("segment", "segment_id", "offset", "size", "is_zeroed", "_returned")
+
+    def __init__(
+        self, segment: PoolSegment, offset: int, size: int, returned: deque[tuple[int, int, int]]
+    ) -> None:
+        self.segment, self.segment_id, self.offset, self.size = segment, segment.id, offset, size
+        self._returned = returned
+        self.is_zeroed = offset >= segment.untouched_from
+        segment.untouched_from = max(segment.untouched_from, offset + size)
+        segment.idle_since = None
+
+    def __del__(self) -> None:
+        self._returned.append((self.segment_id, self.offset, self.size))
+
+
+class Pool:
+    """Any thread may take blocks. `retired` gets the id of each sent segment that is dropped."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.retired: deque[int] = deque()
+        self._budget = budget
+        self._lock = threading.Lock()
+        self._by_size: list[PoolSegment] = []
+        self._by_id: dict[int, PoolSegment] = {}
+        self._returned: deque[tuple[int, int, int]] = deque()
+        self._last_id = 0
+        self._is_closed = False
+
+    def take(self, size: int) -> Block | None:
+        """Returns None if the system gives no more shared memory. Raises NO_ROOM at our limit."""
+        size = libc.whole_pages(size)
+        is_small = size <= _SMALL_BLOCK
+        with self._lock:
+            if self._is_closed:
+                return None
+            self._take_back()
+            for segment in self._by_size:
+                if segment.for_small_blocks == is_small:
+                    offset = segment.free.take(size)
+                    if offset is not None:
+                        return Block(segment, offset, size, self._returned)
+            try:
+                segment = self._grow(size, is_small)
+            except OSError:
+                return None
+            segment.free.take(size)
+            return Block(segment, 0, size, self._returned)
+
+    def trim(self) -> None:
+        """Drops the segments that have been unused for IDLE_SECONDS."""
+        now = time.monotonic()
+        with self._lock:
+            self._take_back()
+            for segment in self._unused():
+                if segment.idle_since is None:
+                    segment.idle_since = now
+                elif now - segment.idle_since >= IDLE_SECONDS:
+                    self._drop(segment)
+
+    def close(self) -> None:
+        """Ends all reuse, since the peer may go on reading what it was lent."""
+        with self._lock:
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Closes the pool without its lock, as a forked child must."""
+        self._is_closed = True
+        self._by_size, self._by_id = [], {}
+
+    def _take_back(self) -> None:
+        while self._returned:
+            segment_id, offset, size = self._returned.popleft()
+            if segment := self._by_id.get(segment_id):
+                segment.free.give_back(offset, size)
+
+    def _unused(self) -> list[PoolSegment]:
+        return [segment for segment in self._by_size if segment.free.is_whole]
+
+    def _grow(self, size: int, is_small: bool) -> PoolSegment:
+        self._drop_unused(_IDLE_BYTES_KEPT_ON_GROWTH)
+        # Growing by a quarter keeps the thousands of tensors of a checkpoint in a few segments.
+        held = sum(s.size for s in self._by_size if s.for_small_blocks == is_small)
+        roomy = max(size, _SMALLEST_SEGMENT, min(libc.whole_pages(held // 4), _LARGEST_GROWTH))
+        try:
+            return self._add(roomy, is_small)
+        except HurrayError:
+            self._drop_unused(0)
+        return self._add(size, is_small)
+
+    def _add(self, size: int, is_small: bool) -> PoolSegment:
+        if len(self._by_id) == _MAX_SEGMENTS:
+            raise refusal("NO_ROOM", f"the peer holds tensors in all {_MAX_SEGMENTS} segments")
+        self._last_id += 1
+        segment = PoolSegment(self._last_id, size, is_small, self._budget)
+        bisect.insort(self._by_size, segment, key=lambda other: other.size)
+        self._by_id[segment.id] = segment
+        return segment
+
+    def _drop_unused(self, bytes_to_keep: int) -> None:
+        for segment in self._unused():
+            bytes_to_keep -= segment.size
+            if bytes_to_keep < 0:
+                self._drop(segment)
+
+    def _drop(self, segment: PoolSegment) -> None:
+        self._by_size.remove(segment)
+        del self._by_id[segment.id]
+        if segment.is_sent:
+            self.retired.append(segment.id)

@@ -1,0 +1,1 @@
+"""Sockets, and the thread that moves bytes between them and a session."""

@@ -1,0 +1,122 @@
+"""The I/O thread of one client or one server."""
+
+import heapq
+import itertools
+import logging
+import os
+import selectors
+import socket
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+_READ_BYTES = 256 << 10
+
+log = logging.getLogger("hurray4j")
+
+
+class Loop:
+    """Waits for sockets and timers. Only `post`, `stop` and `join` are for other threads.
+
+    If a callback raises, the loop ends, and `on_exit` is given the exception.
+    """
+
+    _is_finalizing = staticmethod(sys.is_finalizing)
+
+    def __init__(
+        self,
+        selector: selectors.BaseSelector,
+        on_exit: Callable[[BaseException | None], None],
+    ) -> None:
+        # The connections of one loop take turns with this buffer.
+        self.read_buffer = memoryview(bytearray(_READ_BYTES))
+        self._selector = selector
+        self._on_exit: Callable[[BaseException | None], None] | None = on_exit
+        self._posted: deque[Callable[[], object]] = deque()
+        self._timers: list[tuple[float, int, Callable[[], object]]] = []
+        self._order = itertools.count()
+        self._is_stopping = self._is_closed = False
+        # It keeps a late wake-up out of a reused descriptor. A finalizer may take it again.
+        self._wake_lock = threading.RLock()
+        self._wake_reader, self._wake_writer = os.pipe()
+        os.set_blocking(self._wake_writer, False)
+        selector.register(self._wake_reader, selectors.EVENT_READ, self._run_posted)
+        self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def post(self, callback: Callable[[], object]) -> None:
+        """Runs `callback` on the loop's thread, unless that has ended. Finalizers may call this."""
+        if self._is_closed or self._is_finalizing():
+            return
+        with self._wake_lock:
+            if not self._is_closed:
+                self._posted.append(callback)
+                try:
+                    os.write(self._wake_writer, b"\0")
+                except BlockingIOError:
+                    pass  # The pipe is full of wake-ups already.
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self.post(lambda: None)
+
+    def join(self, timeout: float | None = None) -> bool:
+        """Returns whether the loop has ended."""
+        if not self._is_closed and self._thread is threading.current_thread():
+            return False
+        if not self._is_finalizing():
+            self._thread.join(timeout)
+        return self._is_closed
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> None:
+        heapq.heappush(self._timers, (time.monotonic() + seconds, next(self._order), callback))
+
+    def watch(self, channel: socket.socket, events: int, callback: Callable[[int], None]) -> None:
+        """Replaces the events for which `callback` is called. With none, it is forgotten."""
+        if channel in self._selector.get_map():
+            self._selector.unregister(channel)
+        if events:
+            self._selector.register(channel, events, callback)
+
+    def abandon(self) -> None:
+        """Closes the descriptors. In a forked child this leaves the parent's loop as it is."""
+        if not self._is_closed:
+            self._is_closed = True
+            self._selector.close()
+            os.close(self._wake_reader)
+            os.close(self._wake_writer)
+            self._posted.clear()
+            self._timers.clear()
+            self._on_exit = None
+
+    def _run(self) -> None:
+        failure = None
+        try:
+            while not self._is_stopping:
+                self._turn()
+        except BaseException as unexpected:
+            log.exception("the I/O thread failed, so its connections are closed")
+            failure = unexpected
+        try:
+            if self._on_exit is not None:
+                self._on_exit(failure)
+        finally:
+            with self._wake_lock:
+                self.abandon()
+
+    def _turn(self) -> None:
+        timers = self._timers
+        for key, events in self._selector.select(timers[0][0] - time.monotonic() if timers else 1):
+            key.data(events)
+        now = time.monotonic()
+        while timers and timers[0][0] <= now:
+            heapq.heappop(timers)[2]()
+
+    def _run_posted(self, events: int) -> None:
+        os.read(self._wake_reader, 4096)
+        for _ in range(len(self._posted)):
+            self._posted.popleft()()

@@ -1,0 +1,137 @@
+"""The envelope of spec/envelope.proto, which locates buffers and names operations."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..errors import quote, refusal
+from . import protobuf
+from .cursor import decode_text
+from .protobuf import number, sized
+
+ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
+LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL = range(8, 13)
+
+_KIND, _TOKEN, _LEASE_ID, _SEGMENT_ID, _OFFSET, _IPC_MEMORY = range(1, 7)
+_DEDICATED, _MORE_LEASES = 9, 10
+_NAME, _COUNT, _METADATA, _TIMEOUT_MICROS, _AFTER, _DEVICE_TAG, _LISTING = range(12, 19)
+_NUMBERS = {
+    _KIND: "kind",
+    _LEASE_ID: "lease_id",
+    _SEGMENT_ID: "segment_id",
+    _OFFSET: "offset",
+    _DEDICATED: "dedicated",
+    _MORE_LEASES: "more_leases",
+    _COUNT: "count",
+    _TIMEOUT_MICROS: "timeout_micros",
+    _DEVICE_TAG: "device_tag",
+}
+_BYTES = {_TOKEN: "token", _IPC_MEMORY: "ipc_memory", _LISTING: "listing"}
+_TEXTS = {_NAME: "name", _AFTER: "after"}
+
+
+class Envelope:
+    """A decoded envelope. A field that was left out has the class's value."""
+
+    kind = lease_id = segment_id = offset = dedicated = more_leases = 0
+    count = timeout_micros = device_tag = 0
+    token = ipc_memory = listing = b""
+    name = ""
+    after: str | None = None
+    metadata: Mapping[str, str] = {}
+
+
+class ListedTensor(NamedTuple):
+    key: str
+    descriptor: bytes
+    byte_size: int
+
+
+def decode(payload: bytes) -> Envelope:
+    envelope = Envelope()
+    fields = envelope.__dict__
+    for field, value in protobuf.decode(payload):
+        if isinstance(value, int):
+            if field in _NUMBERS:
+                fields[_NUMBERS[field]] = value
+        elif field in _TEXTS:
+            fields[_TEXTS[field]] = decode_text(value, "a name")
+        elif field in _BYTES:
+            fields[_BYTES[field]] = value
+        elif field == _METADATA:
+            _add_metadata(fields.setdefault("metadata", {}), dict(protobuf.decode(value)))
+    return envelope
+
+
+def _add_metadata(metadata: dict[str, str], pair: dict[int, protobuf.Field]) -> None:
+    key = decode_text(_bytes_of(pair, 1), "a metadata key")
+    if key in metadata:
+        raise refusal("NAME_DUPLICATE", f"the metadata key {quote(key)} comes twice")
+    metadata[key] = decode_text(_bytes_of(pair, 2), f"the metadata value of {quote(key)}")
+
+
+def decode_listing(listing: bytes) -> tuple[list[ListedTensor], bool]:
+    """Returns one page of keys, and whether more follow."""
+    page, more = [], False
+    for field, value in protobuf.decode(listing):
+        if field == 1 and isinstance(value, bytes):
+            entry = dict(protobuf.decode(value))
+            key, size = decode_text(_bytes_of(entry, 1), "a key"), entry.get(3)
+            page.append(
+                ListedTensor(key, _bytes_of(entry, 2), size if isinstance(size, int) else 0)
+            )
+        elif field == 2 and isinstance(value, int):
+            more = bool(value)
+    return page, more
+
+
+def _bytes_of(fields: dict[int, protobuf.Field], field: int) -> bytes:
+    value = fields.get(field)
+    return value if isinstance(value, bytes) else b""
+
+
+def attach(token: bytes = b"") -> bytes:
+    return number(_KIND, ATTACH) + (sized(_TOKEN, token) if token else b"")
+
+
+def locate(lease_id: int, segment_id: int, offset: int) -> bytes:
+    place = number(_SEGMENT_ID, segment_id) + number(_OFFSET, offset)
+    return number(_KIND, LOCATE) + number(_LEASE_ID, lease_id) + place
+
+
+def release(lease_id: int, more_leases: int) -> bytes:
+    return number(_KIND, RELEASE) + number(_LEASE_ID, lease_id) + number(_MORE_LEASES, more_leases)
+
+
+def retire(segment_id: int) -> bytes:
+    return number(_KIND, RETIRE) + number(_SEGMENT_ID, segment_id)
+
+
+def encode(
+    kind: int,
+    name: str = "",
+    count: int = 0,
+    metadata: Mapping[str, str] | None = None,
+    timeout_micros: int = 0,
+    after: str | None = None,
+) -> bytes:
+    """Encodes an operation, a result or a name."""
+    out = number(_KIND, kind)
+    if name:
+        out += sized(_NAME, name.encode())
+    out += number(_COUNT, count)
+    for key, value in (metadata or {}).items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise TypeError(f"metadata maps str to str; found {key!r}: {type(value).__name__}")
+        out += sized(_METADATA, sized(1, key.encode()) + sized(2, value.encode()))
+    out += number(_TIMEOUT_MICROS, timeout_micros)
+    return out if after is None else out + sized(_AFTER, after.encode())
+
+
+def listing_entry(tensor: ListedTensor) -> bytes:
+    fields = sized(1, tensor.key.encode()) + sized(2, tensor.descriptor)
+    return sized(1, fields + number(3, tensor.byte_size))
+
+
+def listing_result(entries: Sequence[bytes], more: bool, used: int, limit: int) -> bytes:
+    listing = b"".join(entries) + number(2, more) + number(3, used) + number(4, limit)
+    return number(_KIND, RESULT) + sized(_LISTING, listing)

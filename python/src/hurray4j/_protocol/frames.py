@@ -1,0 +1,80 @@
+"""Splits a byte stream into messages."""
+
+from typing import Protocol
+
+from .limits import MAX_MESSAGE_BYTES
+from .messages import DATA, DATA_HEADER, HEADER
+
+_NOTHING = memoryview(b"")
+
+
+class FrameSink(Protocol):
+    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
+        """Takes a whole message. A data frame comes here only if it is too short to be one."""
+
+    def on_oversized(self, stream: int, length: int) -> None:
+        """Learns of a message whose payload is being skipped."""
+
+    def on_data_frame(self, stream: int, offset: int, length: int) -> None:
+        """Learns that `length` bytes of a tensor follow, in calls of `on_data`."""
+
+    def on_data(self, stream: int, chunk: memoryview) -> None:
+        """Takes bytes that are valid only during the call."""
+
+
+class FrameDecoder:
+    """Passes a data frame's bytes on as they come, and buffers any other message until it ends."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._wanted = 0
+        self._unread = 0
+        self._data_stream: int | None = None
+
+    @property
+    def is_within_message(self) -> bool:
+        return bool(self._partial or self._unread)
+
+    def feed(self, data: memoryview, sink: FrameSink) -> None:
+        while data:
+            if self._unread:
+                chunk, data = data[: self._unread], data[self._unread :]
+                self._unread -= len(chunk)
+                if self._data_stream is not None:
+                    sink.on_data(self._data_stream, chunk)
+            elif self._partial:
+                missing = self._wanted - len(self._partial)
+                self._partial += data[:missing]
+                data = data[missing:]
+                if len(self._partial) == self._wanted:
+                    whole, self._partial = memoryview(self._partial), bytearray()
+                    self._split(whole, sink)
+            else:
+                data = self._split(data, sink)
+
+    def _split(self, data: memoryview, sink: FrameSink) -> memoryview:
+        """Takes messages until one has a payload that is not buffered, and returns the rest."""
+        at, end = 0, len(data)
+        while at < end:
+            wanted = HEADER.size
+            if end - at < wanted:
+                break
+            kind, stream, length = HEADER.unpack_from(data, at)
+            if length > MAX_MESSAGE_BYTES:
+                self._unread, self._data_stream = length, None
+                sink.on_oversized(stream, length)
+                return data[at + wanted :]
+            is_data = kind == DATA and length >= 8
+            wanted += 8 if is_data else length
+            if end - at < wanted:
+                break
+            if is_data:
+                self._unread, self._data_stream = length - 8, stream
+                sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
+                return data[at + wanted :]
+            sink.on_message(kind, stream, data[at + HEADER.size : at + wanted].tobytes())
+            at += wanted
+        if at < end:
+            self._partial += data[at:]
+            self._wanted = wanted
+        return _NOTHING

@@ -1,0 +1,185 @@
+"""The server's end of the protocol."""
+
+import enum
+from collections.abc import Callable
+
+from ..errors import HurrayError, refusal
+from . import descriptors, envelopes, handles, limits, messages
+from .buffers import Incoming, Memory
+from .envelopes import Envelope
+from .inbound import InboundTransfer, check_count, check_name
+from .outbound import Item
+from .session import Session
+
+_REMEMBERED_ERRORS = 4 * limits.MAX_OPEN_STREAMS
+
+
+class Verb(enum.Enum):
+    PUT = "put"
+    FETCH = "fetch"
+    CALL = envelopes.CALL
+    LIST = envelopes.LIST
+    DELETE = envelopes.DELETE
+    WAIT = envelopes.WAIT
+    PUT_ALL = envelopes.PUT_ALL
+    FETCH_ALL = envelopes.FETCH_ALL
+
+
+_VERBS = {verb.value: verb for verb in Verb}
+
+
+class Request:
+    """What a client has asked for. It becomes an event once its last tensor has come, and again,
+    with `is_cancelled` set, if its stream is closed before it is answered.
+
+    `name` is the key, the prefix or the method. The application fills in `deadline` and
+    `on_cancel`.
+    """
+
+    def __init__(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> None:
+        self.stream, self.verb, self.name, self.envelope = stream, verb, name, envelope
+        self.device = envelope.device_tag
+        self.alignment = 64
+        self.tensors: dict[str, Incoming] = {}
+        self.deadline: float | None = None
+        self.is_complete = False
+        self.is_cancelled = False
+        self.on_cancel: Callable[[], object] | None = None
+
+
+class ServerSession(Session[Request]):
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory)
+        self._requests: dict[int, Request] = {}
+        # The streams that errors have closed, oldest first. True marks that of a composite.
+        self._dropped: dict[int, bool] = {}
+
+    @property
+    def wants_input(self) -> bool:
+        return self.outbox.ready_bytes < limits.MAX_QUEUED_ANSWER_BYTES
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._requests and not self.outbox.open_transfers
+
+    def answer(self, request: Request, items: list[Item]) -> None:
+        """Sends the answer to a request, unless it has been cancelled."""
+        if self._requests.get(request.stream) is request:
+            del self._requests[request.stream]
+            request.on_cancel = None
+            self.outbox.start(request.stream, items, self.peer.max_payload)
+
+    def decline(self, request: Request, error: HurrayError) -> None:
+        """Answers a request with an error, unless it has been cancelled."""
+        self.answer(
+            request, [(messages.ERROR, messages.encode_error(error, self.peer.max_payload))]
+        )
+
+    def expire(self, now: float) -> float | None:
+        for request in list(self._requests.values()):
+            if request.deadline is not None and request.deadline <= now:
+                seconds = request.envelope.timeout_micros / 1e6
+                text = f"there was no answer within {seconds:g} s"
+                self.refuse(request.stream, refusal("DEADLINE_EXCEEDED", text))
+        deadlines = [request.deadline for request in self._requests.values()]
+        return min((deadline for deadline in deadlines if deadline is not None), default=None)
+
+    def drain(self) -> None:
+        """Takes no more requests, and ends those that only wait for a key."""
+        self.is_draining = True
+        for request in list(self._requests.values()):
+            if request.verb is Verb.WAIT:
+                self.refuse(request.stream, _closing())
+
+    def _on_hello(self, kind: int, stream: int, payload: bytes) -> None:
+        if kind != messages.CLIENT_HELLO:
+            raise refusal("UNEXPECTED_MESSAGE", f"the client began with message type {kind:#x}")
+        self.peer = messages.decode_hello(payload, from_server=False)
+        self.is_greeted = True
+        self.outbox.send(messages.SERVER_HELLO, stream, messages.encode_hello())
+
+    def _on_role_message(self, kind: int, stream: int, payload: bytes) -> bool:
+        if kind == messages.PUT:
+            if not self._dropped.get(stream):
+                self._on_put(stream, *messages.decode_put(payload))
+        elif kind == messages.REQUEST:
+            key, device, alignment = messages.decode_request(payload)
+            request = self._open(stream, Verb.FETCH, key, Envelope())
+            request.device, request.alignment = device, alignment
+            self._on_tensors(stream, {})
+        else:
+            return False
+        return True
+
+    def _on_put(self, stream: int, key: str, encoded: bytes, total: int) -> None:
+        try:
+            self._open(stream, Verb.PUT, key, Envelope())
+            self._inbound[stream] = transfer = InboundTransfer(1, key)
+            self._describe(transfer, encoded, total)
+        except HurrayError:
+            # The members of a refused head follow as puts, and must not be taken for tensors.
+            self._dropped[stream] = descriptors.is_composite_head(encoded)
+            raise
+
+    def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
+        if envelope.kind == envelopes.ATTACH and not self._memory.is_attached:
+            self._memory.attach(envelope.token)
+            self.outbox.send(messages.ENVELOPE, stream, envelopes.attach())
+            return True
+        verb = _VERBS.get(envelope.kind)
+        if verb is None:
+            return False
+        self._open(stream, verb, envelope.name, envelope)
+        count = envelope.count if verb is Verb.CALL or verb is Verb.PUT_ALL else 0
+        if verb is Verb.CALL:
+            check_name(envelope.name)
+            check_count(count, limits.MAX_CALL_TENSORS)
+        elif verb is Verb.FETCH_ALL:
+            handles.check_tag("DEVICE_TAG", envelope.device_tag, range(len(handles.DEVICES)))
+        check_count(count, limits.MAX_GROUP_TENSORS)
+        if count:
+            self._inbound[stream] = InboundTransfer(count, limits_names=verb is Verb.CALL)
+        else:
+            self._on_tensors(stream, {})
+        return True
+
+    def _open(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> Request:
+        if stream == 0:
+            raise refusal("STREAM_ID_RESERVED", "a transfer uses stream 0")
+        if stream in self._requests or self.outbox.is_sending(stream):
+            raise refusal("UNEXPECTED_MESSAGE", f"stream {stream} is in use")
+        if self.is_draining:
+            raise _closing()
+        if len(self._requests) + self.outbox.open_transfers >= limits.MAX_OPEN_STREAMS:
+            raise refusal("LIMIT_EXCEEDED", f"{limits.MAX_OPEN_STREAMS} streams are open already")
+        self._dropped.pop(stream, None)
+        self._requests[stream] = request = Request(stream, verb, name, envelope)
+        return request
+
+    def _on_tensors(self, stream: int, tensors: dict[str, Incoming]) -> None:
+        request = self._requests[stream]
+        request.tensors, request.is_complete = tensors, True
+        self.events.append(request)
+
+    def _is_dropped(self, stream: int) -> bool:
+        return stream in self._dropped
+
+    def _on_stream_closed(self, stream: int, error: HurrayError) -> None:
+        self._dropped.setdefault(stream, False)
+        if len(self._dropped) > _REMEMBERED_ERRORS:
+            del self._dropped[next(iter(self._dropped))]
+        if request := self._requests.pop(stream, None):
+            self._cancel(request)
+
+    def _on_failure(self, failure: OSError) -> None:
+        while self._requests:
+            self._cancel(self._requests.popitem()[1])
+
+    def _cancel(self, request: Request) -> None:
+        request.is_cancelled, request.tensors = True, {}
+        if request.is_complete:
+            self.events.append(request)
+
+
+def _closing() -> HurrayError:
+    return refusal("CONNECTION_CLOSING", "the server is closing")

@@ -1,0 +1,1 @@
+"""The parts of a Server: its connections, its methods and its store."""

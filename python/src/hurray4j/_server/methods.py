@@ -1,0 +1,198 @@
+"""Runs a server's methods off its I/O thread, and sends what they return."""
+
+import asyncio
+import inspect
+import logging
+import threading
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any
+
+from .._arrays.packing import check_mapping, check_text, pack_all
+from .._protocol import envelopes, outbound
+from .._protocol.inbound import check_count, check_name
+from .._protocol.limits import MAX_CALL_TENSORS
+from .._protocol.outbound import Item
+from ..call import Call
+from ..errors import HurrayError, quote, refusal
+from ..tensor import NamedTensors
+from .exchange import Exchange
+from .workers import EventLoopThread, Workers
+
+Outputs = Mapping[str, Any] | None
+Method = Callable[[Call], Outputs | Awaitable[Outputs]]
+
+log = logging.getLogger("hurray4j")
+
+
+class Methods:
+    """Admits `max_running` + `max_waiting` calls at once. Coroutines run on `event_loop`, or on
+    a loop of our own, and need no thread each, so all that are admitted run."""
+
+    def __init__(
+        self,
+        methods: Mapping[str, Method],
+        max_running: int,
+        max_waiting: int,
+        event_loop: asyncio.AbstractEventLoop | None,
+    ) -> None:
+        if max_running < 1 or max_waiting < 0:
+            raise ValueError("max_running_calls must be 1 or more, and max_waiting_calls 0 or more")
+        for name, method in methods.items():
+            check_text("a method's name", name)
+            check_name(name)
+            if not callable(method):
+                raise TypeError(f"the method {name!r} is a {type(method).__name__}, not a callable")
+        self._methods = dict(methods)
+        self._coroutines = {name for name in methods if inspect.iscoroutinefunction(methods[name])}
+        self._capacity = max_running + max_waiting
+        self._workers = Workers(max_running)
+        self._lock = threading.Lock()
+        self._admitted = self._blocking = 0
+        self._event_loop = event_loop
+        self._own_loop: EventLoopThread | None = None
+        self._is_stopped = False
+
+    def submit(self, exchange: Exchange) -> None:
+        """Starts a call, or raises why it is refused."""
+        name = exchange.request.name
+        if not self._methods:
+            raise refusal("OPERATION_UNSUPPORTED", "this server has no methods")
+        if name not in self._methods:
+            known = ", ".join(map(quote, self._methods))
+            raise refusal("UNKNOWN_METHOD", f"there is no method {quote(name)}; there are {known}")
+        with self._lock:
+            if self._admitted >= self._capacity:
+                text = f"{self._capacity} calls are running or waiting, which is the limit"
+                raise refusal("LIMIT_EXCEEDED", text)
+            self._admitted += 1
+            self._blocking += name not in self._coroutines
+        if name in self._coroutines:
+            self._start_task(exchange, None)
+            return
+        try:
+            self._workers.submit(partial(self._run, exchange), self._blocking)
+        except RuntimeError as failure:
+            self._finish(exchange, refusal("LIMIT_EXCEEDED", str(failure)), was_blocking=True)
+
+    def is_held_up_by_this_thread(self) -> bool:
+        """Whether waiting here for the calls to finish would keep one from finishing."""
+        try:
+            return asyncio.get_running_loop() is self._event_loop and self._admitted > 0
+        except RuntimeError:
+            return self._workers.includes_this_thread()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_stopped = True
+            self._workers.stop()
+            if self._own_loop is not None:
+                self._own_loop.stop()
+
+    def join(self, deadline: float) -> None:
+        self._workers.join(deadline)
+        if self._own_loop is not None:
+            self._own_loop.join(deadline)
+
+    def _run(self, exchange: Exchange) -> None:
+        answer: list[Item] | HurrayError
+        try:
+            outputs = self._invoke(exchange)
+            if not isinstance(outputs, dict) and inspect.isawaitable(outputs):
+                with self._lock:
+                    self._blocking -= 1
+                self._start_task(exchange, outputs)
+                return
+            answer = _result(exchange, outputs)
+            del outputs
+        except BaseException as failure:
+            answer = _error(exchange, failure)
+        self._finish(exchange, answer, was_blocking=True)
+
+    def _invoke(self, exchange: Exchange) -> Any:
+        try:
+            call = Call(exchange.request, exchange.peer, exchange.connection.memory)
+        except HurrayError as error:
+            raise _Declined(str(error), error.number) from None
+        if call.cancelled:
+            late = refusal("DEADLINE_EXCEEDED", "the deadline passed before the method could run")
+            raise _Declined(str(late), late.number)
+        return self._methods[call.method](call)
+
+    def _start_task(self, exchange: Exchange, started: Awaitable[Outputs] | None) -> None:
+        try:
+            with self._lock:
+                if self._is_stopped:
+                    raise RuntimeError("the server is closed")
+                if self._event_loop is None:
+                    self._own_loop = EventLoopThread()
+                    self._event_loop = self._own_loop.loop
+                self._event_loop.call_soon_threadsafe(self._create_task, exchange, started)
+        except (OSError, RuntimeError) as failure:
+            self._finish(exchange, _error(exchange, failure))
+
+    def _create_task(self, exchange: Exchange, started: Awaitable[Outputs] | None) -> None:
+        loop, request = asyncio.get_running_loop(), exchange.request
+        task = loop.create_task(self._await(exchange, started))
+
+        def cancel() -> None:
+            try:
+                loop.call_soon_threadsafe(task.cancel)
+            except RuntimeError:
+                pass  # The loop has been closed, and the task with it.
+
+        # The task's first step is queued before any cancellation, so it always gets to finish.
+        request.on_cancel = cancel
+        if request.is_cancelled:
+            cancel()
+
+    async def _await(self, exchange: Exchange, started: Awaitable[Outputs] | None) -> None:
+        answer: list[Item] | HurrayError
+        try:
+            answer = _result(exchange, await (started or self._invoke(exchange)))
+        except BaseException as failure:
+            answer = _error(exchange, failure)
+        exchange.request.on_cancel = None
+        self._finish(exchange, answer)
+
+    def _finish(
+        self, exchange: Exchange, answer: list[Item] | HurrayError, was_blocking: bool = False
+    ) -> None:
+        # The place is free before the caller can learn of it, so its next call is admitted.
+        with self._lock:
+            self._admitted -= 1
+            self._blocking -= was_blocking
+        if isinstance(answer, HurrayError):
+            exchange.decline(answer)
+        else:
+            exchange.answer(answer)
+
+
+class _Declined(HurrayError):
+    """The call was refused before its method ran."""
+
+
+def _result(exchange: Exchange, outputs: Any) -> list[Item]:
+    if exchange.request.is_cancelled:
+        return []
+    outputs = {} if outputs is None else outputs
+    check_mapping(outputs)
+    check_count(len(outputs), MAX_CALL_TENSORS)
+    packed = pack_all(exchange.connection.memory, outputs)
+    for name in packed:
+        check_name(name)
+    metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
+    envelope = envelopes.encode(envelopes.RESULT, count=len(packed), metadata=metadata)
+    return outbound.group(exchange.hello, envelope, packed)
+
+
+def _error(exchange: Exchange, failure: BaseException) -> HurrayError:
+    """Returns an error without the traceback, whose frames hold the inputs and their leases."""
+    if isinstance(failure, _Declined):
+        return HurrayError(str(failure), failure.number)
+    name = quote(exchange.request.name)
+    if not exchange.request.is_cancelled:
+        log.warning("the method %s failed\n%s", name, traceback.format_exc().rstrip())
+    summary = "".join(traceback.format_exception_only(type(failure), failure)).strip()
+    return refusal("METHOD_FAILED", f"{name} raised {summary}")

@@ -1,0 +1,141 @@
+"""The asyncio client."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import ssl
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from ._client.link import Link, late
+from ._client.scripts import Script, Scripts, Step
+from ._net.addresses import AddressLike
+from .client import BaseClient
+from .entry import Entry
+from .tensor import NamedTensors, Tensor
+
+# Arrays with more elements than this are copied on another thread, not on the event loop.
+_INLINE_ELEMENTS = 1 << 20
+
+_Result = TypeVar("_Result")
+
+
+class AsyncClient(BaseClient):
+    """Client, with its methods awaited. Cancelling a task cancels its operation at the server.
+
+    Operations that are in flight together may be carried out in any order.
+    """
+
+    def __init__(self, link: Link) -> None:
+        """Use `connect`."""
+        if not isinstance(link, Link):
+            raise TypeError("an AsyncClient is made by `await AsyncClient.connect(address)`")
+        super().__init__(link)
+        self._scripts = Scripts(link, caller_waits=False)
+
+    @classmethod
+    async def connect(
+        cls,
+        address: AddressLike,
+        timeout: float | None = None,
+        max_bytes: int | None = None,
+        *,
+        max_held_bytes: int | None = None,
+        tls: ssl.SSLContext | None = None,
+        users: Iterable[str | int] = (),
+        stall_timeout: float = 60,
+    ) -> AsyncClient:
+        """Takes the arguments of Client."""
+        arguments = address, timeout, max_bytes, max_held_bytes, tls, users, stall_timeout
+        # The client is made on that thread too, so it closes itself if this task is cancelled.
+        return await asyncio.to_thread(lambda: cls(Link(*arguments)))
+
+    async def call(
+        self,
+        method: str,
+        inputs: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+        *,
+        metadata: Mapping[str, str] | None = None,
+    ) -> NamedTensors[Tensor]:
+        inputs = {} if inputs is None else inputs
+        return await self._run(self._scripts.call(method, inputs, metadata, timeout), inputs)
+
+    async def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
+        await self._run(self._scripts.put(key, tensor, timeout), {"": tensor})
+
+    async def put_all(self, tensors: Mapping[str, Any], timeout: float | None = None) -> None:
+        await self._run(self._scripts.put_all(tensors, timeout), tensors)
+
+    async def fetch(
+        self, key: str, wait: float | None = None, timeout: float | None = None
+    ) -> Tensor:
+        return await self._run(self._scripts.fetch(key, wait, timeout))
+
+    async def fetch_all(
+        self, prefix: str = "", timeout: float | None = None
+    ) -> NamedTensors[Tensor]:
+        return await self._run(self._scripts.fetch_all(prefix, timeout))
+
+    async def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
+        return await self._run(self._scripts.entries(prefix, timeout))
+
+    async def keys(self, prefix: str = "", timeout: float | None = None) -> list[str]:
+        return [entry.key for entry in await self.entries(prefix, timeout)]
+
+    async def delete(self, key: str, timeout: float | None = None) -> None:
+        await self._run(self._scripts.delete(key, timeout))
+
+    async def close(self) -> None:
+        self._link.drain()
+        await asyncio.to_thread(self._link.join)
+
+    async def abort(self) -> None:
+        self._link.abort()
+        await asyncio.to_thread(self._link.join)
+
+    async def __aenter__(self) -> AsyncClient:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def _run(self, script: Script[_Result], sent: object = None) -> _Result:
+        try:
+            if isinstance(sent, Mapping) and sum(map(_elements, sent.values())) > _INLINE_ELEMENTS:
+                await self._perform(await asyncio.to_thread(script.__next__))
+            while True:
+                await self._perform(next(script))
+        except StopIteration as end:
+            result: _Result = end.value
+            return result
+
+    async def _perform(self, step: Step) -> None:
+        link, operation = self._link, step.operation
+        loop = asyncio.get_running_loop()
+        done = loop.create_future()
+
+        def wake() -> None:
+            try:
+                loop.call_soon_threadsafe(done.set_result, None)
+            except RuntimeError:
+                pass  # The event loop has been closed, so nobody waits.
+
+        operation.on_done = wake
+        try:
+            link.start(operation)
+            for seconds in link.waits(*step):
+                await asyncio.wait([done], timeout=seconds)
+                if operation.is_done:
+                    return
+        finally:
+            if not operation.is_done:
+                link.cancel(operation, late(step.timeout or link.idle_timeout))
+
+
+def _elements(tensor: object) -> int:
+    try:
+        return math.prod(getattr(tensor, "shape", ()))
+    except (RuntimeError, TypeError):
+        return 0  # It has no plain shape, and will be refused by name.

@@ -1,0 +1,148 @@
+"""The blocking client."""
+
+from __future__ import annotations
+
+import ssl
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from ._arrays import packing
+from ._client.link import Link
+from ._client.scripts import Script, Scripts
+from ._net.addresses import AddressLike
+from .entry import Entry
+from .tensor import NamedTensors, Tensor
+
+_Result = TypeVar("_Result")
+
+
+class BaseClient:
+    """What Client and AsyncClient have in common, none of which waits."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        weakref.finalize(self, link.abort).atexit = False  # type: ignore[misc]
+
+    @property
+    def shares_memory(self) -> bool:
+        """Whether tensors cross through shared memory. If not, `copy_reason` says why."""
+        return self._link.copy_reason is None
+
+    @property
+    def copy_reason(self) -> str | None:
+        return self._link.copy_reason
+
+    def allocate(self, dtype: object, shape: Sequence[int]) -> Tensor:
+        """Returns a tensor of zeros in this connection's pool, to be filled and then sent.
+
+        Its first send copies nothing. `dtype` is a name, a NumPy type or a PyTorch type.
+        """
+        self._link.check_open()
+        return packing.allocate(self._link.memory, dtype, shape, zeroed=True)
+
+    def allocate_uninitialized(self, dtype: object, shape: Sequence[int]) -> Tensor:
+        """Like `allocate`, but the tensor may hold the bytes of an earlier one: fill all of it."""
+        self._link.check_open()
+        return packing.allocate(self._link.memory, dtype, shape, zeroed=False)
+
+
+class Client(BaseClient):
+    """One connection to a server. Threads may share it; a forked child needs its own.
+
+    `address` is unix:PATH, tcp://HOST:PORT or tls://HOST:PORT; or a bare path, "@name" for an
+    abstract socket, or (host, port).
+
+    - `timeout`: an operation with no timeout of its own is cancelled once none of its bytes have
+      moved for this many seconds.
+    - `max_bytes`: the size of the largest tensor or segment that the server may send.
+    - `max_held_bytes`: the limit on received tensors and the pool together. The default is half
+      of the machine's or the container's memory.
+    - `tls`: the context for a tls:// address. The default trusts the system's authorities.
+    - `users`: who else may own a Unix socket, by name or id. Our own user and root always may.
+    - `stall_timeout`: the connection ends if the server answers no ping for this many seconds.
+
+    A tensor to send is a Tensor, a NumPy array, a PyTorch tensor or anything with `__dlpack__`.
+    A refusal raises HurrayError and a timeout TimeoutError, and the client goes on after either.
+    Once the connection has ended, every operation raises ConnectionError.
+    """
+
+    def __init__(
+        self,
+        address: AddressLike,
+        timeout: float | None = None,
+        max_bytes: int | None = None,
+        *,
+        max_held_bytes: int | None = None,
+        tls: ssl.SSLContext | None = None,
+        users: Iterable[str | int] = (),
+        stall_timeout: float = 60,
+    ) -> None:
+        link = Link(address, timeout, max_bytes, max_held_bytes, tls, users, stall_timeout)
+        super().__init__(link)
+        self._scripts = Scripts(link, caller_waits=True)
+
+    def call(
+        self,
+        method: str,
+        inputs: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+        *,
+        metadata: Mapping[str, str] | None = None,
+    ) -> NamedTensors[Tensor]:
+        """Calls a method with named tensors, and returns its outputs and their metadata."""
+        inputs = {} if inputs is None else inputs
+        return self._run(self._scripts.call(method, inputs, metadata, timeout))
+
+    def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
+        """Returns once the server has taken the tensor. Later writes to it do not reach there."""
+        self._run(self._scripts.put(key, tensor, timeout))
+
+    def put_all(self, tensors: Mapping[str, Any], timeout: float | None = None) -> None:
+        """Replaces all these keys of the store at one moment, or none."""
+        self._run(self._scripts.put_all(tensors, timeout))
+
+    def fetch(self, key: str, wait: float | None = None, timeout: float | None = None) -> Tensor:
+        """Returns the tensor under `key`, waiting up to `wait` seconds for the key to appear."""
+        return self._run(self._scripts.fetch(key, wait, timeout))
+
+    def fetch_all(self, prefix: str = "", timeout: float | None = None) -> NamedTensors[Tensor]:
+        """Returns one version of all the tensors whose keys start with `prefix`."""
+        return self._run(self._scripts.fetch_all(prefix, timeout))
+
+    def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
+        """Lists the stored tensors whose keys start with `prefix`, in the order of the keys."""
+        return self._run(self._scripts.entries(prefix, timeout))
+
+    def keys(self, prefix: str = "", timeout: float | None = None) -> list[str]:
+        """Lists the keys that start with `prefix`, in order."""
+        return [entry.key for entry in self.entries(prefix, timeout)]
+
+    def delete(self, key: str, timeout: float | None = None) -> None:
+        """Deletes a key. One that is not there raises HurrayError."""
+        self._run(self._scripts.delete(key, timeout))
+
+    def close(self) -> None:
+        """Ends other threads' calls, fetches and waits at once, and gives their puts and deletes
+        30 seconds to finish. Tensors that have been received stay valid."""
+        self._link.drain()
+        self._link.join()
+
+    def abort(self) -> None:
+        """Ends the connection, and every operation on it, at once."""
+        self._link.abort()
+        self._link.join()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _run(self, script: Script[_Result]) -> _Result:
+        try:
+            while True:
+                self._link.run(*next(script))
+        except StopIteration as end:
+            result: _Result = end.value
+            return result

@@ -1,0 +1,150 @@
+"""Tensors, alone and by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy
+
+from ._arrays import dlpack, views
+from ._arrays.dtypes import Array, DataType
+from ._protocol.buffers import Incoming
+from .errors import HurrayError, about, quote, unsupported
+
+if TYPE_CHECKING:
+    import torch as pytorch
+
+_Value = TypeVar("_Value")
+
+
+class Tensor:
+    """A tensor that was received or allocated. Any thread may use it.
+
+    Its arrays all share its memory, and may be written: no other tensor and no peer sees the
+    change. The memory is given back once the tensor has been closed or dropped, and every array
+    made from it has gone too.
+
+    `dtype` is Hurray's name for the element type, such as "float32". `copied` tells whether a
+    received tensor's bytes were copied, as they are when they come through the socket.
+    """
+
+    __slots__ = ("dtype", "shape", "copied", "_type", "_array", "_is_received", "__weakref__")
+
+    def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
+        self.dtype: str = dtype.name
+        self.shape: tuple[int, ...] = array.shape
+        self.copied: bool = copied
+        self._type, self._is_received = dtype, is_received
+        self._array: Array | None = array
+
+    @property
+    def data(self) -> memoryview:
+        """The elements' bytes in row-major order, with one byte for each bool.
+
+        They are read-only in a received tensor, and a copy if it came in another order.
+        """
+        data = numpy.ascontiguousarray(self._open_array()).reshape(-1).view(numpy.uint8).data
+        return data.toreadonly() if self._is_received else data
+
+    def numpy(self) -> Array:
+        """Returns an array over the same memory. NumPy has no bfloat16 and no float8."""
+        if not self._type.is_in_numpy:
+            raise unsupported(f"NumPy has no type {self.dtype}; use torch(), DLPack or data")
+        return self._open_array().view()
+
+    def torch(self) -> pytorch.Tensor:
+        """Returns a PyTorch tensor over the same memory; or a copy, if a stride is negative."""
+        import torch
+
+        dtype = getattr(torch, self._type.torch_name, None)
+        if dtype is None:
+            raise unsupported(f"PyTorch {torch.__version__} has no type {self._type.torch_name}")
+        tensor = torch.from_numpy(self._forward_array())
+        return tensor if self._type.is_in_numpy else tensor.view(dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        array = self.numpy()
+        if dtype is None or array.dtype == dtype:
+            return array.copy() if copy else array
+        if copy is False:
+            raise ValueError(f"a tensor of {self.dtype} cannot become {dtype} without a copy")
+        converted: Array = array.astype(dtype)
+        return converted
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """Takes the array API's `stream`, `max_version`, `dl_device` and `copy`."""
+        array = self._forward_array()
+        if options.get("copy") is False and array is not self._array:
+            raise BufferError("a tensor with a negative stride is exported only as a copy")
+        given = {name: value for name, value in options.items() if value is not None}
+        return dlpack.export(array, self._type, given)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.CPU_DEVICE
+
+    def close(self) -> None:
+        """Gives up this object's hold on the memory. Arrays made from it stay valid."""
+        self._array = None
+
+    def __enter__(self) -> Tensor:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = ", closed" if self._array is None else ""
+        return f"Tensor({self.dtype}, {self.shape}{state})"
+
+    def _open_array(self) -> Array:
+        array = self._array
+        if array is None:
+            raise ValueError("the tensor is closed")
+        return array
+
+    def _forward_array(self) -> Array:
+        """PyTorch has no negative strides, and given some by DLPack may end the process."""
+        array = self._open_array()
+        return array.copy() if min(array.strides, default=0) < 0 else array
+
+
+class NamedTensors(dict[str, _Value]):
+    """A dict of tensors, with text `metadata` beside them. Closing it closes each Tensor."""
+
+    def __init__(
+        self,
+        tensors: Mapping[str, _Value] | Iterable[tuple[str, _Value]] = (),
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(tensors)
+        self.metadata: dict[str, str] = dict(metadata) if metadata else {}
+
+    def close(self) -> None:
+        for tensor in self.values():
+            if isinstance(tensor, Tensor):
+                tensor.close()
+
+    def __enter__(self) -> NamedTensors[_Value]:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
+    """Empties `incoming` into tensors. If one is refused, the error keeps none of them alive."""
+    tensors = {}
+    try:
+        for name in incoming:
+            tensors[name] = Tensor(*views.view(incoming[name]), is_received=True)
+        return tensors
+    except HurrayError as error:
+        tensors.clear()
+        refused = about(f"tensor {quote(name)}", error)
+    finally:
+        incoming.clear()
+    try:
+        raise refused
+    finally:
+        del refused
