@@ -31,6 +31,7 @@
     <module>cli</module>
     <module>fuzz</module>
     <module>examples</module>
+    <module>python</module>
     <module>benchmarks</module>
     <module>usage-tests</module>
   </modules>

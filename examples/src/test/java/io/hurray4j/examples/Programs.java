@@ -33,7 +33,7 @@ final class Programs implements AutoCloseable {
     ProcessBuilder builder = new ProcessBuilder(PYTHON, "-B", "-W", "error::ResourceWarning");
     builder.command().addAll(List.of(arguments));
     builder.environment().putAll(environment);
-    builder.environment().put("PYTHONPATH", "python");
+    builder.environment().put("PYTHONPATH", "../python/src");
     return start(builder);
   }
 

@@ -79,10 +79,10 @@ class PythonPeerTest {
           case "counter" ->
               Tensor.wrap(
                   ElementType.INT64, Shape.of(), Bytes.copyOf(new long[] {counter(words[1])}));
-          case "bool" -> filled(ElementType.BOOL, dedicated, words[1]);
-          case "dedicated" -> filled(ElementType.UINT8, dedicated, words[1]);
-          case "pooled" -> filled(ElementType.UINT8, request.allocator(), words[1]);
-          default -> filled(ElementType.UINT8, host, words[1]);
+          case "bool" -> Tensor.allocate(dedicated, ElementType.BOOL, Shape.of(BYTES));
+          case "dedicated" -> filled(dedicated, words[1]);
+          case "pooled" -> filled(request.allocator(), words[1]);
+          default -> filled(host, words[1]);
         }) {
       request.respond(tensor);
     }
@@ -98,11 +98,11 @@ class PythonPeerTest {
     };
   }
 
-  private static Tensor filled(ElementType type, Allocator allocator, String value) {
+  private static Tensor filled(Allocator allocator, String value) {
     Bytes bytes = allocator.allocate(BYTES);
     try (View view = bytes.write()) {
       view.segment().fill(Byte.parseByte(value));
     }
-    return Tensor.wrap(type, Shape.of(BYTES), bytes);
+    return Tensor.wrap(ElementType.UINT8, Shape.of(BYTES), bytes);
   }
 }
