@@ -246,3 +246,24 @@ def test_damaged_calls_are_refused_with_no_unexpected_exception(listen, connect,
     check()
     assert_same(client.call("echo", {"x": numpy.ones(2)})["x"], numpy.ones(2))
     assert not caplog.records and os.path.exists(server.address.removeprefix("unix:"))
+
+
+@each_fault
+def test_a_server_refuses_a_bad_input_of_a_call(listen, code, head, body):
+    with wire.Peer.connect(listen({"echo": echo}).address) as peer:
+        share_segments(peer)
+        start = envelope(wire.CALL, name=b"echo", count=1), envelope(wire.NAME, name=b"x")
+        peer.send(5, *start, described(head), *body, end())
+        assert peer.read_error().startswith(code + ": tensor 'x': ")
+
+
+def test_a_live_lease_may_not_be_used_again(listen):
+    with wire.Peer.connect(listen({"echo": echo}).address) as peer:
+        share_segments(peer)
+        rest = described(PLAIN), locate(), end()
+        x, y = envelope(wire.NAME, name=b"x"), envelope(wire.NAME, name=b"y")
+        peer.send(5, envelope(wire.CALL, name=b"echo", count=2), x, *rest, y, *rest)
+        assert peer.read_error().startswith("LEASE_IN_USE")
+        rest = described(PLAIN), locate(lease=2), end(), x, described(PLAIN), locate(lease=3), end()
+        peer.send(6, envelope(wire.CALL, name=b"echo", count=2), x, *rest)
+        assert peer.read_error().startswith("NAME_DUPLICATE")

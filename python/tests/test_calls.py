@@ -112,6 +112,7 @@ def test_sixteen_threads_on_one_client_each_get_their_own_answers(listen, connec
     list(threads.map(work, range(16)))
 
 
+@pytest.mark.usefixtures("always_quick")
 def test_a_method_that_begins_to_block_holds_up_no_other_call(listen, connect, gate, threads):
     server = listen({"gate": gate, "echo": echo})
     client, other = connect(server.address), connect(server.address)
@@ -196,6 +197,7 @@ def test_calls_beyond_the_bounds_are_refused(listen, connect, gate, threads):
     assert sum(call.exception() is None for call in calls) == 3
 
 
+@pytest.mark.usefixtures("always_quick")
 def test_one_running_call_means_one(listen, connect, threads):
     running = threading.Lock()
 
@@ -231,6 +233,7 @@ def test_closing_a_server_lets_its_calls_finish(listen, connect, gate, threads, 
 
 
 @pytest.mark.parametrize("ending", ["close", "abort"])
+@pytest.mark.usefixtures("always_quick")
 def test_a_method_may_end_its_own_server(listen, connect, ending):
     server = listen({"stop": lambda inputs: getattr(server, ending)() if inputs else None})
     client = connect(server.address)
@@ -287,3 +290,34 @@ def test_serve_finishes_its_calls_on_a_signal(processes, connect, folder, thread
     worker.send_signal(number)
     assert list(call.result()) == ["seconds"]
     assert worker.wait(30) == 0 and not os.listdir(folder)
+
+
+@pytest.fixture
+def always_quick(monkeypatch):
+    """However busy the machine is, a method counts as quick, and so runs on the I/O thread."""
+    monkeypatch.setattr("hurray4j._server.methods._QUICK_SECONDS", 1e9)
+
+
+def test_a_quick_method_runs_on_the_io_thread(always_quick, listen, connect):
+    names = []
+    client = connect(
+        listen({"name": lambda _: names.append(threading.current_thread().name)}).address
+    )
+    for _ in range(20):
+        client.call("name")
+    assert (names[0], names[-1]) == ("hurray4j-method", "hurray4j-io")
+
+
+def test_a_signal_handler_may_close_the_client_at_any_moment(listen, connect):
+    address = listen({"echo": echo}).address
+    before = signal.signal(signal.SIGALRM, lambda *arguments: client.close())
+    try:
+        for n in range(100):
+            client = connect(address)
+            signal.setitimer(signal.ITIMER_REAL, 0.001 + n * 37e-6)
+            with pytest.raises(ConnectionError):
+                while True:
+                    assert_same(client.call("echo", X)["x"], X["x"])
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

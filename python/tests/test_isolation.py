@@ -130,3 +130,14 @@ def test_an_array_outlives_its_tensor_its_client_and_its_server(listen, connect)
     server.close()
     eventually(lambda: threading.active_count() == 1, threading.enumerate)
     assert (tail == numpy.arange(5, 9999)).all()
+
+
+def test_an_allocated_tensor_is_sent_again_from_where_it_is_until_it_is_written(keeping, kept):
+    tensor = keeping.allocate("uint8", (5 << 20,))
+    for value in 0, 0, 1, 1:
+        if value:
+            tensor.numpy()[-1] = value
+        keeping.call("keep", {"x": tensor})
+    own = mapping_of(tensor.numpy().ctypes.data)
+    found = [(array[-1], mapping_of(array.ctypes.data) == own) for array in kept]
+    assert found == [(0, True), (0, True), (1, False), (1, False)]

@@ -11,7 +11,7 @@ import pytest
 
 import hurray4j
 from hurray4j._memory import pool
-from support import eventually, held_resources, output
+from support import echo, eventually, held_resources, output
 
 HAS_TORCH = importlib.util.find_spec("torch") is not None
 # Each way to hold a received tensor that this Python has.
@@ -150,3 +150,22 @@ def test_hundreds_of_segments_need_few_descriptors(jvm, processes):
         assert all(not t.copied and t.numpy()[-1] == n % 100 for n, t in enumerate(held))
     """
     assert processes.run_python(script, jvm.unix) == ""
+
+
+def test_a_forked_child_keeps_its_own_writes_out_of_later_tensors(listen, processes):
+    script = """
+        import warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # For a fork beside threads.
+        def write_to_outputs():
+            with hurray4j.Client(sys.argv[1]) as client:
+                for n in range(20):
+                    x = client.call("echo", {"x": numpy.full(999, n)})["x"].numpy()
+                    assert (x == n).all()
+                    x[:] = -1
+                    del x
+        write_to_outputs()
+        child = os.fork()
+        write_to_outputs()
+        assert child == 0 or os.wait()[1] == 0
+    """
+    assert processes.run_python(script, listen({"echo": echo}).address) == ""

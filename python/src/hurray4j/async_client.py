@@ -8,7 +8,7 @@ import ssl
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from ._client.link import Link, late
+from ._client.link import Link
 from ._client.scripts import Script, Scripts, Step
 from ._net.addresses import AddressLike
 from .client import BaseClient
@@ -131,7 +131,7 @@ class AsyncClient(BaseClient):
                     return
         finally:
             if not operation.is_done:
-                link.cancel(operation, late(step.timeout or link.idle_timeout))
+                link.give_up(operation, step.timeout)
 
 
 def _elements(tensor: object) -> int:

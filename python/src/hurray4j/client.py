@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ._arrays import packing
-from ._client.link import Link
+from ._client.link import Link, checked_seconds
 from ._client.scripts import Script, Scripts
 from ._net.addresses import AddressLike
 from .entry import Entry
@@ -36,7 +36,8 @@ class BaseClient:
     def allocate(self, dtype: object, shape: Sequence[int]) -> Tensor:
         """Returns a tensor of zeros in this connection's pool, to be filled and then sent.
 
-        Its first send copies nothing. `dtype` is a name, a NumPy type or a PyTorch type.
+        Sending it copies nothing, unless it has been written since its first send. `dtype` is a
+        name, a NumPy type or a PyTorch type.
         """
         self._link.check_open()
         return packing.allocate(self._link.memory, dtype, shape, zeroed=True)
@@ -92,7 +93,9 @@ class Client(BaseClient):
     ) -> NamedTensors[Tensor]:
         """Calls a method with named tensors, and returns its outputs and their metadata."""
         inputs = {} if inputs is None else inputs
-        return self._run(self._scripts.call(method, inputs, metadata, timeout))
+        operation = self._scripts.begin_call(method, inputs, metadata, timeout)
+        self._link.run(operation, timeout and checked_seconds("timeout", timeout))
+        return self._scripts.end_call(operation)
 
     def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
         """Returns once the server has taken the tensor. Later writes to it do not reach there."""

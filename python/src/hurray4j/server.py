@@ -173,8 +173,7 @@ class Server:
         self._is_draining = True
         self._acceptor.close()
         for connection in list(self._connections.values()):
-            with connection as session:
-                session.drain()
+            connection.act(connection.session.drain)
         self._loop.call_later(DRAIN_SECONDS if self._connections else 0, self._loop.stop)
 
     def _on_loop_exit(self, failure: BaseException | None) -> None:

@@ -29,7 +29,8 @@ class Tensor:
     received tensor's bytes were copied, as they are when they come through the socket.
     """
 
-    __slots__ = ("dtype", "shape", "copied", "_type", "_array", "_is_received", "__weakref__")
+    # Where a tensor from `allocate` starts.
+    _address: int | None = None
 
     def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
         self.dtype: str = dtype.name
@@ -106,7 +107,7 @@ class Tensor:
     def _forward_array(self) -> Array:
         """PyTorch has no negative strides, and given some by DLPack may end the process."""
         array = self._open_array()
-        return array.copy() if min(array.strides, default=0) < 0 else array
+        return array.copy() if array.ndim and min(array.strides) < 0 else array
 
 
 class NamedTensors(dict[str, _Value]):
@@ -117,7 +118,7 @@ class NamedTensors(dict[str, _Value]):
         tensors: Mapping[str, _Value] | Iterable[tuple[str, _Value]] = (),
         metadata: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(tensors)
+        dict.__init__(self, tensors)
         self.metadata: dict[str, str] = dict(metadata) if metadata else {}
 
     def close(self) -> None:
@@ -137,7 +138,7 @@ def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
     tensors = {}
     try:
         for name in incoming:
-            tensors[name] = Tensor(*views.view(incoming[name]), is_received=True)
+            tensors[name] = Tensor(*views.view(incoming[name]), True)
         return tensors
     except HurrayError as error:
         tensors.clear()

@@ -1,5 +1,6 @@
 """The element types that Hurray shares with NumPy and PyTorch."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy
@@ -19,10 +20,7 @@ class DataType(NamedTuple):
     torch_name: str
     carrier: numpy.dtype[Any]
     dlpack_code: int
-
-    @property
-    def is_in_numpy(self) -> bool:
-        return self.name in _IN_NUMPY
+    is_in_numpy: bool = False
 
 
 _IN_NUMPY = {
@@ -33,7 +31,7 @@ _IN_NUMPY = {
     "bool": _BOOL,
 }
 _TYPES = [
-    *(DataType(name, name, numpy.dtype(name), code) for name, code in _IN_NUMPY.items()),
+    *(DataType(name, name, numpy.dtype(name), code, True) for name, code in _IN_NUMPY.items()),
     DataType("bfloat16", "bfloat16", numpy.dtype("int16"), _BFLOAT),
     DataType("float8_e4m3", "float8_e4m3fn", numpy.dtype("uint8"), 10),
     DataType("float8_e5m2", "float8_e5m2", numpy.dtype("uint8"), 12),
@@ -49,12 +47,15 @@ _BY_CARRIER = {dtype.carrier: dtype for dtype in _TYPES if dtype.is_in_numpy}
 
 def of_numpy(dtype: numpy.dtype[Any]) -> DataType:
     """Returns the type whose values an array of `dtype` has, in either byte order."""
-    found = _BY_CARRIER.get(dtype if dtype.isnative else dtype.newbyteorder())
+    found = _BY_CARRIER.get(dtype)
+    if found is None and not dtype.isnative:
+        found = _BY_CARRIER.get(dtype.newbyteorder())
     if found is None:
         raise no_such_type(dtype)
     return found
 
 
+@functools.cache
 def of_torch(dtype: object) -> DataType:
     found = BY_TORCH_NAME.get(str(dtype).removeprefix("torch."))
     if found is None:

@@ -12,6 +12,8 @@ from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
 from .._protocol.buffers import Outgoing
 from .._protocol.descriptors import Descriptor
+from .._protocol.inbound import check_count, check_name
+from .._protocol.limits import MAX_CALL_TENSORS
 from ..errors import HurrayError, about, quote
 from ..tensor import Tensor
 from . import dtypes, sources, views
@@ -26,7 +28,9 @@ def allocate(memory: HostMemory, dtype: object, shape: Sequence[int], zeroed: bo
     # Booleans are packed on their way, so the pool would save no copy.
     buffer = private_bytes(size, True) if element is dtypes.BOOL else memory.allocate(size, zeroed)
     array: Array = numpy.ndarray(shape, element.carrier, buffer)
-    return Tensor(element, array, copied=False, is_received=False)
+    tensor = Tensor(element, array, copied=False, is_received=False)
+    tensor._address = address_of(array)
+    return tensor
 
 
 def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) -> Outgoing:
@@ -39,22 +43,43 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
     if dtype is dtypes.BOOL:
         packed = numpy.packbits(array.reshape(-1), bitorder="little")
         return place(memory, descriptor, packed, packed.dtype, stays_unchanged=True)
+    # An array that owns its data is no allocation, and finding an address takes long.
+    if memory is not None and memory.allocations.live and array.base is not None and array.size:
+        address = source._address if type(source) is Tensor else None
+        if address is None and _is_packed(array, dtype.carrier):
+            address = address_of(array)
+        if address and (filled := memory.allocations.freeze(address)):
+            return Outgoing(descriptor, filled)
     return place(memory, descriptor, array, dtype.carrier, stays_unchanged)
 
 
 def pack_all(
     memory: HostMemory | None, tensors: Mapping[str, Any], stays_unchanged: bool = False
 ) -> dict[str, Outgoing]:
-    check_mapping(tensors)
+    if type(tensors) is not dict:
+        check_mapping(tensors)
     packed = {}
     for name, source in tensors.items():
-        check_text("a tensor's name", name)
+        if type(name) is not str:
+            check_text("a tensor's name", name)
         try:
             packed[name] = pack(memory, source, stays_unchanged)
         except HurrayError as error:
             raise about(f"tensor {quote(name)}", error) from None
         except TypeError as error:
             raise TypeError(f"tensor {quote(name)}: {error}") from None
+    return packed
+
+
+def pack_for_call(
+    memory: HostMemory, tensors: Mapping[str, Any], stays_unchanged: bool = False
+) -> dict[str, Outgoing]:
+    """Packs the inputs or the outputs of a call, within its limits."""
+    check_mapping(tensors)
+    check_count(len(tensors), MAX_CALL_TENSORS)
+    packed = pack_all(memory, tensors, stays_unchanged)
+    for name in packed:
+        check_name(name)
     return packed
 
 
@@ -69,19 +94,18 @@ def place(
     size = descriptor.handle.byte_size
     if size == 0:
         return Outgoing(descriptor, memoryview(b""))
-    is_packed = array.flags.c_contiguous and array.dtype == carrier
-    if memory is not None:
-        if memory.allocations and is_packed:
-            if filled := memory.allocations.freeze(address_of(array)):
-                return Outgoing(descriptor, filled)
-        if block := memory.take_block(size):
-            numpy.ndarray(array.shape, carrier, block.segment.bytes, block.offset)[...] = array
-            return Outgoing(descriptor, block)
-    if is_packed and stays_unchanged:
+    if memory is not None and (block := memory.take_block(size)):
+        numpy.ndarray(array.shape, carrier, block.segment.bytes, block.offset)[...] = array
+        return Outgoing(descriptor, block)
+    if stays_unchanged and _is_packed(array, carrier):
         return Outgoing(descriptor, array.reshape(-1).view(numpy.uint8).data)
     copy = private_bytes(size)
     numpy.ndarray(array.shape, carrier, copy)[...] = array
     return Outgoing(descriptor, copy.data)
+
+
+def _is_packed(array: Array, carrier: numpy.dtype[Any]) -> bool:
+    return array.flags.c_contiguous and array.dtype == carrier
 
 
 def check_mapping(tensors: object) -> None:

@@ -1,12 +1,13 @@
 """Lays an array over a received buffer, as its descriptor says."""
 
+import functools
 import math
 import sys
 
 import numpy
 
-from .._protocol.buffers import Incoming
-from .._protocol.descriptors import ROW_MAJOR
+from .._protocol.buffers import Bytes, Incoming
+from .._protocol.descriptors import ROW_MAJOR, Descriptor
 from .._protocol.sections import DYNAMIC
 from ..errors import unsupported
 from . import dtypes
@@ -29,6 +30,22 @@ def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
 def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
     """Returns the type, the array, and whether the bytes have been copied on their way."""
     descriptor, buffer, copied = tensor
+    if len(descriptor.encoded) <= 256 and (plain := _plain_type(descriptor)):
+        return plain, numpy.ndarray(descriptor.shape, plain.carrier, buffer), copied
+    return _view(descriptor, buffer, copied)
+
+
+@functools.lru_cache(maxsize=1024)
+def _plain_type(descriptor: Descriptor) -> DataType | None:
+    """Returns the type of a tensor whose elements simply lie in order, or None for any other."""
+    dtype = dtypes.BY_NAME.get(descriptor.element.name)
+    if dtype is None or dtype is dtypes.BOOL or 0 in descriptor.shape:
+        return None
+    check_shape(descriptor.shape, dtype)
+    return dtype if descriptor.layout == ROW_MAJOR and not descriptor.byte_offset else None
+
+
+def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType, Array, bool]:
     shape, start = descriptor.shape, descriptor.byte_offset
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
     if dtype is None:

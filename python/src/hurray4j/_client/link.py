@@ -6,6 +6,7 @@ import selectors
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Iterable
 
 from .._memory import libc
@@ -21,6 +22,7 @@ from .._net.users import user_ids
 from .._protocol import client_session
 from .._protocol.client_session import ClientSession, Operation
 from ..errors import HurrayError, refusal
+from .caller_reads import CallerReads
 
 
 class Link:
@@ -55,6 +57,7 @@ class Link:
         self._connection = Connection(
             loop, channel, layer, self.memory, self.session, stall_timeout, _notify, loop.stop
         )
+        self._caller_reads = CallerReads(self._connection, channel.fileno())
         self._connection.start()
         loop.start()
         try:
@@ -73,31 +76,29 @@ class Link:
             raise self.session.closed_error()
 
     def start(self, operation: Operation) -> None:
-        with self._connection as session:
-            session.start(operation)
+        """Starts an operation whose caller will not read its answer."""
+        self._connection.act(self._start_for_loop, operation)
 
-    def progress_of(self, operation: Operation) -> int:
-        return self.session.progress_of(operation)
-
-    def cancel(self, operation: Operation, error: Exception) -> None:
-        with self._connection as session:
-            session.cancel(operation, error)
-            self._connection.stop_borrowing()
+    def give_up(self, operation: Operation, timeout: float | None) -> None:
+        """Cancels an operation that is not done."""
+        seconds = (self.idle_timeout or 0) if timeout is None else timeout
+        late = refusal("DEADLINE_EXCEEDED", f"there was no answer within {seconds:.3g} s")
+        self._connection.act(self._cancel, operation, late)
 
     def run(self, operation: Operation, timeout: float | None, may_idle: bool = False) -> None:
         """Starts an operation, and returns once it is done. Unless it `may_idle`, the client's
         own timeout applies where it has none."""
-        done = threading.Lock()
-        done.acquire()
-        operation.on_done = done.release
+        started = time.monotonic()
         try:
-            self.start(operation)
-            for seconds in self.waits(operation, timeout, may_idle):
-                if done.acquire(timeout=-1 if seconds is None else seconds):
-                    return
+            if self._connection.act(self._start_and_claim, operation):
+                self._caller_reads.read(operation)
+            if not operation.is_done:
+                left = timeout and max(0.0, started + timeout - time.monotonic())
+                self._sleep(operation, self.waits(operation, left, may_idle))
         finally:
             if not operation.is_done:
-                self.cancel(operation, late(timeout if timeout is not None else self.idle_timeout))
+                self.give_up(operation, timeout)
+        self._caller_reads.offer()
 
     def waits(
         self, operation: Operation, timeout: float | None, may_idle: bool
@@ -107,15 +108,17 @@ class Link:
             yield timeout
             return
         before = None
-        while before != (before := self.progress_of(operation)):
+        while before != (before := self.session.progress_of(operation)):
             yield self.idle_timeout
 
     def drain(self) -> None:
         """Begins to close. The connection ends once what changes a store is answered."""
-        if not self._connection.is_inherited:
-            with self._connection as session:
-                session.drain()
-                self._connection.stop_borrowing()
+        if self._connection.is_inherited:
+            return
+        if self._connection.is_locked_by_this_thread:
+            self._loop.post(self.drain)
+        else:
+            self._connection.act(self._drain)
             self._loop.post(lambda: self._loop.call_later(DRAIN_SECONDS, self._loop.stop))
 
     def abort(self) -> None:
@@ -123,7 +126,33 @@ class Link:
         self._loop.stop()
 
     def join(self) -> None:
-        self._loop.join()
+        if not self._connection.is_locked_by_this_thread:
+            self._loop.join()
+
+    def _start_for_loop(self, operation: Operation) -> None:
+        self.session.start(operation)
+        self._connection.loop_reads = True
+
+    def _start_and_claim(self, operation: Operation) -> bool:
+        self.session.start(operation)
+        return self._caller_reads.claim()
+
+    def _sleep(self, operation: Operation, waits: Iterable[float | None]) -> None:
+        done = threading.Lock()
+        done.acquire()
+        operation.on_done = done.release
+        for seconds in waits:
+            if operation.is_done or done.acquire(timeout=-1 if seconds is None else seconds):
+                return
+
+    def _cancel(self, operation: Operation, error: Exception) -> None:
+        self.session.cancel(operation, error)
+        self._connection.stop_borrowing()
+
+    def _drain(self) -> None:
+        self.session.drain()
+        self._connection.stop_borrowing()
+        self._connection.loop_reads = True
 
     def _on_loop_exit(self, failure: BaseException | None) -> None:
         reason = f"the I/O thread failed: {failure!r}" if failure else "the client is closed"
@@ -147,17 +176,18 @@ class Link:
             channel = connector.connect_side_channel(address, main, token, timeout)
         except OSError as failure:
             return f"cannot use the side channel {address.side_channel}: {failure}"
-        with self._connection as session:
-            if session.failure is None:
-                self.memory.use_side_channel(channel)
-            else:
-                channel.close()
+        self._connection.act(self._use_side_channel, channel)
         refused = self._shake_hands(client_session.attach(token), timeout)
         if refused is None:
             return None
-        with self._connection:
-            self.memory.close_side_channel()
+        self._connection.act(self.memory.close_side_channel)
         return str(refused)
+
+    def _use_side_channel(self, channel: socket.socket) -> None:
+        if self.session.failure is None:
+            self.memory.use_side_channel(channel)
+        else:
+            channel.close()
 
 
 def checked_seconds(name: str, seconds: float | None) -> float | None:
@@ -167,14 +197,9 @@ def checked_seconds(name: str, seconds: float | None) -> float | None:
     return None if seconds is None or seconds > threading.TIMEOUT_MAX / 2 else seconds
 
 
-def late(seconds: float | None) -> HurrayError:
-    return refusal("DEADLINE_EXCEEDED", f"there was no answer within {seconds or 0:.3g} s")
-
-
 def _notify(operation: Operation) -> None:
-    on_done, operation.on_done = operation.on_done, None
-    if on_done is not None:
-        on_done()
+    if operation.on_done is not None:
+        operation.on_done()
 
 
 def _tls_layer(address: addresses.Address, context: ssl.SSLContext | None) -> TlsLayer | None:

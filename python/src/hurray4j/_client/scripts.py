@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from .._arrays.packing import check_mapping, check_text, pack, pack_all
+from .._arrays.packing import check_mapping, check_text, pack, pack_all, pack_for_call
 from .._protocol import descriptors, element_types, envelopes, limits, messages, outbound
 from .._protocol.client_session import Answer, Operation
 from .._protocol.inbound import check_count, check_name
@@ -61,21 +61,32 @@ class Scripts:
         metadata: Mapping[str, str] | None,
         timeout: float | None,
     ) -> Script[NamedTensors[Tensor]]:
-        deadline = self._begin(timeout, method=method)
-        check_mapping(inputs)
-        check_count(len(inputs), limits.MAX_CALL_TENSORS)
+        operation = self.begin_call(method, inputs, metadata, timeout)
+        yield Step(operation, checked_seconds("timeout", timeout))
+        return self.end_call(operation)
+
+    def begin_call(
+        self,
+        method: str,
+        inputs: Mapping[str, Any],
+        metadata: Mapping[str, str] | None,
+        timeout: float | None,
+    ) -> Operation:
+        """With `end_call`, this lets Client make a call without the cost of a generator."""
+        self._link.check_open()
+        check_text("the method", method)
+        check_name(method)
+        micros = 0 if timeout is None else _micros_until(_deadline("timeout", timeout))
         if metadata is None and isinstance(inputs, NamedTensors):
             metadata = inputs.metadata
-        packed = pack_all(self._memory, inputs, self._caller_waits)
-        for name in method, *packed:
-            check_name(name)
-        envelope = envelopes.encode(
-            envelopes.CALL, method, len(packed), metadata, _micros_until(deadline)
-        )
+        packed = pack_for_call(self._memory, inputs, self._caller_waits)
+        envelope = envelopes.encode(envelopes.CALL, method, len(packed), metadata, micros)
         items = outbound.group(self._peer, envelope, packed)
-        operation = Operation(items, Answer.RESULT, max_tensors=limits.MAX_CALL_TENSORS)
-        result = yield from _perform(operation, deadline)
-        return NamedTensors(take_received(operation.tensors), result.metadata)
+        return Operation(items, Answer.RESULT, "", limits.MAX_CALL_TENSORS)
+
+    def end_call(self, operation: Operation) -> NamedTensors[Tensor]:
+        metadata = _result_of(operation).metadata
+        return NamedTensors(take_received(operation.tensors), metadata)
 
     def fetch(self, key: str, wait: float | None, timeout: float | None) -> Script[Tensor]:
         deadline = self._begin(timeout, key=key)
@@ -140,6 +151,10 @@ def _perform(
 ) -> Script[envelopes.Envelope]:
     timeout = None if deadline == math.inf else max(0.0, deadline - time.monotonic())
     yield Step(operation, timeout, may_idle)
+    return _result_of(operation)
+
+
+def _result_of(operation: Operation) -> envelopes.Envelope:
     try:
         if operation.error is not None:
             raise operation.error

@@ -11,7 +11,8 @@ import threading
 import time
 import weakref
 from collections import deque
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from . import libc
 from .regions import Region
@@ -138,16 +139,32 @@ os.register_at_fork(
 )
 
 
+class _Held:
+    """Stands for a region's owner for as long as forked children have the region."""
+
+    def __init__(self, owner: object, on_end: Callable[[Any], None]) -> None:
+        self._owner, self._on_end = owner, on_end
+
+    def __del__(self) -> None:
+        self._on_end(self._owner)
+
+
 class SharedRegion(Region):
-    """A region of shared memory, whose owner outlives the copies that forked children have."""
+    """A region of shared memory. `on_end` gets the owner once the arrays over it have gone, both
+    here and in forked children."""
 
-    __slots__ = ("_epoch",)
-    _forks = FORKS
+    __slots__ = ("_epoch", "_on_end")
+    # Finalizers use these, so they must outlive the module's globals when the interpreter exits.
+    _forks, _held = FORKS, _Held
 
-    def __init__(self, address: int, size: int, owner: object) -> None:
-        self._epoch = self._forks.epoch
-        super().__init__(address, size, owner)
+    def __init__(
+        self, address: int, size: int, owner: object, on_end: Callable[[Any], None]
+    ) -> None:
+        self._epoch, self._on_end = self._forks.epoch, on_end
+        Region.__init__(self, address, size, owner)
 
     def __del__(self) -> None:
         if self._forks.children:
-            self._forks.hold(self._epoch, self.owner)
+            self._forks.hold(self._epoch, self._held(self.owner, self._on_end))
+        else:
+            self._on_end(self.owner)

@@ -1,6 +1,7 @@
 """The host memory of one connection."""
 
 import socket
+import sys
 from collections import deque
 from collections.abc import Callable
 
@@ -10,7 +11,7 @@ from ..errors import HurrayError, about, refusal
 from .allocations import Allocations
 from .budget import Budget
 from .forks import FORKS
-from .peer_segments import PeerSegment
+from .peer_segments import Loan, PeerSegment, free_pages
 from .pool import Block, Pool
 from .regions import PrivateLanding, private_bytes
 from .side_channel import SideChannel
@@ -25,6 +26,8 @@ class HostMemory:
     from finalizers, when `take_ended_leases` has something new.
     """
 
+    _is_finalizing = staticmethod(sys.is_finalizing)
+
     def __init__(
         self,
         budget: Budget,
@@ -37,11 +40,9 @@ class HostMemory:
         self._find_side_channel = find_side_channel
         self._side: SideChannel | None = None
         self._segments: dict[int, PeerSegment] = {}
-        self._ended_leases: deque[int] = deque()
-
-    @property
-    def is_attached(self) -> bool:
-        return self._side is not None
+        self._ended: deque[Loan] = deque()
+        self._released: list[Loan] = []
+        self.is_attached = False
 
     def take_block(self, size: int) -> Block | None:
         """Returns pooled memory for a tensor, or None if it has to cross the socket."""
@@ -61,19 +62,28 @@ class HostMemory:
 
     def use_side_channel(self, channel: socket.socket) -> None:
         FORKS.expect_ranges()
-        self._side = SideChannel(channel)
+        self._side, self.is_attached = SideChannel(channel), True
 
     def close_side_channel(self) -> None:
-        side, self._side = self._side, None
+        side, self._side, self.is_attached = self._side, None, False
         if side is not None:
             side.close()
 
     def close(self) -> None:
-        """Gives up all that the user's tensors do not hold. The pool is closed separately."""
+        """Gives up all that the user's tensors do not hold."""
         self.on_lease_end = None
+        self.pool.close()
+        self.take_ended_leases()
+        self.tidy()
         self.close_side_channel()
         while self._segments:
             self._segments.popitem()[1].close()
+
+    def tidy(self) -> None:
+        """Frees the pages of the leases that have been released."""
+        if self._released:
+            released, self._released = self._released, []
+            free_pages(released)
 
     def attach(self, token: bytes) -> None:
         channel = self._find_side_channel(token)
@@ -87,7 +97,7 @@ class HostMemory:
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
         if locator.ipc_memory:
             raise refusal("DEVICE_UNAVAILABLE", "the locator names GPU memory")
-        segment = self._segment(locator.segment_id)
+        segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)
         borrowed = segment.borrow(locator.offset, size, locator.lease_id, self._end_lease)
         if locator.dedicated:
             self.retire(locator.segment_id)
@@ -111,17 +121,28 @@ class HostMemory:
                 segment.close_fd()
         return segment.is_sent
 
+    def has_news(self) -> bool:
+        return bool(self._ended or self.pool.retired)
+
     def take_ended_leases(self) -> list[int]:
-        return _drain(self._ended_leases)
+        ended, lease_ids = self._ended, []
+        while ended:
+            loan = ended.popleft()
+            self._released.append(loan)
+            lease_ids.append(loan.lease_id)
+        return lease_ids
 
     def take_retired_segments(self) -> list[int]:
-        return _drain(self.pool.retired)
+        retired = self.pool.retired
+        return [retired.popleft() for _ in range(len(retired))] if retired else []
 
-    def _end_lease(self, lease_id: int) -> None:
+    def _end_lease(self, loan: Loan) -> None:
         notify = self.on_lease_end
         if notify is not None:
-            self._ended_leases.append(lease_id)
+            self._ended.append(loan)
             notify()
+        elif not self._is_finalizing():
+            free_pages([loan])
 
     def _segment(self, segment_id: int) -> PeerSegment:
         segment = self._segments.get(segment_id) or self._find(segment_id)
@@ -139,8 +160,3 @@ class HostMemory:
                 raise ConnectionError(f"segment {sent[0]} was sent twice, or {most}")
             self._segments[sent[0]] = segment
         return self._segments.get(segment_id)
-
-
-def _drain(queue: deque[int]) -> list[int]:
-    # Other threads may append meanwhile.
-    return [queue.popleft() for _ in range(len(queue))] if queue else []

@@ -110,7 +110,7 @@ class Mapping:
 
     __slots__ = ("address", "size")
     # Finalizers use these, so they must outlive the module's globals when the interpreter exits.
-    _MADV_DONTNEED = 4
+    _MADV_DONTNEED, _MADV_POPULATE_READ = 4, 22
     _madvise = _bind("madvise", c_int, c_void_p, c_size_t, c_int)
     _munmap = _bind("munmap", c_int, c_void_p, c_size_t)
 
@@ -142,6 +142,10 @@ class Mapping:
         """Maps part of a shared mapping again. Unlike mmap, this works once the file is sealed."""
         address = _mremap(self.address + offset, 0, size, _MREMAP_MAYMOVE)
         return Mapping(_checked("mremap", address), size)
+
+    def populate(self) -> None:
+        """Maps all pages now, which is cheaper than a fault for each. Old kernels ignore it."""
+        self._madvise(self.address, self.size, self._MADV_POPULATE_READ)
 
     def make_private(self, fd: int, offset: int) -> None:
         """Replaces an alias in one step, so that later writes no longer reach the file."""

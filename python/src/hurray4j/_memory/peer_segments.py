@@ -9,6 +9,8 @@ import os
 import weakref
 from collections.abc import Callable
 
+import numpy
+
 from .._protocol.buffers import Bytes
 from ..errors import HurrayError, refusal
 from . import libc
@@ -16,6 +18,7 @@ from .budget import Budget, Charge
 from .forks import SharedRegion
 from .libc import PAGE, Mapping
 from .regions import Region, private_bytes
+from .written_pages import may_be_written
 
 # As many buffers with an alignment of 64 as can share a page of 4096 bytes, and one more.
 _MAX_WINDOWS = 65
@@ -34,31 +37,41 @@ class _Window:
     def is_free(self, first: int, end: int) -> bool:
         return self.taken.find(1, first - self.first, end - self.first) < 0
 
+    def free(self, start: int, end: int) -> None:
+        """Takes pages that are counted from the window's own start."""
+        offset, size = start * PAGE, (end - start) * PAGE
+        is_written = may_be_written(self.mapping.address + offset, size)
+        # If the user has locked the pages, their writes cannot be dropped, and they stay taken.
+        if not is_written or self.mapping.drop_writes(offset, size):
+            self.taken[start:end] = bytes(end - start)
 
-class _Loan:
-    """Takes the pages of one borrowed buffer. Its lease ends when nothing refers to it."""
 
-    __slots__ = ("_window", "_start", "_end", "_charge", "_lease_id", "_on_end")
-    _PAGE = PAGE
+class Loan:
+    """Takes pages of a window for one borrowed buffer, and keeps its segment charged."""
+
+    __slots__ = ("lease_id", "window", "start", "end", "charge")
 
     def __init__(
-        self,
-        window: _Window,
-        pages: tuple[int, int],
-        charge: Charge,
-        lease_id: int,
-        on_end: Callable[[int], None],
+        self, lease_id: int, window: _Window, first: int, end: int, charge: Charge
     ) -> None:
-        self._window, self._charge, self._lease_id, self._on_end = window, charge, lease_id, on_end
-        self._start, self._end = pages[0] - window.first, pages[1] - window.first
-        window.taken[self._start : self._end] = b"\1" * (self._end - self._start)
+        self.lease_id, self.window, self.charge = lease_id, window, charge
+        self.start, self.end = first - window.first, end - window.first
+        window.taken[self.start : self.end] = b"\1" * (end - first)
 
-    def __del__(self) -> None:
-        pages = self._end - self._start
-        # If the user has locked the pages, their writes cannot be dropped, and they stay taken.
-        if self._window.mapping.drop_writes(self._start * self._PAGE, pages * self._PAGE):
-            self._window.taken[self._start : self._end] = b"\0" * pages
-        self._on_end(self._lease_id)
+
+def free_pages(loans: list[Loan]) -> None:
+    """Drops what was written to the pages of these loans, and lets other buffers have them."""
+    window, start, end = loans[0].window, loans[0].start, loans[0].end
+    for loan in loans[1:]:
+        # The tensors of one call mostly lie side by side, and are then freed together.
+        if loan.window is window and loan.start == end:
+            end = loan.end
+        elif loan.window is window and loan.end == start:
+            start = loan.start
+        else:
+            window.free(start, end)
+            window, start, end = loan.window, loan.start, loan.end
+    window.free(start, end)
 
 
 class PeerSegment:
@@ -104,33 +117,32 @@ class PeerSegment:
             os.close(fd)
 
     def borrow(
-        self, offset: int, size: int, lease_id: int, on_end: Callable[[int], None]
+        self, offset: int, size: int, lease_id: int, on_end: Callable[[Loan], None]
     ) -> tuple[Bytes, bool]:
-        """Returns a buffer, and whether it is a copy. `on_end` gets the id when the lease ends."""
+        """Returns a buffer, and whether it is a copy. `on_end` gets the loan once no array needs
+        it, and must see that its pages are freed."""
         if self._fault:
             raise HurrayError(*self._fault)
         if offset + size > self._size:
             text = f"{size} bytes at {offset} pass the end of {self._name}, which has {self._size}"
             raise refusal("LOCATOR_OUT_OF_BOUNDS", text)
-        pages = offset // PAGE, -(-(offset + size) // PAGE)
-        window = self._window
-        if not window.is_free(*pages):
+        first, end = offset // PAGE, -(-(offset + size) // PAGE)
+        window, charge = self._window, self._charge() or self._charge_whole()
+        if window.taken.find(1, first, end) >= 0:
             if self._pristine is not None:
                 copy = private_bytes(size, charge=Charge(self._budget, size))
                 copy[:] = Region(self._pristine.address + offset, size, None).as_array()
-                on_end(lease_id)
+                on_end(Loan(lease_id, window, 0, 0, charge))
                 return copy, True
-            window = self._other_window(*pages)
-        loan = _Loan(window, pages, self._whole_charge(), lease_id, on_end)
+            window = self._other_window(first, end)
         address = window.mapping.address + offset - window.first * PAGE
-        return SharedRegion(address, size, loan).as_array(), False
+        loan = Loan(lease_id, window, first, end, charge)
+        return numpy.asarray(SharedRegion(address, size, loan, on_end)), False
 
-    def _whole_charge(self) -> Charge:
+    def _charge_whole(self) -> Charge:
         """A sealed segment cannot give pages back, so all of it counts while any part is held."""
-        charge = self._charge()
-        if charge is None:
-            charge = Charge(self._budget, self._size)
-            self._charge = weakref.ref(charge)
+        charge = Charge(self._budget, self._size)
+        self._charge = weakref.ref(charge)
         return charge
 
     def _other_window(self, first: int, end: int) -> _Window:

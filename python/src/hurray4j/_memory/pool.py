@@ -10,7 +10,7 @@ from ..errors import HurrayError, refusal
 from . import libc
 from .budget import Budget, Charge
 from .free_ranges import FreeRanges
-from .libc import Mapping
+from .libc import PAGE, Mapping
 from .regions import Region
 
 IDLE_SECONDS = 30.0
@@ -63,7 +63,8 @@ class Block:
         self.segment, self.segment_id, self.offset, self.size = segment, segment.id, offset, size
         self._returned = returned
         self.is_zeroed = offset >= segment.untouched_from
-        segment.untouched_from = max(segment.untouched_from, offset + size)
+        if offset + size > segment.untouched_from:
+            segment.untouched_from = offset + size
         segment.idle_since = None
 
     def __del__(self) -> None:
@@ -85,44 +86,54 @@ class Pool:
 
     def take(self, size: int) -> Block | None:
         """Returns None if the system gives no more shared memory. Raises NO_ROOM at our limit."""
-        size = libc.whole_pages(size)
-        is_small = size <= _SMALL_BLOCK
         with self._lock:
-            if self._is_closed:
-                return None
-            self._take_back()
-            for segment in self._by_size:
-                if segment.for_small_blocks == is_small:
-                    offset = segment.free.take(size)
-                    if offset is not None:
-                        return Block(segment, offset, size, self._returned)
-            try:
-                segment = self._grow(size, is_small)
-            except OSError:
-                return None
-            segment.free.take(size)
-            return Block(segment, 0, size, self._returned)
+            block = None if self._is_closed else self._take(-(-size // PAGE) * PAGE)
+        return None if self._is_closed else block
 
     def trim(self) -> None:
-        """Drops the segments that have been unused for IDLE_SECONDS."""
-        now = time.monotonic()
-        with self._lock:
+        """Drops the segments that have been unused for IDLE_SECONDS, unless the pool is busy."""
+        if not self._lock.acquire(blocking=False):
+            return
+        try:
             self._take_back()
+            now = time.monotonic()
             for segment in self._unused():
                 if segment.idle_since is None:
                     segment.idle_since = now
                 elif now - segment.idle_since >= IDLE_SECONDS:
                     self._drop(segment)
+        finally:
+            self._lock.release()
 
     def close(self) -> None:
-        """Ends all reuse, since the peer may go on reading what it was lent."""
-        with self._lock:
-            self.abandon()
+        """Ends all reuse, since the peer may go on reading what it was lent.
 
-    def abandon(self) -> None:
-        """Closes the pool without its lock, as a forked child must."""
+        It takes no lock: in a forked child or a signal handler, the holder would never let go.
+        """
         self._is_closed = True
         self._by_size, self._by_id = [], {}
+
+    def _take(self, size: int) -> Block | None:
+        returned = self._returned
+        if returned and returned[-1][2] == size:
+            # The same sizes come again and again, and the last block is still in the caches.
+            segment_id, offset, found = last = returned.pop()
+            if found == size and (reused := self._by_id.get(segment_id)):
+                return Block(reused, offset, size, returned)
+            returned.append(last)
+        self._take_back()
+        is_small = size <= _SMALL_BLOCK
+        for segment in self._by_size:
+            if segment.for_small_blocks == is_small:
+                start = segment.free.take(size)
+                if start is not None:
+                    return Block(segment, start, size, returned)
+        try:
+            segment = self._grow(size, is_small)
+        except OSError:
+            return None
+        segment.free.take(size)
+        return Block(segment, 0, size, returned)
 
     def _take_back(self) -> None:
         while self._returned:
@@ -160,7 +171,7 @@ class Pool:
                 self._drop(segment)
 
     def _drop(self, segment: PoolSegment) -> None:
-        self._by_size.remove(segment)
-        del self._by_id[segment.id]
+        self._by_size = [other for other in self._by_size if other is not segment]
+        self._by_id.pop(segment.id, None)
         if segment.is_sent:
             self.retired.append(segment.id)

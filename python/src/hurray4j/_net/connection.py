@@ -20,10 +20,9 @@ from .tls import TlsLayer
 HANDSHAKE_SECONDS = 10.0
 DRAIN_SECONDS = 30.0
 
-# A release waits this long for another message to travel with.
-_RELEASE_SECONDS = 0.002
-# No event says that a full side channel has room again, so it is tried this often.
-_RETRY_SECONDS = 0.005
+# A release waits this long for another message to travel with. No event says that a full side
+# channel has room again, so that is also tried this often.
+_FLUSH_SECONDS = 0.005
 # Closing a socket at once could make the peer lose what it has not yet read.
 _LINGER_SECONDS = 1.0
 # One thread writes no more than this before it lets others have the connection.
@@ -33,13 +32,13 @@ _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 log = logging.getLogger("hurray4j")
 
 _Session = TypeVar("_Session", bound=Session[Any])
+_Result = TypeVar("_Result")
 
 
 class Connection(Generic[_Session]):
-    """Any thread may act on the session, within `with connection as session`.
+    """Any thread may use the session, through `act`.
 
-    On leaving that block the same thread writes as much as the socket takes without waiting, and
-    passes the session's events to `on_event`. The loop's thread reads, and writes the rest.
+    The loop's thread writes what the socket did not take at once, and reads while `loop_reads`.
     """
 
     def __init__(
@@ -55,18 +54,19 @@ class Connection(Generic[_Session]):
     ) -> None:
         self.loop, self.tls, self.memory, self.session = loop, tls, memory, session
         self.is_inherited = False
+        self.loop_reads = True
         self._socket = channel
         self._on_event, self._on_closed = on_event, on_closed
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._watchdog = Watchdog(stall_timeout)
         self._unsent: list[Chunk] = []
         self._read = self._written = 0
         self._interest = 0
         self._has_more = self._is_flush_due = self._cannot_write = False
-        self._is_ending = self._is_closed = False
+        self._is_acting = self._is_ending = self._is_closed = False
         self._expiry = float("inf")
         channel.setblocking(False)
-        memory.on_lease_end = lambda: self._flush_within(_RELEASE_SECONDS)
+        memory.on_lease_end = self._flush_soon
         FORKS.register(self)
 
     def start(self) -> None:
@@ -75,26 +75,59 @@ class Connection(Generic[_Session]):
         self._watch()
         self.loop.call_later(self._watchdog.interval, self._tick)
 
-    def __enter__(self) -> _Session:
+    def act(self, action: Callable[..., _Result], *arguments: object) -> _Result:
+        """Runs `action` with the lock, and writes as much as the socket takes without waiting.
+        Then, without the lock, it passes the session's events to `on_event`."""
         if self.is_inherited:
             raise ConnectionError("this connection belongs to the parent process; open another")
-        self._lock.acquire()
-        return self.session
-
-    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
-        session = self.session
+        session, events = self.session, None
         try:
-            if kind is not None:
-                self._interrupt(kind)
-            self._flush()
-        except BaseException as interruption:
-            self._interrupt(type(interruption))
-            raise
+            with self._lock:
+                if self._is_acting:
+                    raise RuntimeError("a signal handler used the client that it had interrupted")
+                try:
+                    self._is_acting = True
+                    result = action(*arguments)
+                    self._flush()
+                    return result
+                except BaseException as interruption:
+                    self._interrupt(type(interruption))
+                    raise
+                finally:
+                    self._is_acting = False
+                    if session.events:
+                        events, session.events = session.events, []
         finally:
-            events, session.events = session.events, []
-            self._lock.release()
-            for event in events:
-                self._on_event(event)
+            if events:
+                for event in events:
+                    self._on_event(event)
+
+    @property
+    def is_locked_by_this_thread(self) -> bool:
+        """Whether a signal handler has interrupted `act`."""
+        return bool(self._lock._is_owned())  # type: ignore[attr-defined]
+
+    def read(self) -> None:
+        """Gives the session what the socket has, without waiting. It needs the lock."""
+        if self._is_closed:
+            return
+        buffer = self.loop.read_buffer
+        try:
+            size = self._socket.recv_into(buffer)
+        except BlockingIOError:
+            return
+        except OSError as failure:
+            if failure.errno is None:
+                raise  # A signal handler has raised it.
+            self._end(ConnectionResetError(f"the connection broke: {failure.strerror}"))
+            return
+        self._read += size
+        if size == 0:
+            self._end(ConnectionResetError("the peer closed the connection"))
+        elif self.tls is None:
+            self.session.receive(buffer[:size])
+        elif self.session.failure is None:
+            self._decrypt(self.tls, buffer[:size])
 
     def stop_borrowing(self) -> None:
         """Copies the unsent part of a frame, whose owner may now change it. It needs the lock."""
@@ -109,15 +142,9 @@ class Connection(Generic[_Session]):
 
     def close(self, failure: OSError) -> None:
         """Ends the connection at once. It runs on the loop's thread."""
-        if self._is_closed:
-            return
-        with self as session:
-            session.fail(failure)
-            self._is_closed = True
-            self.loop.watch(self._socket, 0, self._on_ready)
-            self.memory.pool.close()
-            self._release_resources()
-        self._on_closed()
+        if not self._is_closed:
+            self.act(self._close, failure)
+            self._on_closed()
 
     def before_fork(self) -> None:
         self.memory.allocations.freeze_all()
@@ -125,10 +152,15 @@ class Connection(Generic[_Session]):
     def after_fork_in_child(self) -> None:
         """Closes the child's descriptors, so that the peer still notices if the parent dies."""
         self.is_inherited = self._is_closed = True
-        self.memory.allocations.freeze_all()
-        self.memory.pool.abandon()
+        self.memory.allocations.freeze_all_in_child()
         self._release_resources()
         self.loop.abandon()
+
+    def _close(self, failure: OSError) -> None:
+        self.session.fail(failure)
+        self._is_closed = True
+        self.loop.watch(self._socket, 0, self._on_ready)
+        self._release_resources()
 
     def _release_resources(self) -> None:
         self._socket.close()
@@ -138,7 +170,9 @@ class Connection(Generic[_Session]):
 
     def _interrupt(self, kind: type[BaseException]) -> None:
         """Ends the connection after an exception that may have come in the middle of a message."""
-        failure = ConnectionAbortedError(f"the connection was interrupted by {kind.__name__}")
+        self._end(ConnectionAbortedError(f"the connection was interrupted by {kind.__name__}"))
+
+    def _end(self, failure: OSError) -> None:
         self._cannot_write = True
         self.session.fail(failure)
         self.loop.post(lambda: self.close(failure))
@@ -147,28 +181,36 @@ class Connection(Generic[_Session]):
         if self._is_closed:
             return
         session = self.session
-        try:
-            self._write()
-        except ConnectionError as broken:
-            session.fail(broken)  # The side channel has broken.
+        if self._has_more or self.tls or session.has_output():
+            try:
+                self._write()
+            except ConnectionError as broken:
+                session.fail(broken)  # The side channel has broken.
+            # The peer is at work now, so this costs it no time.
+            self.memory.tidy()
+            if not self._has_more and session.outbox.turns:
+                self._flush_soon()
         if self._wanted_events() != self._interest:
             self.loop.post(self._watch)
-        if session.outbox.open_transfers and not self._has_more:
-            self._flush_within(_RETRY_SECONDS)
-        is_drained = session.is_draining and session.is_idle and not self._has_more
-        if (session.failure or is_drained) and not self._is_ending:
-            self._is_ending = True
-            self.loop.post(self._linger)
+        if session.failure or (session.is_draining and session.is_idle and not self._has_more):
+            if not self._is_ending:
+                self._is_ending = True
+                self.loop.post(self._linger)
 
     def _write(self) -> None:
-        stop = self._written + _TURN_BYTES
+        stop, channel = self._written + _TURN_BYTES, self._socket
         self._has_more = False
         while not self._cannot_write:
             unsent = self._unsent = self._unsent or self._take_output()
             if not unsent:
                 return
             try:
-                sent = 0 if self._written > stop else self._socket.sendmsg(unsent, (), _NO_SIGNAL)
+                if self._written > stop:
+                    sent = 0
+                elif len(unsent) == 1:
+                    sent = channel.send(unsent[0], _NO_SIGNAL)
+                else:
+                    sent = channel.sendmsg(unsent, (), _NO_SIGNAL)
             except BlockingIOError:
                 sent = 0
             except OSError:
@@ -176,11 +218,14 @@ class Connection(Generic[_Session]):
                 self._cannot_write = True
                 return
             self._written += sent
-            while unsent and sent >= len(unsent[0]):
-                sent -= len(unsent.pop(0))
+            while unsent and sent >= (size := len(unsent[0])):
+                sent -= size
+                del unsent[0]
             if unsent:
                 unsent[0] = memoryview(unsent[0])[sent:]
                 self._has_more = True
+                return
+            if not (self.tls or self.session.has_output()):
                 return
 
     def _take_output(self) -> list[Chunk]:
@@ -189,8 +234,11 @@ class Connection(Generic[_Session]):
         return self.tls.encrypt(self.session.take_output() if self.tls.is_ready else [])
 
     def _wanted_events(self) -> int:
-        reads = self.session.wants_input or self._cannot_write or self._is_ending
-        return (EVENT_READ if reads else 0) | (EVENT_WRITE if self._has_more else 0)
+        if self._cannot_write or self._is_ending:
+            return EVENT_READ | (EVENT_WRITE if self._has_more else 0)
+        if self._has_more:
+            return EVENT_WRITE | (EVENT_READ if self.loop_reads and self.session.wants_input else 0)
+        return EVENT_READ if self.loop_reads else 0
 
     def _watch(self) -> None:
         with self._lock:
@@ -199,69 +247,52 @@ class Connection(Generic[_Session]):
                 self.loop.watch(self._socket, self._interest, self._on_ready)
 
     def _on_ready(self, events: int) -> None:
-        if self._is_closed:
-            return
-        buffer, size = self.loop.read_buffer, 0
-        if events & EVENT_READ:
-            try:
-                size = self._socket.recv_into(buffer)
-                if size == 0:
-                    raise ConnectionResetError("the peer closed the connection")
-            except BlockingIOError:
-                pass
-            except OSError as failure:
-                reason = f"the connection broke: {failure.strerror}" if failure.errno else failure
-                self.close(ConnectionResetError(str(reason)))
-                return
         try:
-            with self as session:
-                self._read += size
-                if size and session.failure is None:
-                    self._receive(buffer[:size])
+            self.act(self._read_if_wanted if events & EVENT_READ else _nothing)
         except Exception:
             log.exception("a connection failed, and is closed")
             self.close(ConnectionAbortedError("the connection failed unexpectedly"))
 
-    def _receive(self, data: memoryview) -> None:
-        if self.tls is None:
-            self.session.receive(data)
-            return
+    def _read_if_wanted(self) -> None:
+        if self.loop_reads or self._cannot_write or self._is_ending:
+            self.read()
+
+    def _decrypt(self, tls: TlsLayer, data: memoryview) -> None:
         try:
-            for plain in self.tls.decrypt(data):
+            for plain in tls.decrypt(data):
                 self.session.receive(plain)
         except OSError as failure:
-            self.tls.is_ready = False
+            tls.is_ready = False
             self.session.fail(ConnectionError(f"TLS failed: {failure}"))
 
-    def _flush_within(self, seconds: float) -> None:
+    def _flush_soon(self) -> None:
         """Finalizers call this, so it leaves the lock and the socket to the loop's thread."""
         if not self._is_flush_due:
             self._is_flush_due = True
-            self.loop.post(lambda: self.loop.call_later(seconds, self._flush_due))
+            self.loop.post(lambda: self.loop.call_later(_FLUSH_SECONDS, self._flush_due))
 
     def _flush_due(self) -> None:
         self._is_flush_due = False
-        with self:
-            pass
+        self.act(_nothing)
 
     def _tick(self) -> None:
-        if self._is_closed:
-            return
-        self.memory.pool.trim()
-        with self as session:
-            if session.is_greeted:
-                is_blocked = self._has_more or session.outbox.open_transfers > 0
-                self._watchdog.check(session, self._read, self._written, is_blocked)
-            elif time.monotonic() > self._handshake_deadline:
-                text = f"the handshake took more than {HANDSHAKE_SECONDS:g} s"
-                session.abort(refusal("CONNECTION_STALLED", text))
-        self._expire()
-        self.loop.call_later(self._watchdog.interval, self._tick)
+        if not self._is_closed:
+            self.memory.pool.trim()
+            self.act(self._check_peer)
+            self._expire()
+            self.loop.call_later(self._watchdog.interval, self._tick)
+
+    def _check_peer(self) -> None:
+        if self.session.is_greeted:
+            is_blocked = self._has_more or bool(self.session.outbox.turns)
+            self._watchdog.check(self.session, self._read, self._written, is_blocked)
+        elif time.monotonic() > self._handshake_deadline:
+            text = f"the handshake took more than {HANDSHAKE_SECONDS:g} s"
+            self.session.abort(refusal("CONNECTION_STALLED", text))
 
     def _expire(self) -> None:
         now = time.monotonic()
-        with self as session:
-            deadline = session.expire(now)
+        deadline = self.act(self.session.expire, now)
         if self._expiry <= now:
             self._expiry = float("inf")
         if deadline is not None:
@@ -270,13 +301,19 @@ class Connection(Generic[_Session]):
     def _linger(self) -> None:
         """Stops writing, and waits a moment for the peer to close its end."""
         closed = ConnectionError("the connection is closed")
-        with self as session:
-            session.fail(closed)
-            self._cannot_write = True
-            try:
-                self._socket.shutdown(socket.SHUT_WR)
-            except OSError:
-                pass  # The peer has gone already.
+        self.act(self._stop_writing, closed)
         # A peer that has stalled will not close its end.
         is_stalled = str(self.session.failure).startswith("CONNECTION_STALLED")
         self.loop.call_later(0 if is_stalled else _LINGER_SECONDS, lambda: self.close(closed))
+
+    def _stop_writing(self, failure: OSError) -> None:
+        self.session.fail(failure)
+        self._cannot_write = True
+        try:
+            self._socket.shutdown(socket.SHUT_WR)
+        except OSError:
+            pass  # The peer has gone already.
+
+
+def _nothing() -> None:
+    pass

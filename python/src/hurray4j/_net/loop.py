@@ -12,6 +12,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from .standby import Standby
+
 _READ_BYTES = 256 << 10
 
 log = logging.getLogger("hurray4j")
@@ -44,6 +46,9 @@ class Loop:
         os.set_blocking(self._wake_writer, False)
         selector.register(self._wake_reader, selectors.EVENT_READ, self._run_posted)
         self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
+        self._standby = Standby(self._run)
+        self._task: Callable[[], None] | None = None
+        self._ended = threading.Event()
 
     def start(self) -> None:
         self._thread.start()
@@ -66,11 +71,18 @@ class Loop:
 
     def join(self, timeout: float | None = None) -> bool:
         """Returns whether the loop has ended."""
-        if not self._is_closed and self._thread is threading.current_thread():
-            return False
-        if not self._is_finalizing():
-            self._thread.join(timeout)
+        is_callback = self._thread is threading.current_thread() and not self._standby.is_in_task
+        if not (self._is_closed or is_callback or self._is_finalizing()):
+            self._ended.wait(timeout)
         return self._is_closed
+
+    def try_to_run(self, task: Callable[[], None]) -> bool:
+        """Has this thread run `task` after this turn, unless it has one already. If the task takes
+        long, another thread takes over the loop."""
+        if self._task is not None or not self._standby.prepare():
+            return False
+        self._task = task
+        return True
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> None:
         heapq.heappush(self._timers, (time.monotonic() + seconds, next(self._order), callback))
@@ -94,10 +106,12 @@ class Loop:
             self._on_exit = None
 
     def _run(self) -> None:
-        failure = None
+        self._thread, failure = threading.current_thread(), None
         try:
             while not self._is_stopping:
                 self._turn()
+                if self._task is not None and not self._standby.run(self._take_task()):
+                    return
         except BaseException as unexpected:
             log.exception("the I/O thread failed, so its connections are closed")
             failure = unexpected
@@ -107,6 +121,13 @@ class Loop:
         finally:
             with self._wake_lock:
                 self.abandon()
+            self._standby.stop()
+            self._ended.set()
+
+    def _take_task(self) -> Callable[[], None]:
+        task, self._task = self._task, None
+        assert task is not None
+        return task
 
     def _turn(self) -> None:
         timers = self._timers

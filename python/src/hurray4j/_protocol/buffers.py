@@ -79,6 +79,9 @@ class Memory(Protocol):
     def share(self, shared: SharedRange) -> bool:
         """Makes sure that the peer has the range's segment. False means that it must wait."""
 
+    def has_news(self) -> bool:
+        """Whether either of the next two methods would return something."""
+
     def take_ended_leases(self) -> list[int]:
         """Returns the ids of the borrowed buffers that have been dropped since the last call."""
 

@@ -15,7 +15,7 @@ from .messages import CONTROL_STREAM
 from .outbound import Item
 from .session import Session
 
-_FIRST_STREAM, _LAST_STREAM = CONTROL_STREAM + 1, (1 << 32) - 1
+_LAST_STREAM = (1 << 32) - 1
 
 
 class Answer(enum.Enum):
@@ -26,6 +26,9 @@ class Answer(enum.Enum):
     ACK = enum.auto()
     TENSOR = enum.auto()
     RESULT = enum.auto()
+
+
+_HANDSHAKE = Answer.HELLO, Answer.ATTACH
 
 
 class Operation:
@@ -116,10 +119,10 @@ class ClientSession(Session[Operation]):
 
     def _send(self, operation: Operation) -> None:
         stream = CONTROL_STREAM
-        if operation.answer not in (Answer.HELLO, Answer.ATTACH):
-            stream = self._last_stream
-            while stream == self._last_stream or stream in self._open:
-                stream = _FIRST_STREAM if stream == _LAST_STREAM else stream + 1
+        if operation.answer not in _HANDSHAKE:
+            stream = self._last_stream % _LAST_STREAM + 1
+            while stream == CONTROL_STREAM or stream in self._open:
+                stream = stream % _LAST_STREAM + 1
             self._last_stream = stream
         operation.stream = stream
         self._open[stream] = operation

@@ -44,7 +44,7 @@ class Header(NamedTuple):
     shape: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Descriptor:
     """A valid descriptor. `strides` count elements, and are filled in for every layout."""
 

@@ -1,12 +1,13 @@
 """The envelope of spec/envelope.proto, which locates buffers and names operations."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import quote, refusal
 from . import protobuf
 from .cursor import decode_text
-from .protobuf import number, sized
+from .protobuf import number, read_varint, sized, varint
 
 ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
 LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL = range(8, 13)
@@ -27,10 +28,14 @@ _NUMBERS = {
 }
 _BYTES = {_TOKEN: "token", _IPC_MEMORY: "ipc_memory", _LISTING: "listing"}
 _TEXTS = {_NAME: "name", _AFTER: "after"}
+_REMEMBERED_BYTES = 128
+_MORE_LEASES_KEY, _TIMEOUT_KEY = varint(_MORE_LEASES << 3), varint(_TIMEOUT_MICROS << 3)
+# How a locator and a release begin: the kind, and the key of the lease id.
+_LEASE_STARTS = _LOCATE_START, _RELEASE_START = b"\x08\x02\x18", b"\x08\x03\x18"
 
 
 class Envelope:
-    """A decoded envelope. A field that was left out has the class's value."""
+    """A decoded envelope, which nobody may change. A missing field has the value below."""
 
     kind = lease_id = segment_id = offset = dedicated = more_leases = 0
     count = timeout_micros = device_tag = 0
@@ -47,6 +52,23 @@ class ListedTensor(NamedTuple):
 
 
 def decode(payload: bytes) -> Envelope:
+    """Peers send the same few envelopes again and again, so short ones are remembered. A locator
+    or a release has a new lease id each time, so what follows that is remembered."""
+    if len(payload) > _REMEMBERED_BYTES:
+        return _decode(payload)
+    if payload[:3] not in _LEASE_STARTS:
+        return _decode_remembered(payload)
+    try:
+        lease_id, at = read_varint(payload, 3)
+    except IndexError:
+        return _decode(payload)
+    envelope = Envelope()
+    rest = _decode_remembered(payload[:2] + payload[at:]).__dict__
+    envelope.__dict__ = {"lease_id": lease_id, **rest}
+    return envelope
+
+
+def _decode(payload: bytes) -> Envelope:
     envelope = Envelope()
     fields = envelope.__dict__
     for field, value in protobuf.decode(payload):
@@ -60,6 +82,9 @@ def decode(payload: bytes) -> Envelope:
         elif field == _METADATA:
             _add_metadata(fields.setdefault("metadata", {}), dict(protobuf.decode(value)))
     return envelope
+
+
+_decode_remembered = functools.lru_cache(maxsize=1024)(_decode)
 
 
 def _add_metadata(metadata: dict[str, str], pair: dict[int, protobuf.Field]) -> None:
@@ -94,12 +119,17 @@ def attach(token: bytes = b"") -> bytes:
 
 
 def locate(lease_id: int, segment_id: int, offset: int) -> bytes:
-    place = number(_SEGMENT_ID, segment_id) + number(_OFFSET, offset)
-    return number(_KIND, LOCATE) + number(_LEASE_ID, lease_id) + place
+    return _LOCATE_START + varint(lease_id) + _place(segment_id, offset)
+
+
+@functools.lru_cache(maxsize=1024)
+def _place(segment_id: int, offset: int) -> bytes:
+    return number(_SEGMENT_ID, segment_id) + number(_OFFSET, offset)
 
 
 def release(lease_id: int, more_leases: int) -> bytes:
-    return number(_KIND, RELEASE) + number(_LEASE_ID, lease_id) + number(_MORE_LEASES, more_leases)
+    start = _RELEASE_START + varint(lease_id)
+    return start + _MORE_LEASES_KEY + varint(more_leases) if more_leases else start
 
 
 def retire(segment_id: int) -> bytes:
@@ -115,16 +145,23 @@ def encode(
     after: str | None = None,
 ) -> bytes:
     """Encodes an operation, a result or a name."""
-    out = number(_KIND, kind)
-    if name:
-        out += sized(_NAME, name.encode())
-    out += number(_COUNT, count)
-    for key, value in (metadata or {}).items():
-        if not isinstance(key, str) or not isinstance(value, str):
-            raise TypeError(f"metadata maps str to str; found {key!r}: {type(value).__name__}")
-        out += sized(_METADATA, sized(1, key.encode()) + sized(2, value.encode()))
-    out += number(_TIMEOUT_MICROS, timeout_micros)
+    out = (_start_remembered if len(name) <= _REMEMBERED_BYTES else _start)(kind, name, count)
+    if metadata:
+        for key, value in metadata.items():
+            if not isinstance(key, str) or not isinstance(value, str):
+                raise TypeError(f"metadata maps str to str; found {key!r}: {type(value).__name__}")
+            out += sized(_METADATA, sized(1, key.encode()) + sized(2, value.encode()))
+    if timeout_micros:
+        out += _TIMEOUT_KEY + varint(timeout_micros)
     return out if after is None else out + sized(_AFTER, after.encode())
+
+
+def _start(kind: int, name: str, count: int) -> bytes:
+    named = sized(_NAME, name.encode()) if name else b""
+    return number(_KIND, kind) + named + number(_COUNT, count)
+
+
+_start_remembered = functools.lru_cache(maxsize=1024)(_start)
 
 
 def listing_entry(tensor: ListedTensor) -> bytes:

@@ -5,12 +5,17 @@ from typing import Protocol
 from .limits import MAX_MESSAGE_BYTES
 from .messages import DATA, DATA_HEADER, HEADER
 
+Message = tuple[int, int, bytes]  # The type, the stream and the payload.
+
 _NOTHING = memoryview(b"")
+_HEADER_BYTES, _read_header = HEADER.size, HEADER.unpack_from
+# Slicing bytes is quicker than slicing a view, so a read up to this size is copied first.
+_COPIED_BYTES = 2048
 
 
 class FrameSink(Protocol):
-    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
-        """Takes a whole message. A data frame comes here only if it is too short to be one."""
+    def on_messages(self, batch: list[Message]) -> None:
+        """Takes whole messages. A data frame comes here only if it is too short to be one."""
 
     def on_oversized(self, stream: int, length: int) -> None:
         """Learns of a message whose payload is being skipped."""
@@ -54,27 +59,31 @@ class FrameDecoder:
 
     def _split(self, data: memoryview, sink: FrameSink) -> memoryview:
         """Takes messages until one has a payload that is not buffered, and returns the rest."""
-        at, end = 0, len(data)
-        while at < end:
-            wanted = HEADER.size
-            if end - at < wanted:
-                break
-            kind, stream, length = HEADER.unpack_from(data, at)
+        at, end, wanted = 0, len(data), _HEADER_BYTES
+        source = data.tobytes() if end <= _COPIED_BYTES else None
+        batch: list[Message] = []
+        while at + _HEADER_BYTES <= end:
+            kind, stream, length = _read_header(data, at)
+            start = at + _HEADER_BYTES
             if length > MAX_MESSAGE_BYTES:
+                sink.on_messages(batch)
                 self._unread, self._data_stream = length, None
                 sink.on_oversized(stream, length)
-                return data[at + wanted :]
+                return data[start:]
             is_data = kind == DATA and length >= 8
-            wanted += 8 if is_data else length
-            if end - at < wanted:
+            stop = start + (8 if is_data else length)
+            if stop > end:
+                wanted = stop - at
                 break
             if is_data:
+                sink.on_messages(batch)
                 self._unread, self._data_stream = length - 8, stream
                 sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
-                return data[at + wanted :]
-            sink.on_message(kind, stream, data[at + HEADER.size : at + wanted].tobytes())
-            at += wanted
+                return data[stop:]
+            batch.append((kind, stream, source[start:stop] if source else bytes(data[start:stop])))
+            at = stop
         if at < end:
             self._partial += data[at:]
             self._wanted = wanted
+        sink.on_messages(batch)
         return _NOTHING

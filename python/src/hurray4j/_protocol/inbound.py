@@ -1,9 +1,11 @@
 """Assembles the tensors that arrive on one stream."""
 
+import functools
+
 import numpy
 
 from ..errors import HurrayError, quote, refusal
-from . import descriptors, handles
+from . import descriptors, handles, messages
 from .buffers import Bytes, Incoming, Landing, Memory
 from .descriptors import Descriptor
 from .envelopes import Envelope
@@ -11,6 +13,7 @@ from .limits import MAX_NAME_BYTES
 
 # What the objects that describe one tensor take, beside its name and its encoded descriptor.
 _TENSOR_OVERHEAD_BYTES = 256
+_REMEMBERED_BYTES = 256
 
 
 class InboundTransfer:
@@ -24,7 +27,7 @@ class InboundTransfer:
         self.name = key
         self.header_bytes = 0
         self.progress = 0
-        self._count = count
+        self.count = count
         self._limits_names = limits_names
         self._descriptor: Descriptor | None = None
         self._landing: Landing | None = None
@@ -44,19 +47,7 @@ class InboundTransfer:
         """Returns how many bytes this adds to `header_bytes`."""
         if self.name is None or self._descriptor is not None:
             raise _unexpected("a descriptor came without a name, or within a tensor")
-        descriptor = descriptors.decode(encoded)
-        if len(descriptor.encoded) != len(encoded):
-            text = f"descriptor_length is {len(descriptor.encoded)}; the message has {len(encoded)}"
-            raise refusal("MESSAGE_MALFORMED", text)
-        handle = descriptor.handle
-        if handle.device != handles.CPU or handle.memory_class != handles.STANDARD:
-            handles.check_context(handle, "ipc")
-            device = handles.tag_name(handles.DEVICES, handle.device)
-            place = f"{handles.tag_name(handles.MEMORY_CLASSES, handle.memory_class)} {device}"
-            raise refusal("DEVICE_UNAVAILABLE", f"it is in {place} memory; we take standard cpu")
-        if total != handle.byte_size:
-            raise _wrong_length(f"the total is {total}; the buffer has {handle.byte_size} bytes")
-        self._descriptor = descriptor
+        self._descriptor = _checked(encoded, total)
         added = len(self.name) + len(encoded) + _TENSOR_OVERHEAD_BYTES
         self.header_bytes += added
         return added
@@ -105,12 +96,59 @@ class InboundTransfer:
         self.name = self._descriptor = self._landing = self._located = None
         self._filled = 0
         self.progress += 1
-        return len(self.tensors) == self._count
+        return len(self.tensors) == self.count
+
+    def take_located(
+        self, name: str, message: bytes, locator: Envelope, memory: Memory
+    ) -> int | None:
+        """Does the work of a tensor's name, descriptor, locator and end, and returns what that adds
+        to `header_bytes`. If anything is out of the ordinary it does nothing, and returns None."""
+        if (
+            self.name is not None
+            or name in self.tensors
+            or len(name) > MAX_NAME_BYTES // 4
+            or len(message) > _REMEMBERED_BYTES
+        ):
+            return None
+        try:
+            descriptor = _described_by(message)
+            handle = descriptor.handle
+            if not handle.byte_size or locator.offset % handle.alignment:
+                return None
+            buffer, copied = memory.borrow(locator, handle.byte_size)
+        except HurrayError:
+            return None
+        self.tensors[name] = Incoming(descriptor, buffer, copied)
+        added = len(name) + len(message) + _TENSOR_OVERHEAD_BYTES
+        self.header_bytes += added
+        self.progress += 1
+        return added
 
     def _open_descriptor(self, arrival: str) -> Descriptor:
         if self._descriptor is None:
             raise _unexpected(f"{arrival} came before a descriptor")
         return self._descriptor
+
+
+def _checked(encoded: bytes, total: int) -> Descriptor:
+    descriptor = descriptors.decode(encoded)
+    if len(descriptor.encoded) != len(encoded):
+        text = f"descriptor_length is {len(descriptor.encoded)}; the message has {len(encoded)}"
+        raise refusal("MESSAGE_MALFORMED", text)
+    handle = descriptor.handle
+    if handle.device != handles.CPU or handle.memory_class != handles.STANDARD:
+        handles.check_context(handle, "ipc")
+        device = handles.tag_name(handles.DEVICES, handle.device)
+        place = f"{handles.tag_name(handles.MEMORY_CLASSES, handle.memory_class)} {device}"
+        raise refusal("DEVICE_UNAVAILABLE", f"it is in {place} memory; we take standard cpu")
+    if total != handle.byte_size:
+        raise _wrong_length(f"the total is {total}; the buffer has {handle.byte_size} bytes")
+    return descriptor
+
+
+@functools.lru_cache(maxsize=1024)
+def _described_by(message: bytes) -> Descriptor:
+    return _checked(*messages.decode_descriptor(message))
 
 
 def check_name(name: str) -> None:

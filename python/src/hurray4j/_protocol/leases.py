@@ -1,7 +1,5 @@
 """The live leases of one connection, in both directions."""
 
-from collections.abc import Iterator
-
 from ..errors import refusal
 from . import envelopes
 from .buffers import SharedRange
@@ -37,31 +35,32 @@ class BorrowedLeases:
     """The ids of the leases that we have not yet released."""
 
     def __init__(self) -> None:
-        self._ids: set[int] = set()
+        self.ids: set[int] = set()
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     def start(self, lease_id: int) -> None:
-        if lease_id == 0 or lease_id in self._ids:
+        if lease_id == 0 or lease_id in self.ids:
             raise refusal("LEASE_IN_USE", f"a locator has the lease id {lease_id}")
-        self._ids.add(lease_id)
+        self.ids.add(lease_id)
 
     def check_limit(self) -> None:
-        if len(self._ids) > MAX_LEASES:
+        if len(self.ids) > MAX_LEASES:
             raise refusal("LIMIT_EXCEEDED", f"more than {MAX_LEASES} leases are held for one peer")
 
-    def end(self, lease_ids: list[int]) -> Iterator[bytes]:
-        """Ends these leases, and yields one release for each run of consecutive ids."""
-        self._ids.difference_update(lease_ids)
+    def end(self, lease_ids: list[int]) -> list[bytes]:
+        """Ends these leases, and returns one release for each run of consecutive ids."""
+        self.ids.difference_update(lease_ids)
         lease_ids.sort()
-        first = last = lease_ids[0]
-        for lease_id in lease_ids[1:]:
-            if lease_id != last + 1:
-                yield envelopes.release(first, last - first)
-                first = lease_id
-            last = lease_id
-        yield envelopes.release(first, last - first)
+        releases, first, count = [], lease_ids[0], 0
+        for lease_id in lease_ids:
+            if lease_id != first + count:
+                releases.append(envelopes.release(first, count - 1))
+                first, count = lease_id, 0
+            count += 1
+        releases.append(envelopes.release(first, count - 1))
+        return releases
 
     def clear(self) -> None:
-        self._ids.clear()
+        self.ids.clear()

@@ -5,12 +5,17 @@ from ..errors import HurrayError, refusal
 Field = int | bytes
 
 _VARINT, _FIXED_64, _SIZED, _FIXED_32 = 0, 1, 2, 5
+_SHIFTS = tuple(range(0, 70, 7))
 _BYTES = [bytes([value]) for value in range(0x80)]
 
 
 def varint(value: int) -> bytes:
     if value < 0x80:
         return _BYTES[value]
+    if value < 1 << 14:
+        return bytes((value & 0x7F | 0x80, value >> 7))
+    if value < 1 << 21:
+        return bytes((value & 0x7F | 0x80, value >> 7 & 0x7F | 0x80, value >> 14))
     out = bytearray()
     while value > 0x7F:
         out.append(value & 0x7F | 0x80)
@@ -37,7 +42,7 @@ def decode(data: bytes) -> list[tuple[int, Field]]:
             key = data[at]
             at += 1
             if key > 0x7F:
-                key, at = _read_varint(data, at - 1)
+                key, at = read_varint(data, at - 1)
             wire_type = key & 7
             if key < 8:
                 raise _malformed("a field's number is 0")
@@ -45,7 +50,7 @@ def decode(data: bytes) -> list[tuple[int, Field]]:
                 value = data[at]
                 at += 1
                 if value > 0x7F:
-                    value, at = _read_varint(data, at - 1)
+                    value, at = read_varint(data, at - 1)
                 if wire_type == _VARINT:
                     fields.append((key >> 3, value))
                 else:
@@ -62,9 +67,10 @@ def decode(data: bytes) -> list[tuple[int, Field]]:
     return fields
 
 
-def _read_varint(data: bytes, at: int) -> tuple[int, int]:
+def read_varint(data: bytes, at: int) -> tuple[int, int]:
+    """Returns the varint at `at` and where it ends, or raises IndexError if `data` ends first."""
     value = 0
-    for shift in range(0, 70, 7):
+    for shift in _SHIFTS:
         byte = data[at]
         at += 1
         value |= (byte & 0x7F) << shift

@@ -56,11 +56,11 @@ class ServerSession(Session[Request]):
 
     @property
     def wants_input(self) -> bool:
-        return self.outbox.ready_bytes < limits.MAX_QUEUED_ANSWER_BYTES
+        return len(self.outbox.ready) < limits.MAX_QUEUED_ANSWER_BYTES
 
     @property
     def is_idle(self) -> bool:
-        return not self._requests and not self.outbox.open_transfers
+        return not self._requests and not self.outbox.turns
 
     def answer(self, request: Request, items: list[Item]) -> None:
         """Sends the answer to a request, unless it has been cancelled."""
@@ -130,15 +130,16 @@ class ServerSession(Session[Request]):
         if verb is None:
             return False
         self._open(stream, verb, envelope.name, envelope)
-        count = envelope.count if verb is Verb.CALL or verb is Verb.PUT_ALL else 0
-        if verb is Verb.CALL:
+        count, is_call = 0, envelope.kind == envelopes.CALL
+        if is_call:
             check_name(envelope.name)
-            check_count(count, limits.MAX_CALL_TENSORS)
+            check_count(count := envelope.count, limits.MAX_CALL_TENSORS)
+        elif verb is Verb.PUT_ALL:
+            check_count(count := envelope.count, limits.MAX_GROUP_TENSORS)
         elif verb is Verb.FETCH_ALL:
             handles.check_tag("DEVICE_TAG", envelope.device_tag, range(len(handles.DEVICES)))
-        check_count(count, limits.MAX_GROUP_TENSORS)
         if count:
-            self._inbound[stream] = InboundTransfer(count, limits_names=verb is Verb.CALL)
+            self._inbound[stream] = InboundTransfer(count, None, is_call)
         else:
             self._on_tensors(stream, {})
         return True
@@ -150,7 +151,7 @@ class ServerSession(Session[Request]):
             raise refusal("UNEXPECTED_MESSAGE", f"stream {stream} is in use")
         if self.is_draining:
             raise _closing()
-        if len(self._requests) + self.outbox.open_transfers >= limits.MAX_OPEN_STREAMS:
+        if len(self._requests) + len(self.outbox.turns) >= limits.MAX_OPEN_STREAMS:
             raise refusal("LIMIT_EXCEEDED", f"{limits.MAX_OPEN_STREAMS} streams are open already")
         self._dropped.pop(stream, None)
         self._requests[stream] = request = Request(stream, verb, name, envelope)

@@ -7,11 +7,11 @@ from ..errors import HurrayError, about, quote, refusal
 from . import envelopes, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
-from .frames import FrameDecoder
+from .frames import FrameDecoder, Message
 from .inbound import InboundTransfer
 from .leases import BorrowedLeases, LentLeases
-from .limits import MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
-from .messages import CONTROL_STREAM, Hello
+from .limits import MAX_LEASES, MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
+from .messages import CONTROL_STREAM, DESCRIPTOR, END, ENVELOPE, Hello
 from .outbox import Chunk, Outbox
 
 Event = TypeVar("Event")
@@ -58,16 +58,22 @@ class Session(ABC, Generic[Event]):
 
     def receive(self, data: memoryview) -> None:
         try:
-            self._decoder.feed(data, self)
+            if self.failure is None:
+                self._decoder.feed(data, self)
         except ConnectionError as broken:
             self.abort(refusal("MESSAGE_MALFORMED", str(broken)))
 
+    def has_output(self) -> bool:
+        if self.outbox.ready or self.outbox.turns:
+            return True
+        return self.failure is None and self._memory.has_news()
+
     def take_output(self) -> list[Chunk]:
-        if self.failure is None:
+        if self.failure is None and self._memory.has_news():
             if ended := self._memory.take_ended_leases():
                 self._release(ended)
             for segment_id in self._memory.take_retired_segments():
-                self.outbox.send(messages.ENVELOPE, CONTROL_STREAM, envelopes.retire(segment_id))
+                self.outbox.send(ENVELOPE, CONTROL_STREAM, envelopes.retire(segment_id))
         return self.outbox.take()
 
     def ping(self) -> None:
@@ -106,7 +112,50 @@ class Session(ABC, Generic[Event]):
             self.borrowed.clear()
             self._on_failure(failure)
 
-    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
+    def on_messages(self, batch: list[Message]) -> None:
+        at, count = 0, len(batch)
+        while at < count:
+            kind, stream, payload = batch[at]
+            if stream in self._inbound and self._take_located(batch[at : at + 4]):
+                at += 4
+            else:
+                self._on_message(kind, stream, payload)
+                at += 1
+
+    def _take_located(self, four: list[Message]) -> bool:
+        """Takes the usual four messages of a named tensor in one step, which is twice as quick.
+        If they are anything else or have a fault, it does nothing, and returns False."""
+        if len(four) != 4 or self._header_bytes > MAX_OPEN_HEADER_BYTES // 2:
+            return False
+        naming, describing, locating, end = four
+        stream, leases = end[1], self.borrowed.ids
+        if not (
+            end == (END, naming[1], b"")
+            and naming[0] == locating[0] == ENVELOPE
+            and describing[0] == DESCRIPTOR
+            and describing[1] == locating[1] == stream
+        ):
+            return False
+        try:
+            name, locator = envelopes.decode(naming[2]), envelopes.decode(locating[2])
+        except HurrayError:
+            return False
+        lease_id, transfer = locator.lease_id, self._inbound[stream]
+        if name.kind != envelopes.NAME or locator.kind != envelopes.LOCATE:
+            return False
+        if lease_id == 0 or lease_id in leases or len(leases) >= MAX_LEASES:
+            return False
+        added = transfer.take_located(name.name, describing[2], locator, self._memory)
+        if added is None:
+            return False
+        leases.add(lease_id)
+        self._header_bytes += added
+        if len(transfer.tensors) == transfer.count:
+            self._forget_inbound(stream)
+            self._on_tensors(stream, transfer.tensors)
+        return True
+
+    def _on_message(self, kind: int, stream: int, payload: bytes) -> None:
         if self.failure is not None:
             return
         try:
@@ -114,11 +163,11 @@ class Session(ABC, Generic[Event]):
                 self._on_error(stream, messages.decode_error(payload))
             elif not self.is_greeted:
                 self._on_hello(kind, stream, payload)
-            elif kind == messages.ENVELOPE:
+            elif kind == ENVELOPE:
                 self._on_envelope(stream, envelopes.decode(payload))
-            elif kind == messages.END:
+            elif kind == END:
                 self._on_end(stream, payload)
-            elif kind == messages.DESCRIPTOR:
+            elif kind == DESCRIPTOR:
                 if transfer := self._transfer(stream, "a descriptor"):
                     self._describe(transfer, *messages.decode_descriptor(payload))
             elif kind == messages.PING:
@@ -228,7 +277,7 @@ class Session(ABC, Generic[Event]):
 
     def _release(self, lease_ids: list[int]) -> None:
         for release in self.borrowed.end(lease_ids):
-            self.outbox.send(messages.ENVELOPE, CONTROL_STREAM, release)
+            self.outbox.send(ENVELOPE, CONTROL_STREAM, release)
 
     def _send_error(self, stream: int, error: HurrayError) -> None:
         payload = messages.encode_error(error, self.peer.max_payload)

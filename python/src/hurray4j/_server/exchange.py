@@ -22,10 +22,8 @@ class Exchange(NamedTuple):
         return self.connection.session.peer
 
     def answer(self, items: list[Item]) -> None:
-        with self.connection as session:
-            session.answer(self.request, items)
+        self.connection.act(self.connection.session.answer, self.request, items)
 
     def decline(self, error: HurrayError) -> None:
         self.request.tensors.clear()
-        with self.connection as session:
-            session.decline(self.request, error)
+        self.connection.act(self.connection.session.decline, self.request, error)

@@ -1,18 +1,18 @@
-"""Runs a server's methods off its I/O thread, and sends what they return."""
+"""Runs a server's methods, and sends what they return."""
 
 import asyncio
 import inspect
 import logging
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-from .._arrays.packing import check_mapping, check_text, pack_all
+from .._arrays.packing import check_text, pack_for_call
 from .._protocol import envelopes, outbound
-from .._protocol.inbound import check_count, check_name
-from .._protocol.limits import MAX_CALL_TENSORS
+from .._protocol.inbound import check_name
 from .._protocol.outbound import Item
 from ..call import Call
 from ..errors import HurrayError, quote, refusal
@@ -22,6 +22,11 @@ from .workers import EventLoopThread, Workers
 
 Outputs = Mapping[str, Any] | None
 Method = Callable[[Call], Outputs | Awaitable[Outputs]]
+
+# A method that has been this quick, this many times in a row, runs on the I/O thread while no other
+# is running. Waking another thread would take about as long as the method.
+_QUICK_SECONDS = 250e-6
+_QUICK_RUNS = 16
 
 log = logging.getLogger("hurray4j")
 
@@ -46,6 +51,7 @@ class Methods:
                 raise TypeError(f"the method {name!r} is a {type(method).__name__}, not a callable")
         self._methods = dict(methods)
         self._coroutines = {name for name in methods if inspect.iscoroutinefunction(methods[name])}
+        self._quick_runs = dict.fromkeys(methods, 0)
         self._capacity = max_running + max_waiting
         self._workers = Workers(max_running)
         self._lock = threading.Lock()
@@ -71,6 +77,9 @@ class Methods:
         if name in self._coroutines:
             self._start_task(exchange, None)
             return
+        if self._blocking == 1 and self._quick_runs[name] >= _QUICK_RUNS:
+            if exchange.connection.loop.try_to_run(partial(self._workers.run, self._run, exchange)):
+                return
         try:
             self._workers.submit(partial(self._run, exchange), self._blocking)
         except RuntimeError as failure:
@@ -97,9 +106,10 @@ class Methods:
 
     def _run(self, exchange: Exchange) -> None:
         answer: list[Item] | HurrayError
+        name, started = exchange.request.name, time.monotonic()
         try:
             outputs = self._invoke(exchange)
-            if not isinstance(outputs, dict) and inspect.isawaitable(outputs):
+            if not (outputs is None or isinstance(outputs, dict)) and inspect.isawaitable(outputs):
                 with self._lock:
                     self._blocking -= 1
                 self._start_task(exchange, outputs)
@@ -108,6 +118,8 @@ class Methods:
             del outputs
         except BaseException as failure:
             answer = _error(exchange, failure)
+        is_quick = time.monotonic() - started < _QUICK_SECONDS
+        self._quick_runs[name] = self._quick_runs[name] + 1 if is_quick else 0
         self._finish(exchange, answer, was_blocking=True)
 
     def _invoke(self, exchange: Exchange) -> Any:
@@ -176,14 +188,11 @@ class _Declined(HurrayError):
 def _result(exchange: Exchange, outputs: Any) -> list[Item]:
     if exchange.request.is_cancelled:
         return []
-    outputs = {} if outputs is None else outputs
-    check_mapping(outputs)
-    check_count(len(outputs), MAX_CALL_TENSORS)
-    packed = pack_all(exchange.connection.memory, outputs)
-    for name in packed:
-        check_name(name)
+    if outputs is None:
+        return [outbound.EMPTY_RESULT]
+    packed = pack_for_call(exchange.connection.memory, outputs)
     metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
-    envelope = envelopes.encode(envelopes.RESULT, count=len(packed), metadata=metadata)
+    envelope = envelopes.encode(envelopes.RESULT, "", len(packed), metadata)
     return outbound.group(exchange.hello, envelope, packed)
 
 

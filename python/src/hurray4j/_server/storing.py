@@ -5,7 +5,7 @@ from .._protocol import envelopes, handles, messages, outbound
 from .._protocol.buffers import Incoming, Outgoing
 from .._protocol.descriptors import PAGE_ALIGNMENT
 from .._protocol.limits import MAX_LISTED_KEYS
-from .._protocol.outbound import Item
+from .._protocol.outbound import EMPTY_RESULT
 from .._protocol.server_session import Verb
 from ..errors import HurrayError, refusal
 from ..store import Store
@@ -14,7 +14,6 @@ from .exchange import Exchange
 _MAX_ALIGNMENT = 2 << 20
 # The most that the fields of a listing's result take, beside its entries.
 _LISTING_OVERHEAD_BYTES = 40
-_EMPTY_RESULT: Item = messages.ENVELOPE, envelopes.encode(envelopes.RESULT)
 
 
 def carry_out(store: Store | None, exchange: Exchange) -> None:
@@ -28,7 +27,7 @@ def carry_out(store: Store | None, exchange: Exchange) -> None:
     if verb is Verb.PUT or verb is Verb.PUT_ALL:
         store._replace(request.tensors)
         request.tensors.clear()
-        exchange.answer([(messages.ACK, b"") if verb is Verb.PUT else _EMPTY_RESULT])
+        exchange.answer([(messages.ACK, b"") if verb is Verb.PUT else EMPTY_RESULT])
     elif verb is Verb.FETCH:
         tensor = _outgoing(exchange, store._get(request.name))
         exchange.answer(outbound.reply(exchange.hello, tensor))
@@ -40,7 +39,7 @@ def carry_out(store: Store | None, exchange: Exchange) -> None:
         exchange.answer(outbound.group(exchange.hello, _listing(store, exchange), {}))
     elif verb is Verb.DELETE:
         store.delete(request.name)
-        exchange.answer([_EMPTY_RESULT])
+        exchange.answer([EMPTY_RESULT])
     else:
         _wait(store, exchange)
 
@@ -82,7 +81,7 @@ def _wait(store: Store, exchange: Exchange) -> None:
     key = exchange.request.name
 
     def answer() -> None:
-        exchange.answer([_EMPTY_RESULT])
+        exchange.answer([EMPTY_RESULT])
 
     exchange.request.on_cancel = lambda: store._stop_waiting(key, answer)
     store._when_present(key, answer)

@@ -18,6 +18,9 @@ class Workers:
         self._limit = limit
         self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
+        # One for each thread, so that a task on another thread counts against the limit too.
+        self._permits: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._local = threading.local()
 
     def submit(self, task: Callable[[], None], unfinished: int) -> None:
         """`unfinished` counts the tasks that are running or waiting, this one included."""
@@ -25,10 +28,20 @@ class Workers:
             thread = threading.Thread(target=self._work, name="hurray4j-method", daemon=True)
             thread.start()
             self._threads.append(thread)
+            self._permits.put(None)
         self._tasks.put(task)
 
+    def run(self, task: Callable[..., None], *arguments: object) -> None:
+        """Runs a task on this thread. One must have been submitted before."""
+        self._local.has_run = True
+        self._permits.get()
+        try:
+            task(*arguments)
+        finally:
+            self._permits.put(None)
+
     def includes_this_thread(self) -> bool:
-        return threading.current_thread() in self._threads
+        return hasattr(self._local, "has_run")
 
     def stop(self) -> None:
         for _ in self._threads:
@@ -41,7 +54,7 @@ class Workers:
 
     def _work(self) -> None:
         while (task := self._tasks.get()) is not None:
-            task()
+            self.run(task)
             del task
 
 
