@@ -11,6 +11,7 @@ module io.hurray4j.transport {
   requires io.netty.transport.unix.common;
   requires com.google.protobuf;
   requires jdk.jfr;
+  requires jdk.net;
   requires static org.jspecify;
 
   exports io.hurray4j.transport;

@@ -7,11 +7,7 @@ module io.hurray4j.runtime {
 
   exports io.hurray4j.runtime;
   exports io.hurray4j.runtime.spi;
-  exports io.hurray4j.runtime.internal.host to
-      io.hurray4j.transport;
-  exports io.hurray4j.runtime.internal.ownership to
-      io.hurray4j.transport;
-  exports io.hurray4j.runtime.internal.device to
+  exports io.hurray4j.runtime.interop to
       io.hurray4j.transport;
   exports io.hurray4j.runtime.internal.linux to
       io.hurray4j.transport,

@@ -2,8 +2,7 @@ package io.hurray4j.transport;
 
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Bytes;
-import io.hurray4j.runtime.internal.host.DefaultBytes;
-import io.hurray4j.runtime.internal.host.Storage;
+import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.transport.internal.connection.StorageByteBuf;
 import io.netty.buffer.ByteBuf;
 
@@ -17,7 +16,7 @@ public final class ByteBufs {
    * copies.
    */
   public static ByteBuf wrap(Bytes bytes, long offset, int length) {
-    Storage storage = ((DefaultBytes) bytes).retainStorage();
+    HostMemory storage = HostMemory.hold(bytes);
     try {
       storage.memory(AccessPolicy.ALLOW_COPY);
       return new StorageByteBuf(storage, offset, length).asReadOnly();
@@ -26,7 +25,7 @@ public final class ByteBufs {
     }
   }
 
-  /** The same for all of {@code bytes}, which must be less than 2 GiB. */
+  /** Wraps all of {@code bytes}, which must be less than 2 GiB. */
   public static ByteBuf wrap(Bytes bytes) {
     if (bytes.byteSize() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(

@@ -6,19 +6,25 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceUnavailableException;
+import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.metrics.MetricsGroup;
 import io.hurray4j.transport.internal.netty.ChannelLink;
-import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.service.Service;
 import io.hurray4j.transport.internal.session.Session;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
+import io.hurray4j.transport.internal.verb.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.verb.FetchVerb;
+import io.hurray4j.transport.internal.verb.OperationVerb;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,45 +42,70 @@ import org.jspecify.annotations.Nullable;
  * channel.pipeline().addLast(HurrayHandler.server(options, sideChannels), new MyTensorHandler());
  * }</pre>
  *
- * <p>A put is acknowledged once the pipeline has seen it, unless a handler called {@link
- * ReceivedTensor#refuse}. Netty passes a handler's exception onward and not back, so throwing does
- * not refuse it.
+ * <p>A put is acknowledged once a handler has taken it and returned, unless it was {@linkplain
+ * ReceivedTensor#refuse refused} or {@linkplain ReceivedTensor#defer deferred}. It is refused if a
+ * handler throws, or if it reaches the pipeline's end. To see those two, this adds a small handler
+ * of its own after each later one.
+ *
+ * <p>Closing the channel first lets its transfers finish, within {@link
+ * TransportOptions#closeTimeout()}; {@link #abort} does not.
  *
  * <p>Each channel needs a handler of its own. Once it is in a pipeline, the methods that it adds to
  * Netty's may be called from any thread, and none of them blocks.
  */
 public final class HurrayHandler extends ChannelDuplexHandler {
-  private final TransportOptions options;
-  private final boolean isClient;
-  private final @Nullable SideChannelAcceptor listener;
-  private final ConnectionMetrics meter;
-  private final CompletableFuture<Void> ready = new CompletableFuture<>();
+  private final ChannelLink.Role role;
+  private final ConnectionMetrics metrics;
+  private final CompletableFuture<Void> ready = new LoopFuture<>(this::inEventLoop);
   private volatile @Nullable ChannelLink link;
 
+  /** The end that serves {@code service}; or if that is null, the connecting end. */
   HurrayHandler(
       TransportOptions options,
-      boolean isClient,
-      @Nullable SideChannelListener listener,
+      @Nullable Service service,
+      @Nullable SideChannelListener sideChannels,
       MetricsGroup group) {
-    this.options = options;
-    this.isClient = isClient;
-    this.listener = options.sharedMemory() ? (SideChannelAcceptor) listener : null;
-    this.meter = new ConnectionMetrics(group);
+    this.role =
+        new ChannelLink.Role(
+            // What a store keeps has to outlive its sender.
+            service != null && service.hasStore() ? options.withDeviceCopies(true) : options,
+            service,
+            options.sharedMemory() ? (SideChannelAcceptor) sideChannels : null);
+    this.metrics = new ConnectionMetrics(group);
   }
 
-  /** Returns the connecting end. On a Unix socket it uses shared memory if the server offers it. */
+  /**
+   * Returns the connecting end. On a Unix socket it first checks whose the socket is, as {@link
+   * TensorClient#connect} does, and uses shared memory if the server offers it.
+   */
   public static HurrayHandler client(TransportOptions options) {
-    return new HurrayHandler(options, true, null, MetricsGroup.PROCESS);
+    return new HurrayHandler(options, null, null, MetricsGroup.PROCESS);
   }
 
   /** Returns the accepting end, for tensors that cross through the socket. */
   public static HurrayHandler server(TransportOptions options) {
-    return new HurrayHandler(options, false, null, MetricsGroup.PROCESS);
+    return new HurrayHandler(options, Service.NONE, null, MetricsGroup.PROCESS);
   }
 
   /** Returns the accepting end of a Unix socket, for tensors in shared memory too. */
   public static HurrayHandler server(TransportOptions options, SideChannelListener sideChannels) {
-    return new HurrayHandler(options, false, requireNonNull(sideChannels), MetricsGroup.PROCESS);
+    return new HurrayHandler(
+        options, Service.NONE, requireNonNull(sideChannels), MetricsGroup.PROCESS);
+  }
+
+  /**
+   * Returns an accepting end that serves {@code service}. Puts and requests for which that has no
+   * consumer go to the pipeline.
+   */
+  public static HurrayHandler server(TransportOptions options, TensorService service) {
+    return new HurrayHandler(options, service.service(), null, MetricsGroup.PROCESS);
+  }
+
+  /** Returns an accepting end of a Unix socket that serves {@code service}, with shared memory. */
+  public static HurrayHandler server(
+      TransportOptions options, SideChannelListener sideChannels, TensorService service) {
+    return new HurrayHandler(
+        options, service.service(), requireNonNull(sideChannels), MetricsGroup.PROCESS);
   }
 
   /** Returns a future that completes after the handshake. Transfers begun sooner wait for it. */
@@ -113,16 +144,57 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   /** Puts a tensor, as writing and flushing it does, but past the handlers after this one. */
   public Transfer<Receipt> put(OutgoingTensor tensor) {
-    session().put((DefaultOutgoingTensor) tensor);
-    link().wake();
-    return tensor.transfer();
+    return link().submit(((DefaultOutgoingTensor) tensor).take());
   }
 
   /** Fetches a tensor. It goes to the result and not to the pipeline; the caller closes it. */
   public Transfer<ReceivedTensor> fetch(Fetch fetch) {
-    Transfer<ReceivedTensor> transfer = session().fetch(fetch);
-    link().wake();
-    return transfer;
+    return link().submit(new FetchVerb.Outbound(fetch));
+  }
+
+  /** Calls a method, as {@link TensorClient#call(String, NamedTensors)} does. */
+  public Transfer<NamedTensors> call(String method, NamedTensors inputs) {
+    return link().submit(OperationVerb.call(method, inputs, null));
+  }
+
+  /** Calls a method, as {@link TensorClient#call(String, NamedTensors, Duration)} does. */
+  public Transfer<NamedTensors> call(String method, NamedTensors inputs, Duration timeout) {
+    return link().submit(OperationVerb.call(method, inputs, requireNonNull(timeout)));
+  }
+
+  /** Stores all of {@code tensors} or none, as {@link TensorClient#putAll} does. */
+  public Transfer<Void> putAll(NamedTensors tensors) {
+    return link().submit(OperationVerb.putAll(tensors));
+  }
+
+  /** Fetches one version of many keys, as {@link TensorClient#fetchAll(String)} does. */
+  public Transfer<NamedTensors> fetchAll(String prefix) {
+    return fetchAll(prefix, DeviceTag.CPU);
+  }
+
+  /** Fetches one version of many keys onto a device. */
+  public Transfer<NamedTensors> fetchAll(String prefix, DeviceTag device) {
+    return link().submit(OperationVerb.fetchAll(prefix, device));
+  }
+
+  /** Lists the first page of the store's keys that have {@code prefix}. */
+  public Transfer<KeyPage> list(String prefix) {
+    return link().submit(OperationVerb.list(prefix, null));
+  }
+
+  /** Lists the page of those keys that follows the key {@code after}. */
+  public Transfer<KeyPage> list(String prefix, String after) {
+    return link().submit(OperationVerb.list(prefix, requireNonNull(after)));
+  }
+
+  /** Deletes a key of the store, and returns whether it was there. */
+  public Transfer<Boolean> delete(String key) {
+    return link().submit(OperationVerb.delete(key));
+  }
+
+  /** Completes once the store has {@code key}, or fails with {@link TimeoutException}. */
+  public Transfer<Void> whenPresent(String key, Duration timeout) {
+    return link().submit(OperationVerb.await(key, requireNonNull(timeout)));
   }
 
   /** Pings the peer, from either end, and returns the time until its answer. */
@@ -135,25 +207,41 @@ public final class HurrayHandler extends ChannelDuplexHandler {
    * SendQueueFullException}.
    */
   public boolean isWritable() {
-    return session().sendQueue().hasRoom();
+    return session().sendWindow().hasRoom();
   }
 
   /** Returns a future that is done if the send queue has room, or else once it is half empty. */
   public CompletableFuture<Void> whenWritable() {
-    return session().sendQueue().whenRoom();
+    return session().sendWindow().whenRoom();
   }
 
   /** Returns what this connection has done so far. */
   public Counters counters() {
-    return meter.read();
+    return metrics.read();
+  }
+
+  /** Closes the channel at once. Transfers that were not answered fail. */
+  public void abort() {
+    link().abort(new IOException("the connection was aborted"));
+  }
+
+  /** Adds this to a pipeline whose channel need not be registered yet, and returns its link. */
+  ChannelLink addTo(ChannelPipeline pipeline) {
+    return linkOn(pipeline.addLast(this).context(this));
+  }
+
+  private ChannelLink linkOn(ChannelHandlerContext ctx) {
+    ChannelLink current = link;
+    if (current == null) {
+      current = new ChannelLink(ctx, role, metrics, ready);
+      link = current;
+    }
+    return current;
   }
 
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
-    link = new ChannelLink(ctx, ready, options, isClient, listener, meter);
-    if (ctx.channel().isActive()) {
-      link().start();
-    }
+    linkOn(ctx).onAdded();
   }
 
   @Override
@@ -165,7 +253,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   @Override
   public void channelRead(ChannelHandlerContext ctx, Object msg) {
     if (msg instanceof ByteBuf bytes) {
-      link().read(bytes);
+      link().onBytes(bytes);
     } else {
       ctx.fireChannelRead(msg);
     }
@@ -173,53 +261,33 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelReadComplete(ChannelHandlerContext ctx) {
-    link().readComplete();
+    link().onReadComplete();
     ctx.fireChannelReadComplete();
   }
 
   @Override
   public void write(ChannelHandlerContext ctx, Object msg, ChannelPromise promise) {
-    switch (msg) {
-      case DefaultOutgoingTensor tensor -> {
-        session().put(tensor);
-        relay(tensor.transfer(), promise, receipt -> {});
-      }
-      case Fetch fetch -> relay(session().fetch(fetch), promise, link()::deliver);
-      default -> {
-        var _ = ctx.write(msg, promise);
-      }
-    }
-  }
-
-  // A void promise would report a refusal as an exception, which closes the whole connection.
-  private static <T> void relay(Transfer<T> transfer, ChannelPromise promise, Consumer<T> result) {
-    ChannelPromise outcome = promise.isVoid() ? promise.channel().newPromise() : promise;
-    outcome.addListener(
-        done -> {
-          if (done.isCancelled()) {
-            transfer.cancel(false);
-          }
-        });
-    var _ =
-        transfer.whenComplete(
-            (value, failure) -> {
-              if (failure != null) {
-                outcome.tryFailure(failure);
-              } else {
-                result.accept(value);
-                outcome.trySuccess();
-              }
-            });
+    link().onWrite(msg, promise);
   }
 
   @Override
   public void flush(ChannelHandlerContext ctx) {
-    link().flushAll();
+    link().onFlush();
+  }
+
+  @Override
+  public void read(ChannelHandlerContext ctx) {
+    link().onReadRequest();
+  }
+
+  @Override
+  public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
+    link().onClose(promise);
   }
 
   @Override
   public void channelWritabilityChanged(ChannelHandlerContext ctx) {
-    link().writabilityChanged();
+    link().onWritabilityChanged();
     ctx.fireChannelWritabilityChanged();
   }
 
@@ -231,13 +299,18 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
-    link().disconnected();
+    link().onDisconnected();
     ctx.fireChannelInactive();
   }
 
   @Override
   public void handlerRemoved(ChannelHandlerContext ctx) {
-    link().disconnected();
+    link().onDisconnected();
+  }
+
+  private boolean inEventLoop() {
+    ChannelLink current = link;
+    return current != null && current.inEventLoop();
   }
 
   private Session session() {

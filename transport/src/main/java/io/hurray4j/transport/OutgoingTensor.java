@@ -4,7 +4,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.WouldCopyException;
-import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.verb.DefaultOutgoingTensor;
 import java.util.List;
 
 /**
@@ -30,7 +30,7 @@ public sealed interface OutgoingTensor extends AutoCloseable permits DefaultOutg
   }
 
   /**
-   * The same for a composite: its head and then its members, each nested head before its own.
+   * Returns a composite to be put: its head and then its members, each nested head before its own.
    *
    * @throws FormatException if they are not one whole composite
    */

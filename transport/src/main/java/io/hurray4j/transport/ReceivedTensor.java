@@ -11,6 +11,9 @@ import java.util.Optional;
  * release closes it too, as {@code SimpleChannelInboundHandler} does; to keep it past that, take
  * {@code tensor().share()}. It stays valid after its connection has closed or its sender has died,
  * unless it came by {@link TransferPath#CUDA_IPC}.
+ *
+ * <p>A put is accepted when the call that delivered it returns, whether it was closed or kept. To
+ * answer otherwise, or later, use {@link #refuse} and {@link #defer}.
  */
 public sealed interface ReceivedTensor extends AutoCloseable permits DefaultReceivedTensor {
   /** Returns its name: any text, and never to be used as a path. */
@@ -33,10 +36,25 @@ public sealed interface ReceivedTensor extends AutoCloseable permits DefaultRece
   /** Returns why the bytes were copied on the way, or nothing if they were not. */
   Optional<String> copyReason();
 
+  /** Returns who sent it. */
+  Peer peer();
+
+  /**
+   * Holds a put's answer back until {@link #accept} or {@link #refuse} is called, from any thread.
+   * Closing does not answer it then. One that is dropped unanswered is refused, and logged.
+   *
+   * @throws IllegalStateException unless called within the call that delivered a put
+   */
+  void defer();
+
+  /** Acknowledges a put, unless it has been answered. It stays open, or closed, as it is. */
+  void accept();
+
   /**
    * Closes this, and sends the peer an error with {@code reason} in place of the acknowledgement.
    *
-   * @throws IllegalStateException unless called within the call that delivered a put
+   * @throws IllegalStateException unless this is a put that is being delivered, or that has been
+   *     deferred and not answered
    */
   void refuse(String reason);
 

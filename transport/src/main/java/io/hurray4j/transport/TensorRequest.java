@@ -5,8 +5,9 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.internal.session.DefaultTensorRequest;
+import io.hurray4j.transport.internal.verb.DefaultTensorRequest;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A client asks for a tensor. Whoever takes it from the pipeline answers it once, on any thread and
@@ -20,11 +21,20 @@ public sealed interface TensorRequest extends AutoCloseable permits DefaultTenso
   /** Returns the device that the client wants. A tensor from elsewhere is copied there. */
   DeviceTag deviceTag();
 
+  /** Returns who is asking. */
+  Peer peer();
+
+  /** Returns a future that completes, on the event loop, if the client cancels or goes. */
+  CompletableFuture<Void> whenCancelled();
+
+  /** Returns a future of whether the client's end read the whole reply, and did not refuse it. */
+  CompletableFuture<Boolean> whenDelivered();
+
   /** Returns where to allocate a reply so that it reaches this client with no copy. */
   Allocator allocator();
 
   /**
-   * The same on {@link #deviceTag()}, unless that is the CPU; see {@link
+   * Returns where to allocate a reply on {@link #deviceTag()}, unless that is the CPU; see {@link
    * HurrayHandler#deviceContext}.
    */
   DeviceContext deviceContext();

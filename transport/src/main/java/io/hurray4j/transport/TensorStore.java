@@ -4,45 +4,38 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.Composites;
-import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import io.hurray4j.transport.internal.store.Store;
+import io.hurray4j.transport.internal.store.StoreService;
+import io.hurray4j.transport.internal.verb.DefaultTensorRequest;
+import io.hurray4j.transport.internal.verb.OperationVerb;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Tensors by name, in memory, for a server to fill and to serve. Usable from any thread; no call
- * blocks. When it is full it refuses: it never drops what it has accepted, and a put that fails
- * leaves the earlier value of its key. Whoever creates it closes it, after its server.
+ * Tensors by name, in memory, for a server to fill and to serve. Usable from any thread. When it is
+ * full it refuses: it never drops what it has accepted, and a put that fails leaves the earlier
+ * value of its key. Whoever creates it closes it, after its server.
  *
- * <p>It holds tensors as they came, with no copy. One in a dedicated segment is passed on with no
- * copy too; one in a client's pool is copied to whoever fetches it.
+ * <p>It owns its bytes. What a client lends is copied before the client is answered, into a few
+ * shared segments that every client on the machine maps with no further copy. A client that fetches
+ * one tensor can therefore read its neighbours, as it could by fetching them.
  */
 public final class TensorStore implements AutoCloseable {
-  private record Stored(List<Tensor> parts, long bytes, long metadataBytes) {
-    void close() {
-      Workers.close(parts);
-    }
-  }
-
-  private final long maxBytes;
-  private final Limits limits;
-  private final Map<String, Stored> tensors = new LinkedHashMap<>();
-  private long bytes;
-  private long metadataBytes;
-  private boolean closed;
+  private final Store store;
+  private final StoreService service;
 
   private TensorStore(long maxBytes, Limits limits) {
     if (maxBytes < 0) {
       throw new IllegalArgumentException("the limit is " + maxBytes + "; it must be 0 or more");
     }
-    this.maxBytes = maxBytes;
-    this.limits = requireNonNull(limits);
+    this.store = new Store(maxBytes, requireNonNull(limits));
+    this.service = new StoreService(store);
   }
 
   /** Returns an empty store for {@code maxBytes} of buffers, under the default limits. */
@@ -59,7 +52,17 @@ public final class TensorStore implements AutoCloseable {
   }
 
   /**
-   * Keeps a share of {@code tensor} under {@code key}. The caller still closes it.
+   * Returns where to allocate a tensor that is to be put here, so that clients map it with no copy.
+   * It gives ordinary memory if there can be no segment, or if many tiny tensors have taken a page
+   * each already. It closes with the store.
+   */
+  public Allocator allocator() {
+    return store.allocator();
+  }
+
+  /**
+   * Keeps a share of {@code tensor} under {@code key}; or a copy, if its memory is a peer's or a
+   * connection's. The caller still closes it.
    *
    * @throws NoRoomException naming the bytes wanted and free, if it does not fit
    */
@@ -68,142 +71,83 @@ public final class TensorStore implements AutoCloseable {
   }
 
   /**
-   * The same for a composite: its head and then its members.
+   * Keeps a composite, its head and then its members, as {@link #put(String, Tensor)} does.
    *
    * @throws FormatException if they are not one whole composite
    */
   public void put(String key, List<Tensor> parts) {
     Composites.requireWhole(parts);
-    keep(key, parts);
+    var _ = Text.encode(key); // No client could name a key that is not valid Unicode.
+    store.put(Map.of(key, parts));
   }
 
-  private void keep(String key, List<Tensor> parts) {
-    long size = 0;
-    long metadata = key.length();
-    for (Tensor part : parts) {
-      size += Composites.payloadBytes(part.descriptor());
-      metadata += part.descriptor().encodedLength();
-    }
-    Stored fresh = new Stored(share(parts), size, metadata);
-    Stored unused = fresh;
-    try {
-      unused = replace(key, fresh);
-    } finally {
-      if (unused != null) {
-        unused.close();
-      }
-    }
-  }
-
-  private synchronized @Nullable Stored replace(String key, Stored fresh) {
-    requireOpen();
-    Stored earlier = tensors.getOrDefault(key, new Stored(List.of(), 0, 0));
-    requireRoom("bytes", fresh.bytes, bytes - earlier.bytes, maxBytes);
-    requireRoom(
-        "bytes of keys and descriptors",
-        fresh.metadataBytes,
-        metadataBytes - earlier.metadataBytes,
-        limits.maxMetadataBytes());
-    requireRoom("keys", earlier.parts.isEmpty() ? 1 : 0, tensors.size(), limits.maxTensors());
-    bytes += fresh.bytes - earlier.bytes;
-    metadataBytes += fresh.metadataBytes - earlier.metadataBytes;
-    return tensors.put(key, fresh);
-  }
-
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the store is closed");
-    }
-  }
-
-  private static void requireRoom(String unit, long wanted, long used, long limit) {
-    if (wanted > limit - used) {
-      throw new NoRoomException(
-          "the store has no room: "
-              + wanted
-              + " "
-              + unit
-              + " wanted, "
-              + (limit - used)
-              + " free of "
-              + limit);
-    }
+  /**
+   * Replaces all these keys at one moment, or none. The caller still closes {@code tensors}.
+   *
+   * @throws NoRoomException if they do not fit beside the versions that they replace
+   */
+  public void putAll(NamedTensors tensors) {
+    store.put(OperationVerb.partsOf(tensors));
   }
 
   /**
    * Returns a share of the tensor under {@code key}, followed by its members if it is a composite;
    * or an empty list if there is none. The caller closes each.
    */
-  public synchronized List<Tensor> get(String key) {
-    requireOpen();
-    Stored stored = tensors.get(key);
-    return stored == null ? List.of() : share(stored.parts);
+  public List<Tensor> get(String key) {
+    return store.get(key);
+  }
+
+  /** Returns shares of one version of all the keys with {@code prefix}. The caller closes them. */
+  public NamedTensors getAll(String prefix) {
+    try (NamedTensors.Builder found = NamedTensors.builder()) {
+      store.readAll(
+          prefix, all -> all.forEach((key, parts) -> found.add(key, Composites.share(parts))));
+      return found.build();
+    }
   }
 
   /** Forgets {@code key}, and returns whether it was there. */
-  public synchronized boolean remove(String key) {
-    Stored stored = tensors.remove(key);
-    if (stored != null) {
-      bytes -= stored.bytes;
-      metadataBytes -= stored.metadataBytes;
-      stored.close();
-    }
-    return stored != null;
+  public boolean remove(String key) {
+    return store.remove(key);
   }
 
   /** Returns the keys, in the order they were first put. */
-  public synchronized List<String> keys() {
-    return List.copyOf(tensors.keySet());
+  public List<String> keys() {
+    return store.keys();
   }
 
   /** Returns the size of all the buffers that it holds. */
-  public synchronized long byteSize() {
-    return bytes;
+  public long byteSize() {
+    return store.usedBytes();
+  }
+
+  /** Returns the limit on {@link #byteSize()}. */
+  public long maxBytes() {
+    return store.maxBytes();
   }
 
   /**
-   * Takes over a put from the pipeline, within the call that delivered it: keeps or refuses it. To
-   * keep one that came by CUDA IPC, the handler needs {@link TransportOptions#deviceCopies()}.
+   * Takes over a put from the pipeline, within the call that delivered it, and answers it: a large
+   * one later, once another thread has copied it. To keep one that came by CUDA IPC, the handler
+   * needs {@link TransportOptions#deviceCopies()}.
    */
   public void accept(ReceivedTensor received) {
-    if (((DefaultReceivedTensor) received).diesWithSender()) {
-      received.refuse("this server cannot keep GPU memory that belongs to its client");
-      return;
-    }
-    try (received) {
-      keep(received.key(), received.parts());
-    } catch (NoRoomException full) {
-      ((DefaultReceivedTensor) received).refuse(full);
-    }
+    service.accept((DefaultReceivedTensor) received);
   }
 
   /** Takes over a request from the pipeline, and answers it. */
   public void answer(TensorRequest request) {
-    List<Tensor> parts = get(request.key());
-    try (request) {
-      if (!parts.isEmpty()) {
-        request.respond(parts);
-      }
-    } finally {
-      Workers.close(parts);
-    }
+    service.answer((DefaultTensorRequest) request);
   }
 
-  private static List<Tensor> share(List<Tensor> parts) {
-    List<Tensor> shares = new ArrayList<>(parts.size());
-    try {
-      parts.forEach(part -> shares.add(part.share()));
-      return shares;
-    } catch (RuntimeException | Error failure) {
-      shares.forEach(Tensor::close);
-      throw failure;
-    }
+  StoreService service() {
+    return service;
   }
 
   /** Lets go of every tensor. Shares that were taken stay valid. */
   @Override
-  public synchronized void close() {
-    closed = true;
-    keys().forEach(this::remove);
+  public void close() {
+    store.close();
   }
 }

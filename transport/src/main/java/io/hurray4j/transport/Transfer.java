@@ -1,11 +1,12 @@
 package io.hurray4j.transport;
 
 import io.hurray4j.transport.internal.send.TransferFuture;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A put or a fetch that is under way. Usable from any thread. It completes on the connection's
- * event loop, so what is chained to it must not block.
+ * A put, a fetch, a call or an operation on a store that is under way. Usable from any thread. It
+ * completes on the connection's event loop, so what is chained to it must not block.
  *
  * <p>{@link #cancel} ends the transfer at both ends and frees what it held, and so does a timeout
  * from {@link #orTimeout}. A put that had been sent whole by then may still be accepted.
@@ -22,4 +23,10 @@ public abstract sealed class Transfer<T> extends CompletableFuture<T> permits Tr
    * with each member of a composite.
    */
   public abstract long totalBytes();
+
+  /**
+   * Returns how each named tensor was sent, once a call or a {@code putAll} has succeeded. It is
+   * empty until then, and for other transfers.
+   */
+  public abstract Map<String, Receipt> receipts();
 }

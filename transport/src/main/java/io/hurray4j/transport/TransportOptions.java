@@ -6,8 +6,15 @@ import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceRuntime;
+import io.hurray4j.transport.internal.unix.UnixUser;
+import io.netty.channel.EventLoopGroup;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** How one end of a connection behaves. Immutable; start from {@link #defaults()}. */
 public final class TransportOptions {
@@ -25,6 +32,11 @@ public final class TransportOptions {
     TlsOptions tls = TlsOptions.defaults();
     Duration handshakeTimeout = Duration.ofSeconds(10);
     Duration stallTimeout = Duration.ofMinutes(1);
+    Duration closeTimeout = Duration.ofSeconds(30);
+    Set<Long> trustedUserIds = Set.of();
+    boolean reconnecting;
+    @Nullable EventLoopGroup eventLoops;
+    @Nullable ConnectionObserver observer;
 
     Settings copy() {
       Settings copy = new Settings();
@@ -40,6 +52,11 @@ public final class TransportOptions {
       copy.tls = tls;
       copy.handshakeTimeout = handshakeTimeout;
       copy.stallTimeout = stallTimeout;
+      copy.closeTimeout = closeTimeout;
+      copy.trustedUserIds = trustedUserIds;
+      copy.reconnecting = reconnecting;
+      copy.eventLoops = eventLoops;
+      copy.observer = observer;
       return copy;
     }
   }
@@ -140,11 +157,40 @@ public final class TransportOptions {
   }
 
   /**
-   * Returns how long the peer may stop inside a message or a tensor, or leave what we send unread,
-   * before the connection is closed: one minute by default. An idle connection stays open.
+   * Returns how long the peer may stop inside a message or a tensor, leave what we send unread, or
+   * owe an answer and ignore pings, before the connection is closed: one minute by default. An idle
+   * connection stays open.
    */
   public Duration stallTimeout() {
     return settings.stallTimeout;
+  }
+
+  /** Returns how long closing waits for transfers and calls to finish: 30 seconds by default. */
+  public Duration closeTimeout() {
+    return settings.closeTimeout;
+  }
+
+  /** Returns the ids of the users given to {@link #withTrustedUsers}: by default, none. */
+  public Set<Long> trustedUserIds() {
+    return settings.trustedUserIds;
+  }
+
+  /**
+   * Returns whether a {@link TensorClient} whose connection has ended makes a new one for its next
+   * transfer: by default, no. Transfers that were under way fail, and are never repeated.
+   */
+  public boolean reconnecting() {
+    return settings.reconnecting;
+  }
+
+  /** Returns the event loops for clients and servers to share. By default each has its own. */
+  public Optional<EventLoopGroup> eventLoops() {
+    return Optional.ofNullable(settings.eventLoops);
+  }
+
+  /** Returns who is told of transfers, refusals and broken connections: by default, nobody. */
+  public Optional<ConnectionObserver> observer() {
+    return Optional.ofNullable(settings.observer);
   }
 
   /** Returns these options with another {@link #maxConnectionBytes()}. */
@@ -207,6 +253,44 @@ public final class TransportOptions {
   /** Returns these options with another {@link #stallTimeout()}. */
   public TransportOptions withStallTimeout(Duration timeout) {
     return with(next -> next.stallTimeout = positive(timeout));
+  }
+
+  /** Returns these options with another {@link #closeTimeout()}. */
+  public TransportOptions withCloseTimeout(Duration timeout) {
+    return with(next -> next.closeTimeout = positive(timeout));
+  }
+
+  /**
+   * Returns these options with other users trusted on a Unix socket, each a name or an id. A server
+   * admits them beside its own user. A client connects to their servers beside its own user's and
+   * root's.
+   *
+   * @throws IllegalArgumentException if there is no user with one of the names
+   */
+  public TransportOptions withTrustedUsers(String... users) {
+    Set<Long> ids =
+        Stream.of(users)
+            .map(user -> UnixUser.named(user).id())
+            .collect(Collectors.toUnmodifiableSet());
+    return with(next -> next.trustedUserIds = ids);
+  }
+
+  /** Returns these options with {@link #reconnecting()} on, or off. */
+  public TransportOptions withReconnecting(boolean reconnects) {
+    return with(next -> next.reconnecting = reconnects);
+  }
+
+  /**
+   * Returns these options with shared {@link #eventLoops()}, on epoll or NIO. The caller shuts them
+   * down, after closing the clients and servers.
+   */
+  public TransportOptions withEventLoops(EventLoopGroup loops) {
+    return with(next -> next.eventLoops = requireNonNull(loops));
+  }
+
+  /** Returns these options with an {@link #observer()}. */
+  public TransportOptions withObserver(ConnectionObserver observer) {
+    return with(next -> next.observer = requireNonNull(observer));
   }
 
   private TransportOptions with(Consumer<Settings> change) {

@@ -19,6 +19,9 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -115,6 +118,15 @@ public final class Fixture implements AfterEachCallback {
   public Tensor tensor(Allocator allocator, byte[] contents) {
     Bytes bytes = allocator.copyOf(MemorySegment.ofArray(contents));
     return closeLater(Tensor.wrap(ElementType.UINT8, Shape.of(contents.length), bytes));
+  }
+
+  public static ChannelHandler initializer(Consumer<Channel> setUp) {
+    return new ChannelInitializer<>() {
+      @Override
+      protected void initChannel(Channel channel) {
+        setUp.accept(channel);
+      }
+    };
   }
 
   public static Address.Unix socketIn(Path directory) {

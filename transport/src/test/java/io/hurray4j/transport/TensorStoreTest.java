@@ -15,7 +15,6 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.runtime.WouldCopyException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -101,7 +100,7 @@ class TensorStoreTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void aDedicatedSegmentIsPassedOnAndAPooledOneIsCopied() throws Exception {
+  void whatWasPutFromAnySegmentIsFetchedThroughSharedMemory() throws Exception {
     TensorServer server = fixture.serve(Fixture.socketIn(directory), fixture.serverOptions);
     Allocator dedicated = fixture.closeLater(Allocator.shared("fan-out", 4 << 20));
     try (TensorClient producer = fixture.connect(server)) {
@@ -114,8 +113,7 @@ class TensorStoreTest {
     assertThat(passedOn.path()).isEqualTo(TransferPath.SHARED_MEMORY);
     assertThat(consumer.counters().socketBytes()).isLessThan(1000);
 
-    assertThatThrownBy(consumer.fetch(Fetch.of("pooled").withPolicy(AccessPolicy.ZERO_COPY))::join)
-        .hasCauseInstanceOf(WouldCopyException.class);
+    consumer.fetch(Fetch.of("pooled").withPolicy(AccessPolicy.ZERO_COPY)).join().close();
     assertThat(fetched(consumer, "pooled")).isEqualTo(random(9));
     server.close();
     fixture.store.close();

@@ -31,7 +31,7 @@ class DedicatedBytesTest extends BytesContract {
   void aSegmentCannotBeWrittenResizedOrMappedWritableAgain() throws IOException {
     try (Bytes bytes = of(1, 2, 3)) {
       Storage storage = ((DefaultBytes) bytes).retainStorage();
-      int descriptor = storage.asShared().segment().descriptor();
+      int descriptor = storage.sharedRange().segment().descriptor();
       storage.release();
       Path path = Path.of("/proc/self/fd/" + descriptor);
       try (FileChannel file =

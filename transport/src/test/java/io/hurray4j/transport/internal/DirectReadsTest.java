@@ -10,7 +10,6 @@ import io.hurray4j.transport.Fixture;
 import io.hurray4j.transport.HurrayHandler;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorClient;
-import io.hurray4j.transport.internal.netty.Channels;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
@@ -23,11 +22,16 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,11 +43,12 @@ class DirectReadsTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void largeFramesAreReadStraightIntoTheirStorage(boolean nio) throws Exception {
+    boolean epoll = !nio && Epoll.isAvailable();
     EventLoopGroup loop =
-        nio
-            ? new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory())
-            : Channels.newEventLoops("test", 1);
-    fixture.closeLater((AutoCloseable) () -> Channels.shutDown(loop));
+        new MultiThreadIoEventLoopGroup(
+            1, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    fixture.closeLater(
+        (AutoCloseable) () -> loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
     AtomicLong readBufferBytes = new AtomicLong();
     ByteBufAllocator counting =
         new AbstractByteBufAllocator(true) {
@@ -64,14 +69,14 @@ class DirectReadsTest {
           }
         };
     ChannelFactory<ServerChannel> channels =
-        nio ? NioServerSocketChannel::new : Channels.serverChannels(Fixture.LOOPBACK);
+        epoll ? EpollServerSocketChannel::new : NioServerSocketChannel::new;
     SocketAddress bound =
         new ServerBootstrap()
             .group(loop)
             .channelFactory(channels)
             .childOption(ChannelOption.ALLOCATOR, counting)
             .childHandler(
-                Channels.initializer(
+                Fixture.initializer(
                     channel ->
                         channel
                             .pipeline()
@@ -84,7 +89,7 @@ class DirectReadsTest {
                                     fixture.inbox.add(tensor);
                                   }
                                 })))
-            .bind(Channels.socketAddress(Fixture.LOOPBACK))
+            .bind(InetAddress.getLoopbackAddress(), 0)
             .sync()
             .channel()
             .localAddress();

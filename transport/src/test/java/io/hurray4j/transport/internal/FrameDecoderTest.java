@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.transport.internal.connection.ConnectionHeap;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.FrameDecoder;
 import io.hurray4j.transport.internal.wire.Message;
@@ -74,6 +75,7 @@ class FrameDecoderTest {
     FrameDecoder decoder =
         new FrameDecoder(
             200,
+            new ConnectionHeap(),
             message -> {
               if (message instanceof Message.Data(int stream, long offset, ByteBuf bytes)) {
                 String before =

@@ -11,6 +11,7 @@ import static io.hurray4j.transport.internal.Frames.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.codec.Composition;
+import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Limits;
@@ -23,21 +24,34 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
+import io.hurray4j.transport.Call;
 import io.hurray4j.transport.Fetch;
 import io.hurray4j.transport.Fixture;
+import io.hurray4j.transport.NamedTensors;
+import io.hurray4j.transport.Peer;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorRequest;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.SessionPropertyTest.Step;
 import io.hurray4j.transport.internal.connection.Composites;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Link;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.metrics.MetricsGroup;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.service.Methods;
+import io.hurray4j.transport.internal.service.Service;
 import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.store.Store;
+import io.hurray4j.transport.internal.store.StoreService;
 import io.hurray4j.transport.internal.unix.SideChannel;
+import io.hurray4j.transport.internal.unix.SideChannelSource;
+import io.hurray4j.transport.internal.verb.ClientStream;
+import io.hurray4j.transport.internal.verb.FetchVerb;
+import io.hurray4j.transport.internal.verb.OperationVerb;
+import io.hurray4j.transport.internal.verb.PutVerb;
 import io.hurray4j.transport.internal.wire.FrameDecoder;
 import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.Unpooled;
@@ -46,12 +60,24 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.stream.IntStream;
 
 /** The peer and the application of one session, which keeps its own account of every lease. */
-final class ModelPeer implements Link, SideChannel {
+final class ModelPeer implements Link, SideChannel, SideChannelSource {
+  private static final List<Envelope.Kind> OPERATIONS =
+      List.of(
+          Envelope.Kind.CALL,
+          Envelope.Kind.PUT_ALL,
+          Envelope.Kind.CALL,
+          Envelope.Kind.FETCH_ALL,
+          Envelope.Kind.LIST,
+          Envelope.Kind.DELETE,
+          Envelope.Kind.WAIT);
   final Set<String> seen = new HashSet<>();
 
   private final boolean isClient;
@@ -65,6 +91,9 @@ final class ModelPeer implements Link, SideChannel {
   private final Set<Long> everLentBySession = new HashSet<>();
   private final List<ReceivedTensor> held = new ArrayList<>();
   private final List<TensorRequest> requests = new ArrayList<>();
+  private final List<Call> calls = new ArrayList<>();
+  private final List<NamedTensors> results = new ArrayList<>();
+  private final Store store = new Store(6, Limits.defaults());
   private final List<Transfer<?>> transfers = new ArrayList<>();
   private final List<Integer> streams = new ArrayList<>();
   private final List<Throwable> faults = new ArrayList<>();
@@ -77,13 +106,16 @@ final class ModelPeer implements Link, SideChannel {
     this.isClient = isClient;
     this.dedicated = dedicated;
     Limits limits = Limits.defaults().withMaxOpenStreams(4).withMaxLeases(6).withMaxSegments(3);
+    Connection connection =
+        new Connection(
+            this, TransportOptions.on(DeviceRuntime.on(memory)).withLimits(limits), meter);
+    Methods methods = new Methods(Map.of(), Map.of("k0", this::hold), 1, 0);
     session =
         new Session(
+            connection,
             this,
-            TransportOptions.on(DeviceRuntime.on(memory)).withLimits(limits),
-            isClient,
-            meter);
-    decoder = new FrameDecoder(4096, session::onMessage);
+            isClient ? null : new Service(methods, new StoreService(store), null, null));
+    decoder = new FrameDecoder(4096, connection.heap(), session::onMessage);
     session.start();
     feed(frame(isClient ? 2 : 1, 1, 1, 4096, 0L, "0000 0000"), envelope(1, 1));
     newSegment();
@@ -127,7 +159,8 @@ final class ModelPeer implements Link, SideChannel {
       case GARBAGE -> feed(frame(choice == 15 ? 0xF0 : choice, id, "ff".repeat(1 + choice % 3)));
       case SEND -> sendTensor(choice);
       case FETCH -> {
-        Transfer<ReceivedTensor> fetch = session.fetch(Fetch.of("k" + choice % 2));
+        Transfer<ReceivedTensor> fetch =
+            session.submit(new FetchVerb.Outbound(Fetch.of("k" + choice % 2)));
         transfers.add(fetch);
         var _ = fetch.thenAccept(this::hold);
       }
@@ -145,8 +178,94 @@ final class ModelPeer implements Link, SideChannel {
       }
       case TOGGLE_ROOM -> hasRoom = choice > 3;
       case TOGGLE_REFUSING -> refusing = choice < 4;
+      case WHOLE_OPERATION -> {
+        if (isClient) {
+          ask(choice);
+          session.poll();
+        }
+        int latest = isClient && !streams.isEmpty() ? streams.getLast() : id;
+        feed(operation(latest, choice));
+        IntStream.range(0, choice % 3).forEach(i -> feed(namedTensor(latest, i + choice)));
+      }
+      case BEGIN_OPERATION -> feed(operation(id, choice));
+      case NAMED_TENSOR -> feed(namedTensor(id, choice));
+      case NAME -> feed(name(id, choice));
+      case ASK -> ask(choice);
+      case ANSWER -> answer(choice);
     }
     session.poll();
+  }
+
+  /** Returns the envelope that begins an operation, or for a client its result. */
+  private byte[] operation(int id, int choice) {
+    Envelope.Builder header =
+        Envelope.newBuilder()
+            .setKind(isClient ? Envelope.Kind.RESULT : OPERATIONS.get(choice % OPERATIONS.size()))
+            .setName(choice == 14 ? "k1" : "k0")
+            .setCount(choice % 3);
+    return frame(0xF0, id, header.build().toByteArray());
+  }
+
+  private static byte[] name(int id, int choice) {
+    Envelope name =
+        Envelope.newBuilder().setKind(Envelope.Kind.NAME).setName("k" + choice % 5).build();
+    return frame(0xF0, id, name.toByteArray());
+  }
+
+  private byte[] namedTensor(int id, int choice) {
+    byte[] bytes = choice % 2 == 0 ? data(id, 0, "0707") : locate(id, 1, 0, 0);
+    return join(name(id, choice), reply(id, 2), bytes, end(id));
+  }
+
+  private void ask(int choice) {
+    try (NamedTensors inputs =
+        NamedTensors.of(
+            "x", Tensor.allocate(session.allocator(), ElementType.UINT8, Shape.of(2)))) {
+      ClientStream<?> operation =
+          switch (choice % 8) {
+            case 0 -> OperationVerb.putAll(inputs);
+            case 1 -> OperationVerb.fetchAll("", DeviceTag.CPU);
+            case 2 -> OperationVerb.list("", null);
+            case 3 -> OperationVerb.delete("k0");
+            default -> OperationVerb.call("k0", inputs, null);
+          };
+      Transfer<?> asked = session.submit(operation);
+      transfers.add(asked);
+      var _ =
+          asked.thenAccept(
+              result -> {
+                if (result instanceof NamedTensors outputs) {
+                  results.add(outputs);
+                  note("got a group");
+                }
+              });
+    }
+  }
+
+  private void answer(int choice) {
+    if (!results.isEmpty()) {
+      results.removeFirst().close();
+    } else if (!calls.isEmpty() && choice < 4) {
+      calls.removeFirst().fail("no");
+    } else if (!calls.isEmpty()) {
+      Call call = calls.removeLast();
+      call.respond(
+          choice < 8
+              ? call.inputs()
+              : NamedTensors.of(
+                  "y", Tensor.allocate(call.allocator(), ElementType.UINT8, Shape.of(2))));
+    }
+  }
+
+  private void hold(Call call) {
+    calls.add(call);
+    note("got a group");
+  }
+
+  private void closeAll() {
+    held.forEach(ReceivedTensor::close);
+    results.forEach(NamedTensors::close);
+    calls.forEach(call -> call.fail("it is over"));
   }
 
   private void sendTensor(int choice) {
@@ -163,10 +282,8 @@ final class ModelPeer implements Link, SideChannel {
 
   private void offer(List<Tensor> parts, int choice) {
     if (requests.isEmpty()) {
-      DefaultOutgoingTensor put =
-          new DefaultOutgoingTensor("k" + choice / 8, parts, AccessPolicy.ALLOW_COPY);
-      session.put(put);
-      transfers.add(put.transfer());
+      transfers.add(
+          session.submit(new PutVerb.Outbound("k" + choice / 8, parts, AccessPolicy.ALLOW_COPY)));
     } else {
       requests.removeLast().respond(parts);
     }
@@ -208,16 +325,19 @@ final class ModelPeer implements Link, SideChannel {
   void check() {
     assertThat(faults).isEmpty();
     assertThat(meter.read().liveLeases()).isEqualTo(lentToSession.size() + lentBySession.size());
-    for (ReceivedTensor received : held) {
-      Composites.requireWhole(received.parts());
-      received
-          .parts()
-          .forEach(
-              part ->
-                  part.buffers()
-                      .forEach(
-                          buffer -> assertThat(Fixture.contents(buffer)).containsExactly(7, 7)));
-    }
+    held.forEach(received -> checkContents(received.parts()));
+    calls.forEach(
+        call -> OperationVerb.partsOf(call.inputs()).values().forEach(this::checkContents));
+    results.forEach(result -> OperationVerb.partsOf(result).values().forEach(this::checkContents));
+    store.readAll("", stored -> stored.values().forEach(this::checkContents));
+  }
+
+  private void checkContents(List<Tensor> parts) {
+    Composites.requireWhole(parts);
+    parts.forEach(
+        part ->
+            part.buffers()
+                .forEach(buffer -> assertThat(Fixture.contents(buffer)).containsExactly(7, 7)));
   }
 
   /** Ends every stream and closes every tensor, after which no lease may be left. */
@@ -225,7 +345,7 @@ final class ModelPeer implements Link, SideChannel {
     transfers.forEach(transfer -> transfer.cancel(false));
     session.poll();
     IntStream.range(0, 6).forEach(id -> feed(frame(9, id, 6, 0)));
-    held.forEach(ReceivedTensor::close);
+    closeAll();
     List.copyOf(lentBySession).forEach(id -> release(id, 0));
     session.poll();
     assertThat(lentToSession).as("leases never released").isEmpty();
@@ -237,8 +357,10 @@ final class ModelPeer implements Link, SideChannel {
     assertThat(faults).isEmpty();
     assertThat(transfers).allMatch(Transfer::isDone);
     assertThat(meter.read().liveLeases()).isZero();
-    assertThat(session.sendQueue().whenRoom()).isDone();
-    held.forEach(ReceivedTensor::close);
+    assertThat(session.sendWindow().whenRoom()).isDone();
+    closeAll();
+    store.close();
+    assertThat(store.allocator().reservedBytes()).isZero();
   }
 
   @Override
@@ -246,6 +368,9 @@ final class ModelPeer implements Link, SideChannel {
     switch (message) {
       case Message.Data data -> data.bytes().release();
       case Message.Put _, Message.Request _ -> streams.add(message.streamId());
+      case Message.Enveloped(int id, Envelope envelope)
+          when OPERATIONS.contains(envelope.getKind()) ->
+          streams.add(id);
       case Message.Enveloped(int _, Envelope envelope)
           when envelope.getKind() == Envelope.Kind.LOCATE -> {
         assertThat(everLentBySession.add(envelope.getLeaseId())).isTrue();
@@ -264,12 +389,18 @@ final class ModelPeer implements Link, SideChannel {
   }
 
   @Override
-  public void deliver(AutoCloseable event) {
+  public void deliver(Delivery event) {
     switch (event) {
       case ReceivedTensor received when refusing -> received.refuse("no");
       case ReceivedTensor received -> hold(received);
       default -> requests.add((TensorRequest) event);
     }
+    event.delivered();
+  }
+
+  @Override
+  public Peer peer() {
+    return new Peer(1, OptionalLong.empty(), Optional.empty());
   }
 
   @Override

@@ -39,7 +39,13 @@ class SessionPropertyTest {
     CANCEL,
     CLOSE_TENSOR,
     TOGGLE_ROOM,
-    TOGGLE_REFUSING
+    TOGGLE_REFUSING,
+    WHOLE_OPERATION,
+    BEGIN_OPERATION,
+    NAMED_TENSOR,
+    NAME,
+    ASK,
+    ANSWER
   }
 
   record Step(Kind kind, int stream, int choice) {}
@@ -58,7 +64,7 @@ class SessionPropertyTest {
 
   private static final Map<String, Integer> SEEN = new ConcurrentHashMap<>();
 
-  @Property(seed = "5", tries = 400)
+  @Property(seed = "5", tries = 800)
   void itNeverThrowsAndEveryLeaseEndsOnce(
       @ForAll boolean isClient, @ForAll boolean cutOff, @ForAll("steps") List<Step> steps)
       throws IOException {
@@ -83,7 +89,8 @@ class SessionPropertyTest {
   void theInterestingThingsHappened() {
     if (Allocator.isSharedMemoryAvailable()) {
       for (String role : List.of("client ", "server ")) {
-        for (String what : List.of("got shared-memory", "got socket", "lent", "released")) {
+        for (String what :
+            List.of("got shared-memory", "got socket", "lent", "released", "got a group")) {
           assertThat(SEEN.getOrDefault(role + what, 0)).as(role + what).isGreaterThan(20);
         }
       }

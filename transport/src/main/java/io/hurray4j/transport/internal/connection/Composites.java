@@ -10,9 +10,10 @@ import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.FindingSink;
 import io.hurray4j.codec.internal.container.CompositeRules;
 import io.hurray4j.runtime.Tensor;
+import java.util.ArrayList;
 import java.util.List;
 
-/** What holds for a tensor and the members that follow it. */
+/** Validates composite tensors and sums their buffer sizes. */
 public final class Composites {
   private Composites() {}
 
@@ -33,6 +34,18 @@ public final class Composites {
       rules.add(parts.get(i).descriptor(), 0);
     }
     rules.end(0);
+  }
+
+  /** Returns a share of each part, or leaves nothing open. */
+  public static List<Tensor> share(List<Tensor> parts) {
+    List<Tensor> shares = new ArrayList<>(parts.size());
+    try {
+      parts.forEach(part -> shares.add(part.share()));
+      return shares;
+    } catch (RuntimeException | Error failure) {
+      shares.forEach(Tensor::close);
+      throw failure;
+    }
   }
 
   public static boolean isHead(TensorDescriptor descriptor) {

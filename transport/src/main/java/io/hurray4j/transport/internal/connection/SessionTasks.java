@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries work from other threads to a session, and blocking work from it to a worker. */
 public final class SessionTasks {
-  private record Letter(Runnable task, Consumer<Throwable> ifEnded) {}
+  private record Task(Runnable action, Consumer<Throwable> ifEnded) {}
 
   /** What a worker does. */
   public interface Work {
@@ -16,7 +16,7 @@ public final class SessionTasks {
   }
 
   private final Link link;
-  private final Queue<Letter> letters = new ConcurrentLinkedQueue<>();
+  private final Queue<Task> queue = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Throwable ended;
 
   public SessionTasks(Link link) {
@@ -28,7 +28,7 @@ public final class SessionTasks {
    * given the cause instead, on any thread.
    */
   public void add(Runnable task, Consumer<Throwable> ifEnded) {
-    letters.add(new Letter(task, ifEnded));
+    queue.add(new Task(task, ifEnded));
     Throwable cause = ended;
     if (cause != null) {
       end(cause);
@@ -60,19 +60,19 @@ public final class SessionTasks {
   }
 
   public boolean isEmpty() {
-    return letters.isEmpty();
+    return queue.isEmpty();
   }
 
   public void runAll() {
-    for (Letter letter = letters.poll(); letter != null; letter = letters.poll()) {
-      letter.task.run();
+    for (Task next = queue.poll(); next != null; next = queue.poll()) {
+      next.action.run();
     }
   }
 
   public void end(Throwable cause) {
     ended = cause;
-    for (Letter letter = letters.poll(); letter != null; letter = letters.poll()) {
-      letter.ifEnded.accept(cause);
+    for (Task next = queue.poll(); next != null; next = queue.poll()) {
+      next.ifEnded.accept(cause);
     }
   }
 }

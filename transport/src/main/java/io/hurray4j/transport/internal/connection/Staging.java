@@ -10,33 +10,32 @@ import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.View;
-import io.hurray4j.runtime.internal.host.DefaultBytes;
-import io.hurray4j.runtime.internal.host.ImportedStorage;
-import io.hurray4j.runtime.internal.host.Storage;
-import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.transport.internal.wire.Refusal;
 
 /** Copies between a device and the host memory that data frames use. Every call blocks. */
 public final class Staging {
   private Staging() {}
 
-  /** Returns a host copy of {@code source}: in pinned memory if CUDA has room, which is faster. */
-  public static Storage download(DeviceBuffer source, ConnectionMemory room) throws Refusal {
+  /**
+   * Returns a host copy of {@code source}: in pinned memory if CUDA has memory, which is faster.
+   */
+  public static HostMemory download(DeviceBuffer source, ConnectionMemory memory) throws Refusal {
     if (source.context().device().tag().equals(DeviceTag.CUDA)) {
       try {
-        return downloadPinned(source, room);
+        return downloadPinned(source);
       } catch (NoRoomException pinnedIsScarce) {
         // Ordinary memory gives the same bytes.
       }
     }
-    try (Bytes copy = room.allocate(source.byteSize(), BufferHandle.MIN_ALIGNMENT)) {
+    try (Bytes copy = memory.allocate(source.byteSize(), BufferHandle.MIN_ALIGNMENT)) {
       source.copyTo(copy);
       copy.read().close();
-      return ((DefaultBytes) copy).retainStorage();
+      return HostMemory.hold(copy);
     }
   }
 
-  private static Storage downloadPinned(DeviceBuffer source, ConnectionMemory room) {
+  private static HostMemory downloadPinned(DeviceBuffer source) {
     long size = source.byteSize();
     // The stream's context, since one that is kept for a peer takes whole blocks.
     DeviceBuffer pinned =
@@ -48,12 +47,8 @@ public final class Staging {
       source.copyTo(pinned);
       pinned.stream().synchronize();
       // Under CUDA's unified addressing, pinned memory has one address for the host and the device.
-      return ImportedStorage.of(
-          Libc.at(pinned.unsafeAddress(), size),
-          BufferHandle.MIN_ALIGNMENT,
-          "pinned memory",
-          room.memory(),
-          () -> Workers.free(pinned::close));
+      return HostMemory.adopt(
+          pinned.unsafeAddress(), size, "pinned memory", () -> Workers.free(pinned::close));
     } catch (RuntimeException | Error failure) {
       pinned.close();
       throw failure;

@@ -1,7 +1,7 @@
 package io.hurray4j.transport.internal.connection;
 
 import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.internal.host.Storage;
+import io.hurray4j.runtime.interop.HostMemory;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledDirectByteBuf;
 
@@ -10,10 +10,10 @@ import io.netty.buffer.UnpooledDirectByteBuf;
  * so it holds a reference of its own until Netty releases it.
  */
 public final class StorageByteBuf extends UnpooledDirectByteBuf {
-  private final Storage storage;
+  private final HostMemory storage;
 
   /** A buffer whose bytes are all readable. */
-  public StorageByteBuf(Storage storage, long offset, int length) {
+  public StorageByteBuf(HostMemory storage, long offset, int length) {
     super(
         UnpooledByteBufAllocator.DEFAULT,
         storage.memory(AccessPolicy.ZERO_COPY).asSlice(offset, length).asByteBuffer(),

@@ -2,42 +2,74 @@ package io.hurray4j.transport.internal.connection;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.Tensor;
-import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.internal.ThreadExecutorMap;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** The threads that wait for devices and files, so that no event loop has to. */
+/** The threads that wait for devices, files and clocks, so that no event loop has to. */
 public final class Workers {
+  private static final int THREADS = Math.max(4, Runtime.getRuntime().availableProcessors());
   private static final Set<CompletableFuture<Void>> PENDING = ConcurrentHashMap.newKeySet();
-  private static final Executor POOL = createPool();
+  private static final Executor WAITERS = newPool("worker", THREADS, new LinkedBlockingQueue<>());
+  // Apart from the waiters, so that a slow device cannot hold up a store.
+  private static final Executor COPIERS = newPool("copier", THREADS, new LinkedBlockingQueue<>());
+  private static final ScheduledThreadPoolExecutor TIMER = newTimer();
 
   private Workers() {}
 
-  private static Executor createPool() {
-    int threads = Math.max(4, Runtime.getRuntime().availableProcessors());
+  /** Returns a pool of daemon threads that end when they are idle, and so needs no closing. */
+  public static ThreadPoolExecutor newPool(
+      String role, int threads, BlockingQueue<Runnable> queue) {
     ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(
-            threads,
-            threads,
-            10,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("hurray4j-worker-", 1).daemon().factory());
+        new ThreadPoolExecutor(threads, threads, 10, TimeUnit.SECONDS, queue, daemons(role));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }
 
+  private static ScheduledThreadPoolExecutor newTimer() {
+    ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("timer"));
+    timer.setRemoveOnCancelPolicy(true);
+    timer.setKeepAliveTime(10, TimeUnit.SECONDS);
+    timer.allowCoreThreadTimeOut(true);
+    return timer;
+  }
+
+  private static ThreadFactory daemons(String role) {
+    return Thread.ofPlatform().name("hurray4j-" + role + "-", 1).daemon().factory();
+  }
+
+  /** Runs work that waits for a device or a file. */
+  public static void run(Runnable work) {
+    track(WAITERS, work);
+  }
+
+  /** Runs work that copies much host memory. */
+  public static void copy(Runnable work) {
+    track(COPIERS, work);
+  }
+
+  /** Runs {@code task}, which must not block, after a delay. No event loop's sleep pays for it. */
+  public static Future<?> schedule(Runnable task, long delay, TimeUnit unit) {
+    return TIMER.schedule(task, delay, unit);
+  }
+
   @SuppressWarnings("UndefinedEquals") // A future is equal only to itself.
-  static void run(Runnable work) {
+  private static void track(Executor pool, Runnable work) {
     CompletableFuture<Void> done = new CompletableFuture<>();
     PENDING.add(done);
-    POOL.execute(
+    pool.execute(
         () -> {
           try {
             work.run();
@@ -48,12 +80,14 @@ public final class Workers {
         });
   }
 
-  /**
-   * Runs what may call a driver's free, which can wait for the device: here, unless on Netty's
-   * thread.
-   */
+  /** Returns the Netty executor that owns this thread, whatever factory made it; or null. */
+  public static @Nullable EventExecutor currentExecutor() {
+    return ThreadExecutorMap.currentExecutor();
+  }
+
+  /** Runs what may call a driver's free, which can wait: here, unless on a thread of Netty's. */
   public static void free(Runnable close) {
-    if (Thread.currentThread() instanceof FastThreadLocalThread) {
+    if (currentExecutor() != null) {
       run(close);
     } else {
       close.run();

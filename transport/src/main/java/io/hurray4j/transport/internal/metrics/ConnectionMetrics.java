@@ -1,14 +1,21 @@
 package io.hurray4j.transport.internal.metrics;
 
 import io.hurray4j.codec.Rule;
+import io.hurray4j.transport.ConnectionObserver;
 import io.hurray4j.transport.Counters;
+import io.hurray4j.transport.Peer;
+import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One connection's counters. Only its event loop writes them; any thread may read. */
 @SuppressWarnings("EnumOrdinal") // A path only indexes the array.
@@ -26,9 +33,18 @@ public final class ConnectionMetrics {
   private final AtomicLongArray values = new AtomicLongArray(BYTES_RECEIVED + PATHS.size());
   private final Map<Rule, Long> refusals = new ConcurrentHashMap<>();
 
-  /** A meter that counts in {@code group} too, from when it is opened. */
+  private @Nullable Observed observed;
+
+  private record Observed(ConnectionObserver observer, Supplier<Peer> peer) {}
+
+  /** Counters that count in {@code group} too, from when they are opened. */
   public ConnectionMetrics(MetricsGroup group) {
     this.group = group;
+  }
+
+  /** Tells {@code observer} of each transfer and refusal, and of a connection that breaks. */
+  public void reportTo(Optional<ConnectionObserver> observer, Supplier<Peer> peer) {
+    observed = observer.map(wanted -> new Observed(wanted, peer)).orElse(null);
   }
 
   public void open() {
@@ -55,17 +71,41 @@ public final class ConnectionMetrics {
     add(TENSORS_SENT, 1);
     add(BYTES_SENT + path.ordinal(), bytes);
     FlightEvents.transfer(key, true, path, bytes);
+    if (observed != null) {
+      report((observer, peer) -> observer.onSent(peer, key, path, bytes));
+    }
   }
 
   public void received(String key, TransferPath path, long bytes) {
     add(TENSORS_RECEIVED, 1);
     add(BYTES_RECEIVED + path.ordinal(), bytes);
     FlightEvents.transfer(key, false, path, bytes);
+    if (observed != null) {
+      report((observer, peer) -> observer.onReceived(peer, key, path, bytes));
+    }
   }
 
   public void refused(Refusal refusal) {
     refusals.merge(refusal.rule(), 1L, Long::sum);
     FlightEvents.refusal(refusal);
+    report(
+        (observer, peer) ->
+            observer.onRefusal(peer, new TransferException(refusal.code(), refusal.text())));
+  }
+
+  public void broken(Throwable cause) {
+    report((observer, peer) -> observer.onBroken(peer, cause));
+  }
+
+  private void report(BiConsumer<ConnectionObserver, Peer> event) {
+    try {
+      if (observed != null) {
+        event.accept(observed.observer, observed.peer.get());
+      }
+    } catch (RuntimeException failure) {
+      System.getLogger(ConnectionMetrics.class.getName())
+          .log(System.Logger.Level.WARNING, "the observer failed", failure);
+    }
   }
 
   void addAll(ConnectionMetrics other) {

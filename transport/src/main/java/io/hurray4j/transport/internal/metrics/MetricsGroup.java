@@ -5,7 +5,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The meters of a server's connections, or of the process's, open and closed. Thread-safe. */
+/** Sums the counters of several connections, open and closed, such as a server's. Thread-safe. */
 public final class MetricsGroup {
   public static final MetricsGroup PROCESS = new MetricsGroup(null);
 
@@ -21,23 +21,23 @@ public final class MetricsGroup {
     this.parent = parent;
   }
 
-  /** Returns a group whose meters count in this one too. */
+  /** Returns a group whose connections count in this one too. */
   public MetricsGroup newGroup() {
     return new MetricsGroup(this);
   }
 
-  synchronized void add(ConnectionMetrics meter) {
-    open.add(meter);
+  synchronized void add(ConnectionMetrics metrics) {
+    open.add(metrics);
     if (parent != null) {
-      parent.add(meter);
+      parent.add(metrics);
     }
   }
 
-  synchronized void retire(ConnectionMetrics meter) {
-    open.remove(meter);
-    closed.addAll(meter);
+  synchronized void retire(ConnectionMetrics metrics) {
+    open.remove(metrics);
+    closed.addAll(metrics);
     if (parent != null) {
-      parent.retire(meter);
+      parent.retire(metrics);
     }
   }
 

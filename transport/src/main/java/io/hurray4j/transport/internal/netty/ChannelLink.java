@@ -1,27 +1,28 @@
 package io.hurray4j.transport.internal.netty;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
-import io.hurray4j.runtime.internal.host.SharedSegment;
+import io.hurray4j.transport.Fetch;
+import io.hurray4j.transport.Peer;
+import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.TransportOptions;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Link;
+import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.session.Session;
-import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
-import io.hurray4j.transport.internal.unix.UnixSideChannel;
-import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.hurray4j.transport.internal.verb.Application;
+import io.hurray4j.transport.internal.verb.ClientStream;
+import io.hurray4j.transport.internal.verb.DefaultOutgoingTensor;
+import io.hurray4j.transport.internal.verb.FetchVerb;
 import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.util.ReferenceCountUtil;
+import io.netty.channel.ChannelPromise;
 import io.netty.util.concurrent.Future;
 import java.io.EOFException;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -29,254 +30,300 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a session on a Netty channel. Small messages are gathered into one buffer, so that a handoff
- * is one write and so is its answer.
+ * Runs a session on a Netty channel: it gives the session what was read, polls it, and flushes what
+ * it sends. It runs on the handler's executor, but for the methods that say "any thread".
  */
 public final class ChannelLink implements Link {
-  private static final int GATHER_BYTES = 32 << 10;
-  private static final int BATCH_BYTES = 6 << 10; // About 50 handoffs.
-  private static final int LARGEST_GATHERED_DATA = 8 << 10;
   private static final long RETRY_MILLIS = 5;
 
-  // A peer that sends and never reads would otherwise make our answers pile up without end.
-  private static final long MAX_BACKLOG_BYTES = 4 << 20;
-
   private final ChannelHandlerContext ctx;
+  private final Role role;
   private final CompletableFuture<Void> ready;
-  private final @Nullable SideChannelAcceptor listener;
-  private final ConnectionMetrics meter;
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final Session session;
-  private final FrameDecoder decoder;
-  private final StallTimer watchdog;
+  private final RemoteEnd remote;
+  private final ChannelInput input;
+  private final ChannelOutput output;
+  private final StallTimer stalls;
+  private final SilenceTimer silence;
+  private final PipelineDelivery pipeline;
+  private final OrderedWrites writes;
+  private final GracefulClose closer;
   private final AtomicBoolean wakeScheduled = new AtomicBoolean();
   private final Runnable onWake = this::onWake;
-  private final Queue<ByteBuf> unread = new ArrayDeque<>();
-  private final SpareBuffer forReads = new SpareBuffer();
-  private final WriteCoalescer gathered;
-  private @Nullable Future<?> retryTimer;
-  private long bytesRead;
-  private long bytesWritten;
-  private long backlogBytes;
-  private boolean started;
-  private boolean ended;
-  private boolean reading;
-  private boolean delivered;
-  private boolean readAhead;
-  private boolean paused;
-  private boolean written;
 
+  private @Nullable Future<?> retryTimer;
+  private boolean started;
+  private boolean inputEnded;
+  private boolean throttled;
+
+  /**
+   * Which end of its connection a link is.
+   *
+   * @param service what a server serves, or null for a client
+   * @param sideChannels where a server finds its clients' side channels, or null if it has none
+   */
+  public record Role(
+      TransportOptions options,
+      @Nullable Application service,
+      @Nullable SideChannelAcceptor sideChannels) {}
+
+  /** A link on a channel that need not be registered yet. It completes {@code ready}. */
   public ChannelLink(
       ChannelHandlerContext ctx,
-      CompletableFuture<Void> ready,
-      TransportOptions options,
-      boolean isClient,
-      @Nullable SideChannelAcceptor listener,
-      ConnectionMetrics meter) {
+      Role role,
+      ConnectionMetrics metrics,
+      CompletableFuture<Void> ready) {
+    TransportOptions options = role.options;
+    Connection connection = new Connection(this, options, metrics);
     this.ctx = ctx;
+    this.role = role;
     this.ready = ready;
-    this.listener = listener;
-    this.meter = meter;
-    this.gathered = new WriteCoalescer(ctx);
-    this.session = new Session(this, options, isClient, meter);
-    this.decoder = new FrameDecoder(options.limits().maxMessageBytes(), session::onMessage);
-    this.watchdog = new StallTimer(ctx, this, options);
-    DirectReads.install(ctx, decoder, session, forReads);
+    this.remote = new RemoteEnd(ctx.channel(), role.sideChannels);
+    this.session = new Session(connection, remote, role.service);
+    this.output = new ChannelOutput(ctx, metrics, !session.isClient(), this::schedulePoll);
+    this.input = new ChannelInput(ctx, session, output);
+    this.stalls = new StallTimer(ctx, session, input, output);
+    this.silence = new SilenceTimer(ctx, session, input, output);
+    this.pipeline = new PipelineDelivery(ctx);
+    this.writes = new OrderedWrites(ctx, output);
+    this.closer = new GracefulClose(ctx, session, output, options.closeTimeout());
+    metrics.reportTo(options.observer(), remote::peer);
   }
 
+  /** Any thread. */
   public Session session() {
     return session;
   }
 
-  long bytesRead() {
-    return bytesRead;
+  /** Returns a future that completes after the handshake. Any thread. */
+  public CompletableFuture<Void> whenReady() {
+    return ready.copy();
   }
 
-  /** Returns a number that changes whenever the socket takes something. */
-  long writeProgress() {
-    return bytesWritten - ctx.channel().bytesBeforeWritable();
+  /** Returns a future that completes once the session has let go of everything. Any thread. */
+  public CompletableFuture<Void> whenEnded() {
+    return ended.copy();
   }
 
-  /** Returns whether the peer has begun a message or a tensor, and not ended it. */
-  boolean isOwedBytes() {
-    return decoder.isInsideMessage() || session.awaitsPeer();
+  /** Begins a client's transfer, past the handlers that follow ours. Any thread. */
+  public <T> Transfer<T> submit(ClientStream<T> stream) {
+    Transfer<T> transfer = session.submit(stream);
+    wake();
+    return transfer;
   }
 
-  /** Says where the input stands, while bytes are owed. */
-  String whereOwed() {
-    return requireNonNullElse(decoder.unfinished(), "inside a tensor");
+  /** Closes the channel as the application does, which lets transfers finish. Any thread. */
+  @SuppressWarnings("FutureReturnValueIgnored") // whenEnded() tells.
+  public void closeGracefully() {
+    onExecutor(() -> ctx.channel().close(), new IOException("the connection closed"));
   }
 
-  /** Returns whether the channel is being read, so that silence is the peer's doing. */
-  boolean wantsBytes() {
-    return ctx.channel().config().isAutoRead() || readAhead;
+  /** Closes the channel at once, and fails what is unanswered with {@code cause}. Any thread. */
+  public void abort(Throwable cause) {
+    onExecutor(() -> close(cause), cause);
+  }
+
+  private void onExecutor(Runnable action, Throwable ifStopped) {
+    try {
+      ctx.executor().execute(action);
+    } catch (RejectedExecutionException stopped) {
+      // A loop that has died closed none of its channels, and no other thread will.
+      ctx.executor().terminationFuture().addListener(_ -> endWithoutLoop(ifStopped));
+    }
+  }
+
+  /** Ends a link whose channel has no running event loop. */
+  synchronized void endWithoutLoop(Throwable cause) {
+    if (!ended.isDone()) {
+      ctx.channel().unsafe().closeForcibly();
+      release(cause);
+    }
+  }
+
+  // The handler's events.
+
+  public void onAdded() {
+    DirectReads.install(ctx, input);
+    if (ctx.channel().isActive()) {
+      start();
+    }
   }
 
   /** Begins the handshake, once. */
   public void start() {
-    if (!started && !ended) {
-      started = true;
-      watchdog.watchHandshake();
-      try {
-        if (listener != null) {
-          listener.makeRoom();
-        }
-        session.start();
-        flush();
-      } catch (IOException outOfDescriptors) {
-        close(outOfDescriptors);
+    if (started || session.hasEnded()) {
+      return;
+    }
+    started = true;
+    stalls.watchHandshake();
+    try {
+      remote.identify();
+      if (session.isClient()) {
+        remote.requireTrustedServer(role.options.trustedUserIds());
+      } else if (role.sideChannels != null) {
+        role.sideChannels.makeRoom();
       }
+      session.start();
+      flush();
+    } catch (IOException e) {
+      close(e);
     }
   }
 
-  /** Takes over bytes from the peer. The application may cause another read within this one. */
-  public void read(ByteBuf bytes) {
-    reading = true;
-    bytesRead += bytes.readableBytes();
-    meter.socket(bytes.readableBytes());
-    unread.add(bytes);
-    if (unread.size() == 1) {
-      try {
-        for (; !unread.isEmpty(); unread.remove().release()) {
-          decoder.decode(unread.element());
-        }
-      } finally {
-        while (!unread.isEmpty()) {
-          unread.remove().release();
-        }
-      }
-    }
+  /** Takes over bytes from the peer. */
+  public void onBytes(ByteBuf bytes) {
+    input.add(bytes);
   }
 
-  public void readComplete() {
-    reading = false;
+  public void onReadComplete() {
+    input.endRead();
+    silence.onHeard();
     flush();
-    if (backlogBytes > MAX_BACKLOG_BYTES && !paused && ctx.channel().config().isAutoRead()) {
-      paused = true;
-      ctx.channel().config().setAutoRead(false);
-    }
-    // As Netty's decoders do: with auto-read off, one read asks for one whole message.
-    readAhead =
-        !delivered && backlogBytes <= MAX_BACKLOG_BYTES && !ctx.channel().config().isAutoRead();
-    delivered = false;
-    if (readAhead) {
-      ctx.read();
-    }
+    input.readOnIfOwed();
   }
 
-  /** Flushes the channel for the application, with all that the session can send. */
-  public void flushAll() {
-    written = true;
+  /** Takes the pipeline's request for a read. */
+  public void onReadRequest() {
+    input.requestRead();
+  }
+
+  /** Closes the connection once what the peer sent before its end of file has been dealt with. */
+  void onInputShutdown() {
+    inputEnded = true;
     flush();
   }
 
-  private void flush() {
-    session.poll();
-    flushQueued();
-    watchdog.update();
+  /** Takes what the application writes to the channel. */
+  public void onWrite(Object message, ChannelPromise promise) {
+    switch (message) {
+      case DefaultOutgoingTensor tensor ->
+          writes.addTransfer(session.submit(tensor.take()), promise, _ -> {});
+      case Fetch fetch ->
+          writes.addTransfer(session.submit(new FetchVerb.Outbound(fetch)), promise, this::reply);
+      default -> writes.addOther(message, promise);
+    }
   }
 
-  public void writabilityChanged() {
-    watchdog.update();
+  private void reply(ReceivedTensor fetched) {
+    noteDelivery();
+    ctx.fireChannelRead(fetched);
+  }
+
+  public void onFlush() {
+    output.requestFlush();
+    flush();
+  }
+
+  public void onWritabilityChanged() {
+    stalls.update();
     if (ctx.channel().isWritable()) {
-      boolean withheld = backlogBytes > MAX_BACKLOG_BYTES;
-      backlogBytes = 0;
-      if (paused) {
-        paused = false;
-        ctx.channel().config().setAutoRead(true);
-      } else if (withheld) {
-        ctx.read();
-      }
       schedulePoll();
     }
   }
 
-  /** Ends the session because the channel has closed, or the handler has left it. */
-  public void disconnected() {
-    end(
-        !isOwedBytes()
-            ? new IOException("the connection closed")
-            : new EOFException(
-                "the connection to "
-                    + ctx.channel().remoteAddress()
-                    + " closed at byte "
-                    + bytesRead
-                    + ", "
-                    + whereOwed()));
+  /** Takes the application's request to close the channel. */
+  public void onClose(ChannelPromise promise) {
+    if (session.hasEnded() || (!ready.isDone() && session.isIdle())) {
+      var _ = ctx.close(promise);
+    } else {
+      closer.begin(promise);
+      flush();
+    }
   }
 
-  private void end(Throwable cause) {
-    ended = true;
-    watchdog.stop();
+  /** Ends the session because the channel has closed, or the handler has left it. */
+  public void onDisconnected() {
+    if (!input.isOwedBytes()) {
+      end(new IOException("the connection closed"), !session.isIdle());
+      return;
+    }
+    end(
+        new EOFException(
+            "the connection to "
+                + remote.address()
+                + " closed at byte "
+                + input.bytesRead()
+                + ", "
+                + input.whereOwed()),
+        true);
+  }
+
+  private void flush() {
+    do {
+      session.poll();
+      throttled |= !output.isWritable();
+      output.flush();
+    } while (input.resume());
+    if (throttled && output.isWritable()) { // The socket took it all, so no event will follow.
+      throttled = false;
+      schedulePoll();
+    }
+    stalls.update();
+    silence.update();
+    closer.update();
+    if (inputEnded && input.isDrained()) {
+      inputEnded = false;
+      onDisconnected();
+      var _ = ctx.close();
+    }
+  }
+
+  private void end(Throwable cause, boolean isBroken) {
+    if (session.hasEnded()) {
+      return;
+    }
+    stalls.stop();
     if (retryTimer != null) {
       retryTimer.cancel(false);
     }
-    gathered.close();
-    forReads.close();
+    if (isBroken && started) {
+      session.connection().metrics().broken(cause);
+    }
+    release(cause);
+    closer.onEnded();
+  }
+
+  private void release(Throwable cause) {
+    silence.stop();
+    output.close();
+    input.close();
     session.end(cause);
     ready.completeExceptionally(cause);
+    ended.complete(null);
   }
+
+  // What the session needs.
 
   @Override
   public void send(Message message) {
-    ByteBuf data = message instanceof Message.Data frame ? frame.bytes() : null;
-    if (ended) {
-      ReferenceCountUtil.release(data);
-      return;
-    }
-    int length = gathered.add(message);
-    backlogBytes += isWritable() ? 0 : length;
-    length += data == null ? 0 : data.readableBytes();
-    bytesWritten += length;
-    meter.socket(length);
-    if (data != null && data.readableBytes() > LARGEST_GATHERED_DATA) {
-      writeGathered();
-      write(data);
-      return;
-    }
-    if (data != null) {
-      gathered.add(data);
-    }
-    if (gathered.byteSize() >= GATHER_BYTES) {
-      writeGathered();
-    }
-  }
-
-  private void writeGathered() {
-    ByteBuf bytes = gathered.take();
-    if (bytes != null) {
-      write(bytes);
-    }
-  }
-
-  private void write(ByteBuf bytes) {
-    var _ = ctx.write(bytes, ctx.voidPromise());
-    written = true; // Only now, since a write can run code that flushes.
-  }
-
-  private void flushQueued() {
-    writeGathered();
-    if (written) {
-      written = false;
-      ctx.flush();
-    }
+    output.send(message);
   }
 
   @Override
   public void checkpoint() {
-    if (gathered.byteSize() >= BATCH_BYTES) {
-      flushQueued();
-    }
+    output.flushIfBatchIsFull();
   }
 
   @Override
   public boolean isWritable() {
-    return ctx.channel().isWritable();
+    return output.isWritable();
+  }
+
+  @Override
+  public int maxFrameBytes() {
+    return output.maxFrameBytes();
+  }
+
+  @Override
+  public void setInputHeld(boolean held) {
+    input.setHeld(held);
   }
 
   @Override
   public void wake() {
     // The end of a read polls in any case.
-    if (!ctx.executor().inEventLoop() || !reading) {
+    if (!ctx.executor().inEventLoop() || !input.isReading()) {
       schedulePoll();
     }
   }
@@ -293,7 +340,12 @@ public final class ChannelLink implements Link {
 
   private void onWake() {
     wakeScheduled.set(false);
-    flush();
+    try {
+      flush();
+    } catch (RuntimeException | Error failure) { // As Netty treats one from a read.
+      close(failure);
+      ctx.fireExceptionCaught(failure);
+    }
   }
 
   @Override
@@ -304,55 +356,50 @@ public final class ChannelLink implements Link {
   }
 
   @Override
-  public SideChannel openSideChannel(byte[] token) throws IOException {
-    String missing = SharedSegment.whyUnavailable();
-    if (missing != null) {
-      throw new IOException(missing);
-    }
-    try {
-      return UnixSideChannel.connect(requireNonNull(serverPath()), token);
-    } catch (IOException e) {
-      throw new IOException("the server offers no side channel (" + e.getMessage() + ")", e);
-    }
-  }
-
-  @Override
-  public @Nullable SideChannel claimSideChannel(byte[] token) throws IOException {
-    return listener == null ? null : listener.claim(token);
+  public boolean inEventLoop() {
+    // An embedded channel's loop claims every thread, and is driven by none.
+    return ctx.executor().equals(Workers.currentExecutor());
   }
 
   @Override
   public boolean isLocal() {
-    return serverPath() != null;
+    return remote.isLocal();
   }
 
-  private @Nullable String serverPath() {
-    Channel parent = ctx.channel().parent();
-    return Channels.unixPath(
-        parent == null ? ctx.channel().remoteAddress() : parent.localAddress());
+  @Override
+  public Peer peer() {
+    return remote.peer();
   }
 
   @Override
   public void ready() {
-    if (!ended) {
-      watchdog.watchTransfers();
+    if (!session.hasEnded()) {
+      remote.noteCertificate();
+      stalls.watchTransfers();
+      silence.start();
       ready.complete(null);
     }
   }
 
   @Override
-  public void deliver(AutoCloseable event) {
-    delivered = true;
-    ctx.fireChannelRead(event);
+  public void deliver(Delivery event) {
+    noteDelivery();
+    pipeline.deliver(event);
+  }
+
+  @Override
+  public void noteDelivery() {
+    input.noteDelivery();
   }
 
   @Override
   public void close(Throwable cause) {
-    session.drain();
-    // Writing to a broken socket would end the session first, with a cause that says less.
-    writeGathered();
-    end(cause);
-    flushQueued();
+    boolean isBroken = !Channels.isReset(cause) || !session.isIdle() || input.isOwedBytes();
+    session.connection().out().drain();
+    // Flushing to a broken socket would end the session first, with a cause that says less.
+    output.writeGathered();
+    end(cause, isBroken);
+    output.flush();
     var _ = ctx.close();
   }
 }

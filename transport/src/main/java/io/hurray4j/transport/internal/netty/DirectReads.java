@@ -1,14 +1,12 @@
 package io.hurray4j.transport.internal.netty;
 
-import io.hurray4j.transport.internal.session.Session;
-import io.hurray4j.transport.internal.wire.FrameDecoder;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
-import org.jspecify.annotations.Nullable;
+import io.netty.util.UncheckedBooleanSupplier;
 
 /**
  * Chooses the buffer for each read of a socket. Inside a large data frame that is the tensor's own
@@ -20,26 +18,20 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int LARGE_FRAME_BYTES = 64 << 10;
 
   private final ChannelHandlerContext ctx;
-  private final FrameDecoder decoder;
-  private final Session session;
-  private final SpareBuffer spare;
+  private final ChannelInput input;
 
-  private DirectReads(
-      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
+  private DirectReads(ChannelHandlerContext ctx, ChannelInput input) {
     super(READS_PER_TURN);
     this.ctx = ctx;
-    this.decoder = decoder;
-    this.session = session;
-    this.spare = spare;
+    this.input = input;
   }
 
   /** Takes over a channel's reads, unless it has an allocator of the application's choosing. */
-  static void install(
-      ChannelHandlerContext ctx, FrameDecoder decoder, Session session, SpareBuffer spare) {
+  static void install(ChannelHandlerContext ctx, ChannelInput input) {
     Channel channel = ctx.channel();
     if (channel.config().getRecvByteBufAllocator() instanceof AdaptiveRecvByteBufAllocator
         && ctx.executor().equals(channel.eventLoop())) {
-      channel.config().setRecvByteBufAllocator(new DirectReads(ctx, decoder, session, spare));
+      channel.config().setRecvByteBufAllocator(new DirectReads(ctx, input));
     }
   }
 
@@ -51,11 +43,13 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
-        ByteBuf window = window();
+        // A handler in front of ours, such as TLS, reads other bytes than we do.
+        ByteBuf window =
+            ctx.equals(ctx.pipeline().firstContext()) ? input.window(LARGE_FRAME_BYTES) : null;
         inWindow = window != null;
         return window != null
             ? window
-            : inBurst ? allocator.ioBuffer(BURST_BYTES) : spare.take(allocator);
+            : inBurst ? allocator.ioBuffer(BURST_BYTES) : input.spare().take(allocator);
       }
 
       // A large frame is likely to follow another, and what comes with its header has to be copied.
@@ -68,18 +62,14 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
       }
 
       @Override
+      public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
+        return !input.isPaused() && super.continueReading(maybeMoreData);
+      }
+
+      @Override
       public int guess() {
         return inBurst ? BURST_BYTES : SpareBuffer.BYTES;
       }
     };
-  }
-
-  // A handler in front of ours, such as TLS, reads other bytes than we do.
-  private @Nullable ByteBuf window() {
-    return decoder.dataLeft() > 0
-            && decoder.dataBytes() >= LARGE_FRAME_BYTES
-            && ctx.equals(ctx.pipeline().firstContext())
-        ? session.window(decoder.dataStream(), decoder.dataOffset(), decoder.dataLeft())
-        : null;
   }
 }

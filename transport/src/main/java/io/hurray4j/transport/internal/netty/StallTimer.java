@@ -2,6 +2,7 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.transport.TransportOptions;
+import io.hurray4j.transport.internal.session.Session;
 import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Closes a connection whose peer stops halfway. One on which nothing is owed may idle for ever, and
  * has no timer: with one pending, each sleep of the event loop would arm another in the kernel.
  */
-public final class StallTimer {
+final class StallTimer {
   private static final int CHECKS_PER_TIMEOUT = 4;
 
   /** Counts the checks in a row at which something was owed and nothing had moved. */
@@ -29,19 +30,21 @@ public final class StallTimer {
   }
 
   private final ChannelHandlerContext ctx;
-  private final ChannelLink link;
-
+  private final Session session;
+  private final ChannelInput input;
+  private final ChannelOutput output;
   private final TransportOptions options;
   private final Watch reads = new Watch();
   private final Watch writes = new Watch();
   private @Nullable Future<?> timer;
   private boolean watchesTransfers;
 
-  StallTimer(ChannelHandlerContext ctx, ChannelLink link, TransportOptions options) {
+  StallTimer(ChannelHandlerContext ctx, Session session, ChannelInput input, ChannelOutput output) {
     this.ctx = ctx;
-    this.link = link;
-
-    this.options = options;
+    this.session = session;
+    this.input = input;
+    this.output = output;
+    this.options = session.connection().options();
   }
 
   void watchHandshake() {
@@ -58,7 +61,7 @@ public final class StallTimer {
 
   /** Starts the checks if the peer has come to owe something. */
   void update() {
-    if (watchesTransfers && timer == null && (link.isOwedBytes() || owesReading())) {
+    if (watchesTransfers && timer == null && (input.isOwedBytes() || owesReading())) {
       long nanos =
           Math.ceilDiv(TimeUnit.NANOSECONDS.convert(options.stallTimeout()), CHECKS_PER_TIMEOUT);
       timer =
@@ -79,21 +82,21 @@ public final class StallTimer {
   }
 
   private boolean owesReading() {
-    return !ctx.channel().isWritable() || link.session().isBlocked();
+    return !output.isWritable() || session.isBlocked();
   }
 
   private void check() {
     long millis = TimeUnit.MILLISECONDS.convert(options.stallTimeout());
-    if (reads.hasStalled(link.isOwedBytes() && link.wantsBytes(), link.bytesRead())) {
-      stalled("nothing came for " + millis + " ms, " + link.whereOwed());
-    } else if (writes.hasStalled(owesReading(), link.writeProgress())) {
+    if (reads.hasStalled(input.isOwedBytes() && input.wantsBytes(), input.bytesRead())) {
+      stalled("nothing came for " + millis + " ms, " + input.whereOwed());
+    } else if (writes.hasStalled(owesReading(), output.bytesTaken())) {
       stalled("the peer read nothing for " + millis + " ms");
-    } else if (!link.isOwedBytes() && !owesReading()) {
+    } else if (!input.isOwedBytes() && !owesReading()) {
       cancelTimer();
     }
   }
 
   private void stalled(String why) {
-    link.session().abort(Message.CONTROL_STREAM, new Refusal(Rule.CONNECTION_STALLED, why));
+    session.abort(Message.CONTROL_STREAM, new Refusal(Rule.CONNECTION_STALLED, why));
   }
 }

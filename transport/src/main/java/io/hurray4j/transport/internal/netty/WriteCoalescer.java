@@ -45,10 +45,14 @@ public final class WriteCoalescer {
     return staged.writerIndex() + (joined == null ? 0 : joined.readableBytes());
   }
 
-  /** Returns all that has been added, which the caller releases, or null if nothing has. */
-  @Nullable ByteBuf take() {
-    if (byteSize() == 0) {
-      return null;
+  /**
+   * Returns all that has been added, which the caller releases.
+   *
+   * @param mayWait whether the buffer may be queued for long, and so should have no spare room
+   */
+  ByteBuf take(boolean mayWait) {
+    if (mayWait && joined == null) {
+      joined = ctx.alloc().ioBuffer(staged.writerIndex());
     }
     ByteBuf all = unstage();
     joined = null;

@@ -16,16 +16,16 @@ public final class BorrowedLeases {
   private static final int USUAL_RELEASES = 64;
 
   private final Link link;
-  private final ConnectionMetrics meter;
+  private final ConnectionMetrics metrics;
   private final IdSet live = new IdSet();
 
   // The ids that the peer has not been told of. Written under this object's lock.
   private long[] released = new long[USUAL_RELEASES];
   private volatile int releasedCount;
 
-  public BorrowedLeases(Link link, ConnectionMetrics meter) {
+  public BorrowedLeases(Link link, ConnectionMetrics metrics) {
     this.link = link;
-    this.meter = meter;
+    this.metrics = metrics;
   }
 
   public int count() {
@@ -36,7 +36,7 @@ public final class BorrowedLeases {
     if (id == 0 || !live.add(id)) {
       throw new Refusal(Rule.LEASE_IN_USE, "lease id " + Unsigned.text(id) + " is not free");
     }
-    meter.leases(1);
+    metrics.leases(1);
   }
 
   /** Ends a lease, on any thread. The peer is told at the session's next poll. */
@@ -86,7 +86,7 @@ public final class BorrowedLeases {
 
   private void send(long first, long count) {
     if (count > 0) {
-      meter.leases(-count);
+      metrics.leases(-count);
       Envelope.Builder release = Envelope.newBuilder().setKind(Envelope.Kind.RELEASE);
       release.setLeaseId(first).setMoreLeases(count - 1);
       link.send(new Message.Enveloped(Message.CONTROL_STREAM, release.build()));
@@ -94,7 +94,7 @@ public final class BorrowedLeases {
   }
 
   public void end() {
-    meter.leases(-live.size());
+    metrics.leases(-live.size());
     live.clear();
   }
 }

@@ -1,13 +1,40 @@
 package io.hurray4j.transport.internal.plane;
 
-import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.Buffer;
-import io.hurray4j.runtime.Bytes;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
 import io.hurray4j.transport.internal.wire.Refusal;
+import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /** One buffer of a tensor that is arriving. It is either finished or discarded, once. */
 public interface InboundBuffer {
+  /** Returns the bytes that data frames have still to bring. A lent buffer arrives whole. */
+  default long missingBytes() {
+    return 0;
+  }
+
+  /** Takes as much of {@code bytes} as is missing. */
+  default void fill(ByteBuf bytes) throws Refusal {}
+
+  /** Returns the memory of its next bytes, for the socket to read into; or null. */
+  default @Nullable ByteBuf window(int mostBytes) {
+    return null;
+  }
+
+  /** Returns how much of the connection's memory a lent buffer keeps from other uses. */
+  default long heldBytes() {
+    return 0;
+  }
+
+  /** Returns why a lent buffer is copied before it is delivered, or null if it is not. */
+  default @Nullable String copyReason() {
+    return null;
+  }
+
+  /** Returns whether the finished buffer can no longer be used once its connection has ended. */
+  default boolean diesWithSender() {
+    return false;
+  }
+
   /** Returns whether {@link #finish} waits for a device or the kernel, and so needs a worker. */
   boolean blocks();
 
@@ -15,42 +42,4 @@ public interface InboundBuffer {
   Buffer finish() throws Refusal;
 
   void discard();
-
-  /** Host memory that is the buffer itself. */
-  record OnHost(Bytes bytes) implements InboundBuffer {
-    @Override
-    public boolean blocks() {
-      return false;
-    }
-
-    @Override
-    public Buffer finish() {
-      return bytes;
-    }
-
-    @Override
-    public void discard() {
-      bytes.close();
-    }
-  }
-
-  /** Host memory that is copied to where the handle says, once it is whole. */
-  record Staged(Bytes bytes, BufferHandle handle, ConnectionMemory room) implements InboundBuffer {
-    @Override
-    public boolean blocks() {
-      return true;
-    }
-
-    @Override
-    public Buffer finish() {
-      try (bytes) {
-        return room.place(handle, bytes);
-      }
-    }
-
-    @Override
-    public void discard() {
-      bytes.close();
-    }
-  }
 }

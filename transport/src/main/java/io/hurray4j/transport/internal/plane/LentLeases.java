@@ -2,7 +2,7 @@ package io.hurray4j.transport.internal.plane;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Unsigned;
-import io.hurray4j.runtime.internal.ownership.Lendable;
+import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.Refusal;
@@ -18,20 +18,27 @@ public final class LentLeases {
   private static final int PAGE_SHIFT = 5;
   private static final int PAGE_SLOTS = 1 << PAGE_SHIFT;
 
+  private static final int PAGE_HEAP_BYTES = 256;
+
   private static final class Page {
     final @Nullable Lendable[] slots = new Lendable[PAGE_SLOTS];
     int live;
   }
 
-  private final ConnectionMetrics meter;
+  private final ConnectionMetrics metrics;
 
   // The page of the latest id is not in the map, so it may be empty.
   private final Map<Long, Page> earlier = new HashMap<>();
   private Page latest = new Page();
   private long lastId;
 
-  public LentLeases(ConnectionMetrics meter) {
-    this.meter = meter;
+  public LentLeases(ConnectionMetrics metrics) {
+    this.metrics = metrics;
+  }
+
+  /** Returns about how much heap the live leases take. */
+  long heapBytes() {
+    return (long) earlier.size() * PAGE_HEAP_BYTES;
   }
 
   /** Starts a lease, and returns the locator that is to name it. */
@@ -42,7 +49,7 @@ public final class LentLeases {
     }
     latest.slots[slot(++lastId)] = lent;
     latest.live++;
-    meter.leases(1);
+    metrics.leases(1);
     return Envelope.newBuilder().setKind(Envelope.Kind.LOCATE).setLeaseId(lastId);
   }
 
@@ -66,7 +73,7 @@ public final class LentLeases {
     if (--page.live == 0 && !isLatest) {
       earlier.remove(index);
     }
-    meter.leases(-1);
+    metrics.leases(-1);
     return lent;
   }
 
@@ -83,7 +90,7 @@ public final class LentLeases {
         lent.endLease(false);
       }
     }
-    meter.leases(-page.live);
+    metrics.leases(-page.live);
   }
 
   private static int slot(long id) {

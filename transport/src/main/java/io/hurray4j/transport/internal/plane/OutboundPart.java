@@ -5,18 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.runtime.internal.host.DefaultBytes;
-import io.hurray4j.runtime.internal.host.Storage;
+import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.internal.connection.Composites;
 import io.hurray4j.transport.internal.connection.Workers;
-import io.hurray4j.transport.internal.plane.cuda.CudaIpcPlane;
-import io.hurray4j.transport.internal.wire.Refusal;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,24 +21,24 @@ import org.jspecify.annotations.Nullable;
  * one worker, never both.
  */
 public final class OutboundPart {
-  /** What a worker does to a parcel. */
-  public interface Work {
-    void on(OutboundPart parcel) throws Refusal;
-  }
-
-  public final TensorDescriptor descriptor;
-  public final long payloadBytes;
-  private final @Nullable Storage[] onHost;
+  private final TensorDescriptor descriptor;
+  private final long payloadBytes;
+  private final @Nullable Allocator store;
+  private final @Nullable HostMemory[] onHost;
   private @Nullable DeviceBuffer @Nullable [] onDevice;
+  private @Nullable Lendable @Nullable [] prepared;
   private boolean isLoaded = true;
 
-  /** What the device plane has got ready for each buffer, and not lent yet. */
-  public final List<CudaIpcPlane.Loan> loans = new ArrayList<>(0);
-
-  public OutboundPart(Tensor tensor) {
+  /**
+   * Takes a hold on each buffer of {@code tensor}.
+   *
+   * @param store the allocator of a store whose client the peer is, or null
+   */
+  public OutboundPart(Tensor tensor, @Nullable Allocator store) {
     this.descriptor = tensor.descriptor();
     this.payloadBytes = Composites.payloadBytes(descriptor);
-    this.onHost = new Storage[tensor.buffers().size()];
+    this.store = store;
+    this.onHost = new HostMemory[tensor.buffers().size()];
     try {
       for (int i = 0; i < onHost.length; i++) {
         hold(i, tensor.buffers().get(i));
@@ -56,13 +53,26 @@ public final class OutboundPart {
     switch (buffer) {
       case Bytes bytes -> {
         isLoaded &= bytes.isResident();
-        onHost[index] = ((DefaultBytes) bytes).retainStorage();
+        onHost[index] = HostMemory.hold(bytes);
       }
       case DeviceBuffer device -> {
         onDevice = onDevice == null ? new DeviceBuffer[onHost.length] : onDevice;
         onDevice[index] = device.byteSize() == 0 ? null : device.share();
       }
     }
+  }
+
+  public TensorDescriptor descriptor() {
+    return descriptor;
+  }
+
+  public long payloadBytes() {
+    return payloadBytes;
+  }
+
+  /** Returns whether the peer may see everything else that {@code allocator} has packed. */
+  public boolean isFromStore(@Nullable Allocator allocator) {
+    return store != null && store.equals(allocator);
   }
 
   public int bufferCount() {
@@ -83,13 +93,25 @@ public final class OutboundPart {
   }
 
   /** Returns a buffer's host memory, which must have been loaded or staged. */
-  public Storage storage(int index) {
+  public HostMemory onHost(int index) {
     return requireNonNull(onHost[index]);
   }
 
   /** Takes over a host copy of a device's buffer. */
-  public void staged(int index, Storage copy) {
+  public void setStaged(int index, HostMemory copy) {
     onHost[index] = copy;
+  }
+
+  /** Takes over what a plane has got ready to lend, until the plane takes it back. */
+  public void setPrepared(int index, Lendable loan) {
+    prepared = prepared == null ? new Lendable[onHost.length] : prepared;
+    prepared[index] = loan;
+  }
+
+  public Lendable takePrepared(int index) {
+    Lendable loan = requireNonNull(requireNonNull(prepared)[index]);
+    prepared[index] = null;
+    return loan;
   }
 
   /** Returns whether no buffer is lazy storage that is still to be read. */
@@ -99,9 +121,9 @@ public final class OutboundPart {
 
   /** Reads lazy buffers. It blocks. */
   public void load() {
-    for (Storage storage : onHost) {
-      if (storage != null) {
-        storage.memory(AccessPolicy.ALLOW_COPY);
+    for (HostMemory memory : onHost) {
+      if (memory != null) {
+        memory.memory(AccessPolicy.ALLOW_COPY);
       }
     }
     isLoaded = true;
@@ -109,15 +131,18 @@ public final class OutboundPart {
 
   public void release() {
     for (int i = 0; i < onHost.length; i++) {
-      Storage storage = onHost[i];
-      if (storage != null) {
-        storage.release();
+      HostMemory memory = onHost[i];
+      if (memory != null) {
+        memory.release();
       }
       DeviceBuffer device = onDevice(i);
       if (device != null) {
         Workers.free(device::close);
       }
+      Lendable loan = prepared == null ? null : prepared[i];
+      if (loan != null) {
+        loan.endLease(true);
+      }
     }
-    loans.forEach(loan -> loan.endLease(true));
   }
 }

@@ -4,11 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
-import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.Peer;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TransferPath;
-import io.hurray4j.transport.internal.connection.Link;
+import io.hurray4j.transport.internal.connection.Delivery;
+import io.hurray4j.transport.internal.connection.Unanswered;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.util.AbstractReferenceCounted;
@@ -18,41 +19,65 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A tensor on its way to the application. */
+/** Implements {@link ReceivedTensor}. For a put, it also collects the application's answer. */
 public final class DefaultReceivedTensor extends AbstractReferenceCounted
-    implements ReceivedTensor {
+    implements ReceivedTensor, Delivery {
+  /** Where a put's answer goes. A refusal of null accepts it. */
+  public interface Answer {
+    /** Called on the session's thread. */
+    void answerNow(@Nullable Refusal refusal);
+
+    /** Called on any thread. Returns false if the put has been answered already. */
+    boolean answerLater(@Nullable Refusal refusal);
+  }
+
+  private final Origin origin;
   private final String key;
   private final List<Tensor> parts;
   private final TransferPath path;
   private final @Nullable String copyReason;
   private final boolean diesWithSender;
-  private @Nullable Thread delivering;
-  private @Nullable Refusal refusal;
 
-  public DefaultReceivedTensor(
+  // Guarded by this. The answer is null for all but a put, and once delivery has settled it.
+  private @Nullable Answer answer;
+  private @Nullable Refusal refusal;
+  private boolean delivering;
+  private boolean deferred;
+  private boolean accepted;
+
+  DefaultReceivedTensor(
+      Origin origin,
       String key,
       List<Tensor> parts,
       TransferPath path,
       @Nullable String copyReason,
       boolean diesWithSender) {
-    this.diesWithSender = diesWithSender;
+    this.origin = origin;
     this.key = key;
     this.parts = Collections.unmodifiableList(parts);
     this.path = path;
     this.copyReason = copyReason;
+    this.diesWithSender = diesWithSender;
   }
 
-  /** Gives a put to the application, and returns its refusal if it makes one. */
-  public @Nullable Refusal offer(Link link) {
-    delivering = Thread.currentThread();
-    link.deliver(this);
-    delivering = null;
-    return refusal;
+  /** Makes this a put, just before it is delivered. */
+  public void awaitAnswer(Answer destination) {
+    answer = destination;
+    delivering = true;
+  }
+
+  public Origin origin() {
+    return origin;
   }
 
   /** Returns whether a part is still in the sender's GPU memory. */
   public boolean diesWithSender() {
     return diesWithSender;
+  }
+
+  /** Returns whether this is a put whose answer is still open. */
+  public synchronized boolean awaitsAnswer() {
+    return answer != null;
   }
 
   @Override
@@ -76,21 +101,81 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   }
 
   @Override
-  public void refuse(String reason) {
-    refuseWith(new Refusal(Rule.TENSOR_REFUSED, requireNonNull(reason)));
+  public Peer peer() {
+    return origin.peer();
   }
 
-  /** Refuses it with the error for a receiver that is full. */
-  public void refuse(NoRoomException full) {
-    refuseWith(Refusal.of(full));
+  @Override
+  public synchronized void defer() {
+    requireOpenPut();
+    deferred = true;
   }
 
-  private void refuseWith(Refusal why) {
-    if (!Thread.currentThread().equals(delivering)) {
-      throw new IllegalStateException("a put can be refused only while it is being delivered");
+  @Override
+  public synchronized void accept() {
+    if (answer != null && refusal == null) {
+      accepted = true;
+      sendUnlessDelivering();
     }
-    refusal = why;
-    close();
+  }
+
+  @Override
+  public void refuse(String reason) {
+    refuse(new Refusal(Rule.TENSOR_REFUSED, requireNonNull(reason)));
+  }
+
+  /** Refuses it with an error of the caller's choosing. */
+  public void refuse(Refusal why) {
+    synchronized (this) {
+      requireOpenPut();
+      refusal = refusal != null ? refusal : why;
+    }
+    close(); // First, so that a sender who is woken by the error finds its memory free.
+    synchronized (this) {
+      sendUnlessDelivering();
+    }
+  }
+
+  private void requireOpenPut() {
+    if (answer == null) {
+      throw new IllegalStateException(
+          "a put can be refused or deferred only while it is being delivered, or after defer()"
+              + " until it is answered");
+    }
+  }
+
+  private void sendUnlessDelivering() {
+    if (answer != null && !delivering) {
+      answer.answerLater(refusal);
+      answer = null;
+    }
+  }
+
+  @Override
+  public void failed(String reason) {
+    if (awaitsAnswer()) {
+      refuse(reason);
+    }
+  }
+
+  @Override
+  public void delivered() {
+    Answer destination;
+    synchronized (this) {
+      delivering = false;
+      destination = requireNonNull(answer);
+      if (deferred && !accepted && refusal == null) {
+        Unanswered.watch(this, "the put of " + Text.quote(key), destination::answerLater);
+        return;
+      }
+      answer = null;
+    }
+    destination.answerNow(refusal);
+  }
+
+  @Override
+  public void holdLaterOnes(boolean held) {
+    origin.holdDeliveries(held);
   }
 
   @Override

@@ -8,66 +8,68 @@ import io.hurray4j.codec.internal.descriptor.DescriptorHeader;
 import io.hurray4j.codec.internal.descriptor.LayoutTags;
 import io.hurray4j.transport.internal.connection.Composites;
 import io.hurray4j.transport.internal.connection.ConnectionMemory;
+import io.hurray4j.transport.internal.connection.RecentCache;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.validator.Validator;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Validates the descriptors that arrive. One that is byte for byte the last one is not read again.
+ * Validates the descriptors that arrive. One that came lately, byte for byte, is not read again.
  */
 public final class DescriptorCheck {
-  private final Validator validator;
-  private final ConnectionMemory room;
-  private byte[] lastBytes = {};
-  private @Nullable TensorDescriptor last;
-  private long lastPayloadBytes;
+  @SuppressWarnings("ArrayRecordComponent") // It is never changed, and is compared by hand.
+  private record Known(byte[] wire, TensorDescriptor descriptor, long payloadBytes) {}
 
-  public DescriptorCheck(Validator validator, ConnectionMemory room) {
+  private final Validator validator;
+  private final ConnectionMemory memory;
+  private final RecentCache<Known> recent = new RecentCache<>();
+
+  DescriptorCheck(Validator validator, ConnectionMemory memory) {
     this.validator = validator;
-    this.room = room;
+    this.memory = memory;
   }
 
   /** Returns whether these bytes claim to be a composite's head, valid or not. */
-  static boolean mayBeHead(byte[] bytes) {
+  public static boolean mayBeHead(byte[] bytes) {
     return bytes.length > DescriptorHeader.LAYOUT
         && bytes[DescriptorHeader.LAYOUT] == LayoutTags.COMPOSITE;
   }
 
   /** Returns a descriptor that is valid and served, and whose buffers add up to the total. */
-  TensorDescriptor check(byte[] bytes, long totalBytes) throws Refusal {
-    if (last == null || !Arrays.equals(bytes, lastBytes)) {
-      last = validate(bytes);
-      lastBytes = bytes;
-      lastPayloadBytes = Composites.payloadBytes(last);
+  TensorDescriptor check(byte[] wire, long totalBytes) throws Refusal {
+    Known known = recent.find(earlier -> Arrays.equals(earlier.wire, wire));
+    if (known == null) {
+      TensorDescriptor descriptor = validate(wire);
+      memory.requireServed(descriptor);
+      known = new Known(wire, descriptor, Composites.payloadBytes(descriptor));
+      if (wire.length <= RecentCache.LARGEST_DESCRIPTOR_BYTES) {
+        recent.add(known);
+      }
     }
-    if (totalBytes < 0 || totalBytes != lastPayloadBytes) {
-      requireSum(last, totalBytes);
+    if (totalBytes < 0 || totalBytes != known.payloadBytes) {
+      requireSum(known.descriptor, totalBytes);
     }
-    if (Unsigned.less(room.memory().limitBytes(), totalBytes)) {
-      throw Refusal.of(room.memory().noRoom(totalBytes));
-    }
-    return last;
+    memory.requireWithinLimit(totalBytes);
+    return known.descriptor;
   }
 
-  private TensorDescriptor validate(byte[] bytes) throws Refusal {
+  private TensorDescriptor validate(byte[] wire) throws Refusal {
     TensorDescriptor descriptor;
     try {
-      descriptor = validator.decodeDescriptor(ByteBuffer.wrap(bytes));
+      descriptor = validator.decodeDescriptor(ByteBuffer.wrap(wire));
     } catch (FormatException e) {
       throw new Refusal(e.finding());
     }
-    if (descriptor.encodedLength() != bytes.length) {
+    if (descriptor.encodedLength() != wire.length) {
       throw new Refusal(
           Rule.MESSAGE_MALFORMED,
           "the descriptor is given "
-              + bytes.length
+              + wire.length
               + " bytes and declares "
               + descriptor.encodedLength());
     }
-    room.requireServed(descriptor);
     return descriptor;
   }
 

@@ -4,20 +4,13 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Unsigned;
-import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
-import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.runtime.internal.host.DefaultBytes;
-import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.transport.TransferPath;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
-import io.hurray4j.transport.internal.connection.StorageByteBuf;
+import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,159 +18,128 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The buffers of one descriptor, as they arrive. They get storage only when bytes come. */
-public final class InboundPart {
-  final TensorDescriptor descriptor;
+final class InboundPart {
+  private final TensorDescriptor descriptor;
   private final long totalBytes;
-  private final ConnectionMemory room;
-  private final Deque<InboundBuffer> landings = new ArrayDeque<>(2);
+  private final DataPlane copying;
+  private final Deque<InboundBuffer> buffers = new ArrayDeque<>(2);
+  private @Nullable DataPlane plane;
+  private long receivedBytes;
 
-  // Where data frames go. The landings hold the references.
-  private final List<Storage> targets = new ArrayList<>(1);
-
-  private @Nullable TransferPath path;
-  private long received;
-  private int filling;
-  private long inBuffer;
-
-  /** A tensor whose descriptor is valid and served, and whose buffers add up to the total. */
-  InboundPart(TensorDescriptor descriptor, long totalBytes, ConnectionMemory room) {
+  /**
+   * A part whose descriptor is valid and served, and whose buffers add up to the total.
+   *
+   * @param copying the plane of data frames, which also makes the empty buffers
+   */
+  InboundPart(TensorDescriptor descriptor, long totalBytes, DataPlane copying) {
     this.descriptor = descriptor;
     this.totalBytes = totalBytes;
-    this.room = room;
+    this.copying = copying;
   }
 
   /** Returns how its bytes came, or null if none have. */
   @Nullable TransferPath path() {
-    return path;
+    return plane == null ? null : plane.path();
+  }
+
+  Iterable<InboundBuffer> buffers() {
+    return buffers;
   }
 
   /** Stores bytes from the socket. Their offsets run over all buffers, joined with no padding. */
   void write(long offset, ByteBuf bytes) throws Refusal {
-    if (offset != received) {
+    if (offset != receivedBytes) {
       throw new Refusal(
           Rule.DATA_OUT_OF_ORDER,
-          "a frame starts at " + Unsigned.text(offset) + "; expected " + received);
+          "a frame starts at " + Unsigned.text(offset) + "; expected " + receivedBytes);
     }
-    if (bytes.readableBytes() > totalBytes - received) {
+    if (bytes.readableBytes() > totalBytes - receivedBytes) {
       throw new Refusal(
           Rule.DATA_LENGTH_MISMATCH, "the frames pass the declared " + totalBytes + " bytes");
     }
-    if (!bytes.isReadable()) {
-      return;
-    }
-    take(TransferPath.SOCKET);
-    allocateUpTo(descriptor.buffers().size());
-    received += bytes.readableBytes();
-    if (bytes instanceof StorageByteBuf) { // From window(): the socket has written them in place.
-      inBuffer += bytes.readableBytes();
-      return;
-    }
     while (bytes.isReadable()) {
-      int length = span(bytes.readableBytes());
-      MemorySegment target = targets.get(filling).memory(AccessPolicy.ZERO_COPY);
-      bytes.readBytes(target.asSlice(inBuffer, length).asByteBuffer());
-      inBuffer += length;
+      take(copying);
+      if (buffers.isEmpty() || buffers.getLast().missingBytes() == 0) {
+        buffers.add(copying.receive(nextWithBytes(), DataPlane.NO_LOCATOR));
+      }
+      int before = bytes.readableBytes();
+      buffers.getLast().fill(bytes);
+      receivedBytes += before - bytes.readableBytes();
     }
   }
 
-  /** Returns the storage that the bytes at {@code offset} belong in, or null if there is none. */
+  /**
+   * Returns the memory that the bytes at {@code offset} belong in, or null if there is none yet.
+   */
   @Nullable ByteBuf window(long offset, int mostBytes) {
-    if (path != TransferPath.SOCKET || offset != received || received == totalBytes) {
-      return null;
-    }
-    int length = span(mostBytes);
-    return new StorageByteBuf(targets.get(filling), inBuffer, length).clear();
-  }
-
-  /** Moves on to a buffer that has room, and returns how many of so many bytes fit in it. */
-  private int span(int bytes) {
-    while (inBuffer == targets.get(filling).byteSize()) {
-      filling++;
-      inBuffer = 0;
-    }
-    return (int) Math.min(bytes, targets.get(filling).byteSize() - inBuffer);
+    return buffers.isEmpty() || offset != receivedBytes
+        ? null
+        : buffers.getLast().window(mostBytes);
   }
 
   /** Returns the handle that the next locator is for. Empty buffers have none. */
-  BufferHandle nextToLocate(TransferPath way) throws Refusal {
-    take(way);
-    List<BufferHandle> handles = descriptor.buffers();
-    int next = landings.size();
-    while (next < handles.size() && handles.get(next).byteSize() == 0) {
-      next++;
-    }
-    if (next == handles.size()) {
-      throw new Refusal(
-          Rule.DATA_LENGTH_MISMATCH, "there are more locators than non-empty buffers");
-    }
-    allocateUpTo(next);
-    return handles.get(next);
+  BufferHandle nextToLocate(DataPlane lender) throws Refusal {
+    take(lender);
+    return nextWithBytes();
   }
 
-  /** Takes over the storage for the handle that {@link #nextToLocate} gave. */
+  /** Takes over the buffer for the handle that {@link #nextToLocate} gave. */
   void add(InboundBuffer borrowed, long byteSize) {
-    landings.add(borrowed);
-    received += byteSize;
+    buffers.add(borrowed);
+    receivedBytes += byteSize;
   }
 
-  /** Checks, at the tensor's end, that all its bytes came. */
+  /** Checks, at the part's end, that all its bytes came. */
   void end() throws Refusal {
-    if (received != totalBytes) {
+    if (receivedBytes != totalBytes) {
       throw new Refusal(
           Rule.DATA_LENGTH_MISMATCH,
-          "the data ended after " + received + " of " + totalBytes + " bytes");
+          "the data ended after " + receivedBytes + " of " + totalBytes + " bytes");
     }
-    allocateUpTo(descriptor.buffers().size());
-  }
-
-  boolean blocks() {
-    for (InboundBuffer landing : landings) {
-      if (landing.blocks()) {
-        return true;
-      }
-    }
-    return false;
+    addEmptyBuffers();
   }
 
   /** Returns the tensor, which takes over the buffers. If it throws, {@link #discard} the rest. */
   Tensor finish() throws Refusal {
-    List<Buffer> buffers = new ArrayList<>(landings.size());
+    List<Buffer> finished = new ArrayList<>(buffers.size());
     try {
-      while (!landings.isEmpty()) {
-        buffers.add(landings.remove().finish());
+      while (!buffers.isEmpty()) {
+        finished.add(buffers.remove().finish());
       }
-      return Tensor.wrap(descriptor, buffers);
+      return Tensor.wrap(descriptor, finished);
     } catch (Refusal | RuntimeException | Error failure) {
-      buffers.forEach(Buffer::close);
+      finished.forEach(Buffer::close);
       throw failure;
     }
   }
 
   void discard() {
-    while (!landings.isEmpty()) {
-      landings.remove().discard();
+    while (!buffers.isEmpty()) {
+      buffers.remove().discard();
     }
   }
 
-  private void take(TransferPath wanted) throws Refusal {
-    if (path != null && path != wanted) {
+  private void take(DataPlane wanted) throws Refusal {
+    if (plane != null && !plane.equals(wanted)) {
+      throw Refusal.unexpected(
+          "one tensor cannot come by both " + plane.path() + " and " + wanted.path());
+    }
+    plane = wanted;
+  }
+
+  private BufferHandle nextWithBytes() throws Refusal {
+    addEmptyBuffers();
+    if (buffers.size() == descriptor.buffers().size()) {
       throw new Refusal(
-          Rule.UNEXPECTED_MESSAGE, "one tensor cannot come by both " + path + " and " + wanted);
+          Rule.DATA_LENGTH_MISMATCH, "there are more locators than non-empty buffers");
     }
-    path = wanted;
+    return descriptor.buffers().get(buffers.size());
   }
 
-  private void allocateUpTo(int count) throws Refusal {
-    while (landings.size() < count) {
-      BufferHandle handle = descriptor.buffers().get(landings.size());
-      boolean plain = handle.isPlainHostMemory();
-      long alignment = plain ? Math.min(handle.alignment(), Allocator.MAX_ALIGNMENT) : 1;
-      Bytes bytes = room.allocate(handle.byteSize(), alignment);
-      landings.add(
-          plain ? new InboundBuffer.OnHost(bytes) : new InboundBuffer.Staged(bytes, handle, room));
-      Storage storage = ((DefaultBytes) bytes).retainStorage();
-      storage.release();
-      targets.add(storage);
+  private void addEmptyBuffers() throws Refusal {
+    List<BufferHandle> handles = descriptor.buffers();
+    while (buffers.size() < handles.size() && handles.get(buffers.size()).byteSize() == 0) {
+      buffers.add(copying.receive(handles.get(buffers.size()), DataPlane.NO_LOCATOR));
     }
   }
 }

@@ -2,74 +2,71 @@ package io.hurray4j.transport.internal.receive;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.FormatException;
-import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.FindingSink;
 import io.hurray4j.codec.internal.container.CompositeRules;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.Fetch;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.connection.Composites;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
-import io.hurray4j.transport.internal.send.PendingFetch;
+import io.hurray4j.transport.internal.plane.DataPlane;
+import io.hurray4j.transport.internal.plane.InboundBuffer;
+import io.hurray4j.transport.internal.plane.Planes;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What is arriving on one stream: a tensor, or a composite's head and its members. */
+/**
+ * One tensor that is arriving, with its members if it is a composite. Each descriptor is validated
+ * in full before it is given any storage.
+ */
 public final class InboundTransfer {
-  public final int streamId;
-  public final String key;
-
-  /** The request that this answers, or null for a put. */
-  public final @Nullable PendingFetch request;
-
-  /** The size of the key and the descriptors, which are held on the heap. */
-  long heapBytes;
-
-  /** Whether more parts may be in flight behind one that is refused. */
-  boolean isComposite;
-
+  private final Receiver receiver;
+  private final String key;
+  private final Expectation expectation;
   private final List<InboundPart> parts = new ArrayList<>(1);
   private @Nullable CompositeRules rules;
   private @Nullable InboundPart current;
   private long totalBytes;
   private boolean isWhole;
 
-  InboundTransfer(int streamId, String key, @Nullable PendingFetch request) {
-    this.streamId = streamId;
+  public InboundTransfer(Receiver receiver, String key, Expectation expectation) {
+    this.receiver = receiver;
     this.key = key;
-    this.request = request;
+    this.expectation = expectation;
   }
 
-  /** Returns whether it has begun, and the peer owes the rest. */
-  boolean isTorn() {
-    return !parts.isEmpty() && !isWhole;
-  }
-
-  /** Returns whether its last part has ended. What it holds is then for {@link #finish} alone. */
-  boolean isWhole() {
+  /** Returns whether its last part has ended. */
+  public boolean isWhole() {
     return isWhole;
   }
 
-  public long totalBytes() {
-    return totalBytes;
-  }
-
-  void requireBetweenParts() throws Refusal {
-    if (current != null || isWhole) {
+  /** Begins a part from a descriptor message. */
+  public void begin(Message.Descriptor message) throws Refusal {
+    if (message.shardIndex() != 0 || message.totalShards() != 1) {
       throw new Refusal(
-          Rule.UNEXPECTED_MESSAGE, "the tensor before this one on its stream is not done");
+          Rule.SHARD_MISMATCH,
+          "the reply is shard "
+              + message.shardIndex()
+              + " of "
+              + message.totalShards()
+              + "; we asked for no parallel shards");
     }
+    begin(message.descriptor(), message.totalBytes());
   }
 
-  void begin(TensorDescriptor descriptor, long bytes, ConnectionMemory room, Limits limits)
-      throws Refusal {
+  /** Begins a part, whose descriptor has not been validated. */
+  public void begin(byte[] wire, long bytes) throws Refusal {
+    if (current != null || isWhole) {
+      throw notDone();
+    }
+    TensorDescriptor descriptor = receiver.descriptors().check(wire, bytes);
     if (rules == null && Composites.isHead(descriptor)) {
-      rules = new CompositeRules(limits, FindingSink.THROWING);
+      rules = new CompositeRules(receiver.connection().limits(), FindingSink.THROWING);
     }
     if (rules != null) {
       try {
@@ -78,62 +75,95 @@ public final class InboundTransfer {
         throw new Refusal(e.finding());
       }
     }
-    if (request != null) {
-      checkReply(request.fetch, descriptor);
-      request.future.addTotal(bytes);
-    }
-    current = new InboundPart(descriptor, bytes, room);
+    expectation.onPart(descriptor, bytes, parts.isEmpty());
+    current = new InboundPart(descriptor, bytes, receiver.planes().copying());
     parts.add(current);
     totalBytes += bytes;
   }
 
-  private void checkReply(Fetch fetch, TensorDescriptor descriptor) throws Refusal {
-    int layout = descriptor.layout().toByte();
-    if (parts.isEmpty() && !fetch.layoutTags().isEmpty() && !fetch.layoutTags().contains(layout)) {
-      throw new Refusal(
-          Rule.LAYOUT_UNAVAILABLE, "the reply is " + descriptor + ", not in a layout asked for");
-    }
-    for (BufferHandle handle : descriptor.buffers()) {
-      if (!handle.deviceTag().equals(fetch.deviceTag())
-          || (handle.byteSize() != 0 && handle.alignment() < fetch.minAlignment())) {
-        throw new Refusal(
-            Rule.DEVICE_UNAVAILABLE,
-            "the reply has a buffer of "
-                + handle
-                + "; we asked for "
-                + fetch.deviceTag()
-                + ", aligned to "
-                + fetch.minAlignment());
-      }
-    }
+  /** Returns the refusal of a tensor that begins before the last one on its stream is done. */
+  public static Refusal notDone() {
+    return Refusal.unexpected("the tensor before this one on its stream is not done");
   }
 
-  /** Returns the part whose bytes are due. */
-  InboundPart current() throws Refusal {
-    if (current == null) {
-      throw new Refusal(Rule.UNEXPECTED_MESSAGE, "no descriptor has announced this");
+  /** Takes a data frame, and returns how much more of the connection's memory it now holds. */
+  public long onData(Message.Data data) throws Refusal {
+    InboundPart part = current();
+    int length = data.bytes().readableBytes();
+    if (part.path() == null && length > 0) {
+      Planes planes = receiver.planes();
+      planes.requireCopyAllowed(expectation.policy(), planes.whyReceivedCopy());
     }
-    return current;
+    part.write(data.offset(), data.bytes());
+    expectation.onProgress(length);
+    return length;
   }
 
-  @Nullable ByteBuf window(long offset, int mostBytes) {
+  /** Takes a locator that {@code plane} has admitted, and returns as {@link #onData} does. */
+  public long onLocator(DataPlane plane, Envelope locator) throws Refusal {
+    InboundPart part = current();
+    BufferHandle handle = part.nextToLocate(plane);
+    receiver.planes().requireRoomForLease();
+    InboundBuffer borrowed = plane.receive(handle, locator);
+    part.add(borrowed, handle.byteSize());
+    expectation.onProgress(handle.byteSize());
+    return borrowed.heldBytes();
+  }
+
+  /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
+  public @Nullable ByteBuf window(long offset, int mostBytes) {
     return current == null ? null : current.window(offset, mostBytes);
   }
 
-  void progress(long bytes) {
-    if (request != null) {
-      request.future.addTransferred(bytes);
-    }
-  }
-
-  void endPart() throws Refusal {
+  public void endPart() throws Refusal {
     current().end();
     current = null;
     isWhole = rules == null || !rules.isOpen();
   }
 
+  private InboundPart current() throws Refusal {
+    if (current == null) {
+      throw Refusal.unexpected("no descriptor has announced this");
+    }
+    return current;
+  }
+
+  /** Returns whether {@link #finish} needs a worker. */
+  boolean blocks() {
+    for (InboundPart part : parts) {
+      for (InboundBuffer buffer : part.buffers()) {
+        if (buffer.blocks()) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Returns the whole tensor, which takes over the buffers. If it throws, discard the rest. */
+  DefaultReceivedTensor finish() throws Refusal {
+    TransferPath path = path();
+    String copyReason = path.copies() ? receiver.planes().whyReceivedCopy() : null;
+    boolean diesWithSender = false;
+    List<Tensor> tensors = new ArrayList<>(parts.size());
+    try {
+      for (InboundPart part : parts) {
+        for (InboundBuffer buffer : part.buffers()) {
+          copyReason = copyReason != null ? copyReason : buffer.copyReason();
+          diesWithSender |= buffer.diesWithSender();
+        }
+        tensors.add(part.finish());
+      }
+    } catch (Refusal | RuntimeException | Error failure) {
+      tensors.forEach(Tensor::close);
+      throw failure;
+    }
+    return new DefaultReceivedTensor(
+        receiver.origin(), key, tensors, path, copyReason, diesWithSender);
+  }
+
   /** Returns how the bytes came: of several ways, the last that {@link TransferPath} lists. */
-  public TransferPath path(TransferPath ifEmpty) {
+  private TransferPath path() {
     TransferPath path = null;
     for (InboundPart part : parts) {
       TransferPath own = part.path();
@@ -141,44 +171,14 @@ public final class InboundTransfer {
         path = own;
       }
     }
-    return path == null ? ifEmpty : path;
+    return path == null ? receiver.planes().pathIfEmpty() : path;
   }
 
-  /** Returns whether any part is in another process's GPU memory. */
-  public boolean borrowsDeviceMemory() {
-    for (InboundPart part : parts) {
-      if (part.path() == TransferPath.CUDA_IPC) {
-        return true;
-      }
-    }
-    return false;
+  long totalBytes() {
+    return totalBytes;
   }
 
-  boolean blocks() {
-    for (InboundPart part : parts) {
-      if (part.blocks()) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /** Returns the tensors, which take over the buffers; or throws, and leaves nothing held. */
-  List<Tensor> finish() throws Refusal {
-    List<Tensor> tensors = new ArrayList<>(parts.size());
-    try {
-      for (InboundPart part : parts) {
-        tensors.add(part.finish());
-      }
-      return tensors;
-    } catch (Refusal | RuntimeException | Error failure) {
-      tensors.forEach(Tensor::close);
-      discard();
-      throw failure;
-    }
-  }
-
-  void discard() {
+  public void discard() {
     parts.forEach(InboundPart::discard);
   }
 }

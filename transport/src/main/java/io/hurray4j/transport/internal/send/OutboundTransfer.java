@@ -2,139 +2,172 @@ package io.hurray4j.transport.internal.send;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.internal.connection.Composites;
 import io.hurray4j.transport.internal.connection.Outbox;
 import io.hurray4j.transport.internal.connection.SessionTasks;
+import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.OutboundPart;
 import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A put or a reply: its parts, and how far they have been sent. */
-public final class OutboundTransfer extends SendTask {
-  /** What came of a turn. */
-  enum Step {
-    MORE,
-    BLOCKED,
-    PART_SENT
+/**
+ * One tensor on its way out, with its members if it is a composite, and how far it has been sent.
+ */
+public final class OutboundTransfer {
+  /** What a worker does to each part. */
+  interface PartWork {
+    void on(OutboundPart part) throws Refusal;
   }
 
-  final List<OutboundPart> parcels;
-  final byte[] keyBytes;
-  final AccessPolicy policy;
-  final RequestedPlacement wish;
-  private final TransferFuture<Receipt> future = new TransferFuture<>(this::abort);
+  /**
+   * How a verb wants its tensors sent.
+   *
+   * @param store the allocator of a store whose client the peer is, or null
+   * @param onProgress told of the payload bytes as they are sent
+   */
+  public record Terms(
+      Announcer announcer,
+      AccessPolicy policy,
+      RequestedPlacement placement,
+      @Nullable Allocator store,
+      LongConsumer onProgress) {}
 
-  // One hold is the job's own. A worker takes another, so that a cancellation cannot free under it.
+  private final List<OutboundPart> parts;
+  private final Terms terms;
+  private final long totalBytes;
+  // One hold is its own. A worker takes another, so that a cancellation cannot free under it.
   private final AtomicInteger holds = new AtomicInteger(1);
   private boolean released;
-
-  /** How it goes; null until that has been chosen. */
-  @Nullable SendPlan route;
-
-  /** The parts whose end has been sent, and those that have been acknowledged. */
-  int partsSent;
-
-  int partsAcknowledged;
-
+  private @Nullable SendPlan plan;
+  private int partsSent;
   private boolean announced;
   private int buffer;
   private long inBuffer;
   private long inPart;
 
-  public OutboundTransfer(
-      String key, List<Tensor> parts, AccessPolicy policy, RequestedPlacement wish) {
-    super(key);
-    Composites.requireWhole(parts);
-    this.keyBytes = Text.encode(key);
-    this.policy = policy;
-    this.wish = wish;
-    this.parcels = new ArrayList<>(parts.size());
+  /** Takes a hold on every buffer of {@code tensors}, until it is sent or released. */
+  public OutboundTransfer(List<Tensor> tensors, Terms terms) {
+    Composites.requireWhole(tensors);
+    this.terms = terms;
+    this.parts = new ArrayList<>(tensors.size());
+    long bytes = 0;
     try {
-      for (Tensor part : parts) {
-        OutboundPart parcel = new OutboundPart(part);
-        parcels.add(parcel);
-        future.addTotal(parcel.payloadBytes);
+      for (Tensor tensor : tensors) {
+        parts.add(new OutboundPart(tensor, terms.store));
+        bytes += parts.getLast().payloadBytes();
       }
     } catch (RuntimeException | Error failure) {
-      parcels.forEach(OutboundPart::release);
+      parts.forEach(OutboundPart::release);
       throw failure;
     }
+    this.totalBytes = bytes;
+  }
+
+  List<OutboundPart> parts() {
+    return parts;
+  }
+
+  AccessPolicy policy() {
+    return terms.policy;
+  }
+
+  RequestedPlacement placement() {
+    return terms.placement;
+  }
+
+  boolean isPlanned() {
+    return plan != null;
+  }
+
+  SendPlan plan() {
+    return requireNonNull(plan);
+  }
+
+  void setPlan(SendPlan chosen) {
+    plan = chosen;
+  }
+
+  /** Returns how it goes, once it has been prepared. */
+  public Receipt receipt() {
+    return plan().receipt();
   }
 
   public long totalBytes() {
-    return future.totalBytes();
+    return totalBytes;
   }
 
-  boolean isSent() {
-    return partsSent == parcels.size();
+  public int partCount() {
+    return parts.size();
   }
 
-  @Override
-  boolean isBulk() {
-    return route != null && route.plane().isBulk(totalBytes());
+  /** Returns how many parts have had their end sent. */
+  public int partsSent() {
+    return partsSent;
   }
 
-  @Override
-  public TransferFuture<Receipt> future() {
-    return future;
+  public boolean isSent() {
+    return partsSent == parts.size();
+  }
+
+  Message announcement(int streamId, SendPlan.Part part) {
+    return terms.announcer.announce(streamId, part.wire(), part.totalBytes());
   }
 
   /** Sends as much of the current part as one turn allows: at most one full data frame. */
-  Step advance(Outbox out) throws IOException {
-    SendPlan chosen = requireNonNull(route);
-    OutboundPart parcel = parcels.get(partsSent);
+  SendTask.Turn advance(int streamId, Outbox out) throws IOException {
+    DataPlane plane = plan().plane();
+    OutboundPart part = parts.get(partsSent);
     if (!announced) {
       announced = true;
-      out.send(announcement(streamId, chosen.parts().get(partsSent)));
+      out.send(announcement(streamId, plan().parts().get(partsSent)));
     }
-    for (long inTurn = 0; buffer < parcel.bufferCount(); ) {
-      if (inBuffer == parcel.handle(buffer).byteSize()) {
+    for (long inTurn = 0; buffer < part.bufferCount(); ) {
+      if (released) { // Writing closed the connection.
+        return SendTask.Turn.PARKED;
+      } else if (inBuffer == part.handle(buffer).byteSize()) {
         buffer++;
         inBuffer = 0;
-      } else if (chosen.plane().isBulk(inTurn + 1)) {
-        return Step.MORE;
+      } else if (plane.isBulk(inTurn + 1)) {
+        return SendTask.Turn.AGAIN;
       } else {
-        long sent = chosen.plane().send(streamId, parcel, buffer, inBuffer, inPart);
+        long sent = plane.send(streamId, part, buffer, inBuffer, inPart);
         if (sent == 0) {
-          return Step.BLOCKED;
+          return SendTask.Turn.BLOCKED;
         }
         inBuffer += sent;
         inPart += sent;
         inTurn += sent;
-        future.addTransferred(sent);
+        terms.onProgress.accept(sent);
       }
     }
     out.send(new Message.DataEnd(streamId));
-    partsSent++;
     announced = false;
     buffer = 0;
     inPart = 0;
-    return Step.PART_SENT;
-  }
-
-  /** Returns the message that begins a part. */
-  Message announcement(int stream, SendPlan.Part part) {
-    return wish.isRequest()
-        ? new Message.Descriptor(stream, part.wire(), part.totalBytes(), 0, 1)
-        : new Message.Put(stream, keyBytes, part.wire(), part.totalBytes());
+    if (++partsSent == parts.size()) {
+      release();
+    }
+    return SendTask.Turn.DONE;
   }
 
   /** Returns work for another thread, under which the buffers stay held. It must be run. */
-  SessionTasks.Work onEachParcel(OutboundPart.Work work) {
+  SessionTasks.Work onEachPart(PartWork work) {
     holds.incrementAndGet();
     return () -> {
       try {
-        for (OutboundPart parcel : parcels) {
-          work.on(parcel);
+        for (OutboundPart part : parts) {
+          work.on(part);
         }
       } finally {
         dropHold();
@@ -142,8 +175,8 @@ public final class OutboundTransfer extends SendTask {
     };
   }
 
-  @Override
-  public void releaseBuffers() {
+  /** Lets go of the buffers. Leases keep their own holds. A second call does nothing. */
+  public void release() {
     if (!released) {
       released = true;
       dropHold();
@@ -152,7 +185,7 @@ public final class OutboundTransfer extends SendTask {
 
   private void dropHold() {
     if (holds.decrementAndGet() == 0) {
-      parcels.forEach(OutboundPart::release);
+      parts.forEach(OutboundPart::release);
     }
   }
 }

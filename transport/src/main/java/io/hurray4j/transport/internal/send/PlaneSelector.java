@@ -1,17 +1,15 @@
 package io.hurray4j.transport.internal.send;
 
 import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Finding;
-import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.transport.Receipt;
-import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.connection.Composites;
+import io.hurray4j.transport.internal.connection.RecentCache;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.OutboundPart;
-import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.MessageCodec;
+import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.wire.PeerCapabilities;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
@@ -22,118 +20,65 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses each shipment's data plane, and the descriptors that the peer gets. A run of tensors with
- * one descriptor is negotiated, validated and encoded once.
+ * Chooses each tensor's data plane, and the descriptors that the peer gets. A descriptor that was
+ * sent lately is not negotiated, validated and encoded again.
  */
-public final class PlaneSelector {
+final class PlaneSelector {
+  private record Known(TensorDescriptor descriptor, RequestedPlacement placement, SendPlan plan) {}
+
+  private final Planes planes;
   private final PeerCapabilities peer;
   private final Validator validator;
-  private final AccessPolicy policy;
-  private final DataPlane socket;
-  private List<DataPlane> lenders = List.of();
-  private String whyNoLender;
+  private final RecentCache<Known> recent = new RecentCache<>();
 
-  private @Nullable TensorDescriptor lastDescriptor;
-  private @Nullable RequestedPlacement lastWish;
-  private @Nullable SendPlan lastRoute;
-
-  public PlaneSelector(
-      PeerCapabilities peer,
-      Validator validator,
-      AccessPolicy policy,
-      DataPlane socket,
-      String whyNoLender) {
+  PlaneSelector(Planes planes, PeerCapabilities peer, Validator validator) {
+    this.planes = planes;
     this.peer = peer;
     this.validator = validator;
-    this.policy = policy;
-    this.socket = socket;
-    this.whyNoLender = whyNoLender;
   }
 
-  /** Adds the planes that copy nothing, the one for host memory first. */
-  public void attach(List<DataPlane> planes) {
-    lenders = planes;
-  }
-
-  public void cannotAttach(String reason) {
-    whyNoLender = reason;
-  }
-
-  /** Returns why every transfer on this connection copies, or null if some need not. */
-  @Nullable String whyAllCopy() {
-    return lenders.isEmpty() ? whyNoLender : null;
-  }
-
-  /** Returns why a tensor came through the socket, as far as this end can tell. */
-  public String whyReceivedCopy() {
-    return lenders.isEmpty()
-        ? whyNoLender
-        : "the peer could not share the tensor's memory on this connection";
-  }
-
-  /** Returns the path of a tensor that has no bytes, on which both ends agree. */
-  public TransferPath pathIfEmpty() {
-    return (lenders.isEmpty() ? socket : lenders.getFirst()).path();
-  }
-
-  /** Refuses a copy that this end's policy, or the transfer's own, forbids. */
-  public void requireCopyAllowed(AccessPolicy own, String reason) throws Refusal {
-    if (own == AccessPolicy.ZERO_COPY || policy == AccessPolicy.ZERO_COPY) {
-      throw new Refusal(Rule.WOULD_COPY, reason);
+  SendPlan plan(OutboundTransfer transfer) throws Refusal {
+    DataPlane plane = planes.copying();
+    String whyCopy = planes.whyCannotLend();
+    if (whyCopy == null) {
+      DataPlane lender = planes.lenderFor(deviceOf(transfer));
+      whyCopy = whyNot(lender, transfer);
+      plane = whyCopy == null ? lender : plane;
     }
-  }
-
-  void requireFits(Message message, String what) throws Refusal {
-    long length = MessageCodec.payloadLength(message);
-    if (length > peer.maxMessageBytes()) {
-      throw new Refusal(
-          Rule.MESSAGE_TOO_LARGE,
-          what + " needs " + length + " bytes; the peer's limit is " + peer.maxMessageBytes());
-    }
-  }
-
-  SendPlan route(OutboundTransfer shipment) throws Refusal {
-    DataPlane plane = lenders.isEmpty() ? socket : lenderFor(shipment);
-    String whyCopy = lenders.isEmpty() ? whyNoLender : whyNot(plane, shipment);
     if (whyCopy != null) {
-      requireCopyAllowed(shipment.policy, whyCopy);
-      plane = socket;
+      planes.requireCopyAllowed(transfer.policy(), whyCopy);
     }
-    SendPlan route = remembered(shipment, plane, Optional.ofNullable(whyCopy));
-    for (SendPlan.Part part : route.parts()) {
-      requireFits(shipment.announcement(0, part), "the descriptor's message");
+    SendPlan plan = recall(transfer, plane, Optional.ofNullable(whyCopy));
+    for (SendPlan.Part part : plan.parts()) {
+      peer.requireFits(transfer.announcement(0, part), "the descriptor's message");
     }
-    return route;
+    return plan;
   }
 
   // The first buffer that has any bytes decides, since all the parts go one way.
-  private DataPlane lenderFor(OutboundTransfer shipment) {
-    for (OutboundPart parcel : shipment.parcels) {
-      if (parcel.payloadBytes > 0) {
-        for (DataPlane lender : lenders) {
-          if (lender.serves(parcel.handle(0).deviceTag())) {
-            return lender;
-          }
-        }
-        break;
+  private static DeviceTag deviceOf(OutboundTransfer transfer) {
+    for (OutboundPart part : transfer.parts()) {
+      if (part.payloadBytes() > 0) {
+        return part.handle(0).deviceTag();
       }
     }
-    return lenders.getFirst();
+    return DeviceTag.CPU;
   }
 
-  private static @Nullable String whyNot(DataPlane plane, OutboundTransfer shipment) {
-    for (OutboundPart parcel : shipment.parcels) {
-      for (int i = 0; i < parcel.bufferCount(); i++) {
-        BufferHandle handle = parcel.handle(i);
+  private static @Nullable String whyNot(DataPlane plane, OutboundTransfer transfer) {
+    RequestedPlacement placement = transfer.placement();
+    for (OutboundPart part : transfer.parts()) {
+      for (int i = 0; i < part.bufferCount(); i++) {
+        BufferHandle handle = part.handle(i);
         if (handle.byteSize() == 0) {
           continue;
         }
-        if (!shipment.wish.isMetBy(handle)) {
-          return "it is on " + handle.deviceTag() + " and is wanted on " + shipment.wish.device();
+        if (!placement.isMetBy(handle)) {
+          return "it is on " + handle.deviceTag() + " and is wanted on " + placement.device();
         }
         String why =
             plane.serves(handle.deviceTag())
-                ? plane.whyNot(parcel, i, shipment.wish)
+                ? plane.whyNot(part, i, placement)
                 : "the parts are on more than one device";
         if (why != null) {
           return why;
@@ -143,36 +88,41 @@ public final class PlaneSelector {
     return null;
   }
 
-  private SendPlan remembered(OutboundTransfer shipment, DataPlane plane, Optional<String> whyCopy)
+  private SendPlan recall(OutboundTransfer transfer, DataPlane plane, Optional<String> whyCopy)
       throws Refusal {
-    if (shipment.parcels.size() > 1) {
-      return build(shipment, plane, whyCopy);
+    if (transfer.partCount() > 1) {
+      return build(transfer, plane, whyCopy);
     }
-    TensorDescriptor descriptor = shipment.parcels.getFirst().descriptor;
-    if (lastRoute == null
-        || !lastRoute.plane().equals(plane)
-        || !lastRoute.receipt().copyReason().equals(whyCopy)
-        || !descriptor.equals(lastDescriptor)
-        || !shipment.wish.equals(lastWish)) {
-      lastRoute = build(shipment, plane, whyCopy);
-      lastDescriptor = descriptor;
-      lastWish = shipment.wish;
+    TensorDescriptor descriptor = transfer.parts().getFirst().descriptor();
+    Known known =
+        recent.find(
+            earlier ->
+                earlier.plan.plane().equals(plane)
+                    && earlier.descriptor.equals(descriptor)
+                    && earlier.placement.equals(transfer.placement())
+                    && earlier.plan.receipt().copyReason().equals(whyCopy));
+    if (known != null) {
+      return known.plan;
     }
-    return lastRoute;
+    SendPlan plan = build(transfer, plane, whyCopy);
+    if (descriptor.encodedLength() <= RecentCache.LARGEST_DESCRIPTOR_BYTES) {
+      recent.add(new Known(descriptor, transfer.placement(), plan));
+    }
+    return plan;
   }
 
-  private SendPlan build(OutboundTransfer shipment, DataPlane plane, Optional<String> whyCopy)
+  private SendPlan build(OutboundTransfer transfer, DataPlane plane, Optional<String> whyCopy)
       throws Refusal {
     List<TensorDescriptor> descriptors = new ArrayList<>();
     List<SendPlan.Part> parts = new ArrayList<>();
-    for (OutboundPart parcel : shipment.parcels) {
+    for (OutboundPart part : transfer.parts()) {
       TensorDescriptor declared =
-          peer.place(parcel.descriptor, shipment.wish).withBuffers(plane::declare);
+          peer.place(part.descriptor(), transfer.placement()).withBuffers(plane::declare);
       Optional<Finding> error = validator.validate(declared).firstError();
       if (error.isPresent()) {
         throw new Refusal(error.get());
       }
-      peer.requireLayout(declared.layout().toByte(), shipment.wish);
+      peer.requireLayout(declared.layout().toByte(), transfer.placement());
       descriptors.add(declared);
       parts.add(new SendPlan.Part(declared.encode(), Composites.payloadBytes(declared)));
     }

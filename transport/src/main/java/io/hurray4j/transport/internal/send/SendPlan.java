@@ -5,11 +5,11 @@ import io.hurray4j.transport.internal.plane.DataPlane;
 import java.util.List;
 
 /**
- * How a shipment goes, and what is declared for it.
+ * The plane that a tensor takes, and the descriptors that are declared for it.
  *
- * @param receipt what a put completes with
+ * @param receipt what the application is told
  */
-public record SendPlan(DataPlane plane, List<Part> parts, Receipt receipt) {
+record SendPlan(DataPlane plane, List<Part> parts, Receipt receipt) {
   /** One descriptor as the peer gets it. */
   @SuppressWarnings("ArrayRecordComponent") // It is never changed, and never compared.
   record Part(byte[] wire, long totalBytes) {}

@@ -1,19 +1,19 @@
 package io.hurray4j.transport.internal.send;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whose turn it is to send. Jobs with one key form a lane and go in order; the heads of the
- * lanes take turns, so a large tensor does not hold up a small one.
+ * Decides whose turn it is to send. Tasks with one key form a lane and go in order; the heads of
+ * the lanes take turns, so a large tensor does not hold up a small one.
  */
-public final class SendScheduler {
-  // The peer allocates a whole tensor at its first frame, so only a few large ones go at once.
+final class SendScheduler {
+  // The peer sets a whole tensor's memory aside at its first frame, so few large ones go at once.
   private static final int MAX_BULK = 4;
 
   private final boolean interleaving;
@@ -21,100 +21,125 @@ public final class SendScheduler {
   private final Deque<SendTask> ready = new ArrayDeque<>();
   private final Deque<SendTask> awaitingBulkSlot = new ArrayDeque<>();
   private final Deque<SendTask> awaitingStream = new ArrayDeque<>();
+  // A task that spans keys waits here for the lanes to empty, and later ones wait here for it.
+  private final Deque<SendTask> awaitingLanes = new ArrayDeque<>();
+  private boolean isSpanning;
   private int bulk;
 
   SendScheduler(boolean interleaving) {
     this.interleaving = interleaving;
   }
 
-  void add(SendTask job) {
-    job.isScheduled = true;
-    job.before = lastInLane.put(lane(job), job);
-    if (job.before == null) {
-      resume(job);
+  void add(SendTask task) {
+    task.isScheduled = true;
+    if (lane(task) == null) {
+      resume(task);
+    } else if (awaitingLanes.isEmpty() && mayJoinLane(task)) {
+      joinLane(task);
     } else {
-      job.before.after = job;
+      enqueue(task, awaitingLanes);
     }
   }
 
-  /** Returns the job whose turn it is, which gets no other until it is resumed or parked. */
+  private boolean mayJoinLane(SendTask task) {
+    return !isSpanning && (!task.spansKeys() || lastInLane.isEmpty());
+  }
+
+  private void joinLane(SendTask task) {
+    isSpanning = task.spansKeys();
+    task.isAdmitted = true;
+    task.before = lastInLane.put(requireNonNull(lane(task)), task);
+    if (task.before == null) {
+      resume(task);
+    } else {
+      task.before.after = task;
+    }
+  }
+
+  /** Returns the task whose turn it is, which gets no other until it is resumed. */
   @Nullable SendTask next(boolean streamIsFree) {
     Deque<SendTask> from =
         bulk < MAX_BULK && !awaitingBulkSlot.isEmpty()
             ? awaitingBulkSlot
             : streamIsFree && !awaitingStream.isEmpty() ? awaitingStream : ready;
-    SendTask job = from.poll();
-    if (job != null) {
-      job.queue = null;
+    return poll(from);
+  }
+
+  /** Gives a task another turn, unless it has been removed. */
+  void resume(SendTask task) {
+    if (task.isScheduled) {
+      enqueue(task, ready);
     }
-    return job;
   }
 
-  void resume(SendTask job) {
-    enqueue(job, ready);
+  void parkUntilStreamIsFree(SendTask task) {
+    enqueue(task, awaitingStream);
   }
 
-  void parkUntilStreamIsFree(SendTask job) {
-    enqueue(job, awaitingStream);
-  }
-
-  /** Returns whether {@code job} may go on. If not, it is parked until a large one has gone. */
-  boolean admit(SendTask job) {
-    if (job.isBulk() && !job.holdsBulkSlot) {
+  /** Returns whether {@code task} may send a large tensor. If not, it is parked until it may. */
+  boolean admitBulk(SendTask task) {
+    if (!task.holdsBulkSlot) {
       if (bulk == MAX_BULK) {
-        enqueue(job, awaitingBulkSlot);
+        enqueue(task, awaitingBulkSlot);
         return false;
       }
       bulk++;
-      job.holdsBulkSlot = true;
+      task.holdsBulkSlot = true;
     }
     return true;
   }
 
-  /** Takes out a job that has been sent or has failed, if it is here. */
-  void remove(SendTask job) {
-    if (!job.isScheduled) {
+  /** Takes out a task that has been sent or has failed, if it is here. */
+  void remove(SendTask task) {
+    if (!task.isScheduled) {
       return;
     }
-    job.isScheduled = false;
-    bulk -= job.holdsBulkSlot ? 1 : 0;
-    if (job.queue != null) {
-      job.queue.remove(job);
+    task.isScheduled = false;
+    bulk -= task.holdsBulkSlot ? 1 : 0;
+    if (task.queue != null) {
+      task.queue.remove(task);
     }
-    if (job.before != null) {
-      job.before.after = job.after;
+    if (task.isAdmitted) {
+      leaveLane(task);
     }
-    if (job.after != null) {
-      job.after.before = job.before;
-      if (job.before == null) {
-        resume(job.after);
+    while (!awaitingLanes.isEmpty() && mayJoinLane(awaitingLanes.element())) {
+      joinLane(requireNonNull(poll(awaitingLanes)));
+    }
+  }
+
+  private void leaveLane(SendTask task) {
+    isSpanning = false;
+    if (task.before != null) {
+      task.before.after = task.after;
+    }
+    if (task.after != null) {
+      task.after.before = task.before;
+      if (task.before == null) {
+        resume(task.after);
       }
-    } else if (job.before != null) {
-      lastInLane.put(lane(job), job.before);
+    } else if (task.before != null) {
+      lastInLane.put(requireNonNull(lane(task)), task.before);
     } else {
-      lastInLane.remove(lane(job));
+      lastInLane.remove(lane(task));
     }
-    job.before = null;
-    job.after = null;
+    task.before = null;
+    task.after = null;
   }
 
-  /** Returns every job, those of one lane in their order. */
-  List<SendTask> all() {
-    List<SendTask> jobs = new ArrayList<>();
-    for (SendTask last : lastInLane.values()) {
-      for (SendTask job = last; job != null; job = job.before) {
-        jobs.add(job);
-      }
+  private static void enqueue(SendTask task, Deque<SendTask> queue) {
+    task.queue = queue;
+    queue.add(task);
+  }
+
+  private static @Nullable SendTask poll(Deque<SendTask> queue) {
+    SendTask task = queue.poll();
+    if (task != null) {
+      task.queue = null;
     }
-    return jobs.reversed();
+    return task;
   }
 
-  private static void enqueue(SendTask job, Deque<SendTask> queue) {
-    job.queue = queue;
-    queue.add(job);
-  }
-
-  private String lane(SendTask job) {
-    return interleaving ? job.key : "";
+  private @Nullable String lane(SendTask task) {
+    return !interleaving || task.spansKeys() ? "" : task.key();
   }
 }

@@ -1,67 +1,43 @@
 package io.hurray4j.transport.internal.send;
 
-import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.wire.Refusal;
+import java.io.IOException;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Something that this end has to send on a stream. Its fields belong to the session's thread. */
+/** Something that takes turns at sending. Its fields belong to the session's thread. */
 public abstract class SendTask {
-  public final String key;
+  /** What came of a turn. */
+  public enum Turn {
+    /** It wants another, after the others have had theirs. */
+    AGAIN,
+    /** It wants another once the peer has read the side channel. */
+    BLOCKED,
+    /** It waits for something, which will resume it. */
+    PARKED,
+    /** It has sent all that it had to. */
+    DONE
+  }
 
-  /** The stream, or 0 until it has one. */
-  public int streamId;
-
-  /** What it counts against the client's send queue, or the server's limit on open requests. */
-  public long weight;
-
-  /** Whether it has succeeded or failed. */
-  public boolean isOver;
-
-  // The schedule's.
+  // The scheduler's.
   @Nullable SendTask before;
   @Nullable SendTask after;
   @Nullable Deque<SendTask> queue;
   boolean isScheduled;
+  boolean isAdmitted;
   boolean holdsBulkSlot;
 
-  private volatile @Nullable Session session;
+  /** Returns the key with whose other tasks it keeps its order, or null if it has none. */
+  protected abstract @Nullable String key();
 
-  public SendTask(String key) {
-    this.key = key;
-  }
-
-  /** Returns whether it takes many turns, while the peer holds storage for it. */
-  boolean isBulk() {
+  /** Returns whether it concerns many keys, and so keeps its order with every task that has one. */
+  protected boolean spansKeys() {
     return false;
   }
 
-  /** Returns the future that the application has of it, if it has one. */
-  public abstract @Nullable TransferFuture<?> future();
+  /** Sends at most one full data frame, or any number of small messages. */
+  protected abstract Turn takeTurn() throws Refusal, IOException;
 
-  /** Lets go of what it holds. A second call does nothing. */
-  void releaseBuffers() {}
-
-  public final void fail(Throwable cause) {
-    releaseBuffers();
-    TransferFuture<?> future = future();
-    if (future != null) {
-      future.fail(cause);
-    }
-  }
-
-  public final void submittedTo(Session owner) {
-    session = owner;
-    TransferFuture<?> future = future();
-    if (future != null && future.isDone()) {
-      abort();
-    }
-  }
-
-  /** Called on any thread when the application gives it up. */
-  final void abort() {
-    Session owner = session;
-    if (owner != null) {
-      owner.cancel(this);
-    }
-  }
+  /** Ends it from this side, unless it is over. */
+  protected abstract void giveUp(Refusal refusal);
 }

@@ -1,6 +1,8 @@
 package io.hurray4j.transport.internal.send;
 
 import io.hurray4j.transport.SendQueueFullException;
+import io.hurray4j.transport.internal.connection.Link;
+import io.hurray4j.transport.internal.connection.LoopFuture;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -11,22 +13,28 @@ public final class SendWindow {
   private static final long LEAST_WEIGHT = 16 << 10;
 
   private final long limitBytes;
+  private final Link link;
   private final AtomicLong queued = new AtomicLong();
   private final Queue<CompletableFuture<Void>> waiting = new ConcurrentLinkedQueue<>();
 
-  public SendWindow(long limitBytes) {
+  public SendWindow(long limitBytes, Link link) {
     this.limitBytes = limitBytes;
+    this.link = link;
   }
 
   public boolean hasRoom() {
     return queued.get() < limitBytes;
   }
 
+  public boolean isEmpty() {
+    return queued.get() == 0;
+  }
+
   public CompletableFuture<Void> whenRoom() {
     if (hasRoom()) {
       return CompletableFuture.completedFuture(null);
     }
-    CompletableFuture<Void> room = new CompletableFuture<>();
+    CompletableFuture<Void> room = new LoopFuture<>(link::inEventLoop);
     waiting.add(room);
     leave(0); // It may have emptied meanwhile.
     return room;

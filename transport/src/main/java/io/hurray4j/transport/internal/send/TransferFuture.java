@@ -1,15 +1,33 @@
 package io.hurray4j.transport.internal.send;
 
+import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.Transfer;
+import io.hurray4j.transport.internal.connection.LoopFuture;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** A transfer's future. Whoever completes it before the session does has given the transfer up. */
 public final class TransferFuture<T> extends Transfer<T> {
-  private final Runnable onAbort;
+  /** The transfer that a future stands for. Any thread may call it. */
+  public interface Owner {
+    /** Ends the transfer, which the application has given up. */
+    void abandon();
+
+    /** Returns whether the caller is the event loop that completes the future. */
+    boolean inEventLoop();
+  }
+
+  private final Owner owner;
   private volatile long transferredBytes;
   private volatile long totalBytes;
+  private Map<String, Receipt> receipts = Map.of(); // Published by completing.
 
-  TransferFuture(Runnable onAbort) {
-    this.onAbort = onAbort;
+  public TransferFuture(Owner owner) {
+    this.owner = owner;
   }
 
   public void addTransferred(long bytes) {
@@ -20,12 +38,16 @@ public final class TransferFuture<T> extends Transfer<T> {
     totalBytes = totalBytes() + bytes;
   }
 
+  public void setReceipts(Map<String, Receipt> sent) {
+    receipts = sent;
+  }
+
   /** Returns false if the application gave up first, and so will never see {@code result}. */
-  public boolean succeed(T result) {
+  public boolean succeed(@Nullable T result) {
     return super.complete(result);
   }
 
-  void fail(Throwable cause) {
+  public void fail(Throwable cause) {
     super.completeExceptionally(cause);
   }
 
@@ -40,24 +62,53 @@ public final class TransferFuture<T> extends Transfer<T> {
   }
 
   @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    return abortIf(super.cancel(mayInterruptIfRunning));
+  public Map<String, Receipt> receipts() {
+    return isDone() ? receipts : Map.of();
   }
 
   @Override
-  public boolean complete(T value) {
-    return abortIf(super.complete(value));
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    return abandonIf(super.cancel(mayInterruptIfRunning));
+  }
+
+  @Override
+  public boolean complete(@Nullable T value) {
+    return abandonIf(super.complete(value));
   }
 
   @Override
   public boolean completeExceptionally(Throwable cause) {
-    return abortIf(super.completeExceptionally(cause));
+    return abandonIf(super.completeExceptionally(cause));
   }
 
-  private boolean abortIf(boolean completed) {
+  private boolean abandonIf(boolean completed) {
     if (completed) {
-      onAbort.run();
+      owner.abandon();
     }
     return completed;
+  }
+
+  @Override
+  public <U> CompletableFuture<U> newIncompleteFuture() {
+    return new LoopFuture<>(owner::inEventLoop);
+  }
+
+  @Override
+  public T join() {
+    LoopFuture.requireCanWait(this, owner::inEventLoop);
+    return super.join();
+  }
+
+  @Override
+  public T get() throws InterruptedException, ExecutionException {
+    LoopFuture.requireCanWait(this, owner::inEventLoop);
+    return super.get();
+  }
+
+  @Override
+  public T get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    LoopFuture.requireCanWait(this, owner::inEventLoop);
+    return super.get(timeout, unit);
   }
 }

@@ -1,164 +1,101 @@
 package io.hurray4j.transport.internal.session;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.protobuf.ByteString;
-import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
+import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.transport.TransportOptions;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
-import io.hurray4j.transport.internal.connection.Link;
-import io.hurray4j.transport.internal.connection.Outbox;
-import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.plane.Planes;
+import io.hurray4j.transport.internal.plane.cuda.CudaIpcPlane;
 import io.hurray4j.transport.internal.plane.cuda.LocalGpu;
+import io.hurray4j.transport.internal.plane.shm.SharedMemoryPlane;
 import io.hurray4j.transport.internal.plane.socket.SocketPlane;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.receive.DescriptorCheck;
-import io.hurray4j.transport.internal.send.PlaneSelector;
 import io.hurray4j.transport.internal.unix.SideChannel;
+import io.hurray4j.transport.internal.unix.SideChannelSource;
 import io.hurray4j.transport.internal.wire.Hellos;
 import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.PeerCapabilities;
 import io.hurray4j.transport.internal.wire.Refusal;
-import io.hurray4j.validator.Transport;
-import io.hurray4j.validator.Validator;
 import java.io.IOException;
 import java.security.SecureRandom;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The hellos and the attach, and what the two ends have agreed by them. */
-public final class Handshake {
+/** The hellos and the attach. It builds the connection's planes from what the two ends agree. */
+final class Handshake {
   private static final class Tokens {
     static final SecureRandom RANDOM = new SecureRandom();
   }
 
-  private final Link link;
-  private final Outbox out;
-  private final ConnectionMemory room;
-  private final ConnectionMetrics meter;
-  private final TransportOptions options;
+  private final Connection connection;
+  private final SideChannelSource sideChannels;
   private final boolean isClient;
-  private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
-  private @Nullable PlaneSelector router;
-  private @Nullable DescriptorCheck descriptors;
+  private @Nullable Planes planes;
 
   /** A client's side channel, until the server has answered the attach. */
   private @Nullable SideChannel offered;
 
   private @Nullable LocalGpu gpu;
-  private volatile @Nullable Planes attachment;
+  private boolean attached;
 
-  Handshake(
-      Link link,
-      Outbox out,
-      ConnectionMemory room,
-      ConnectionMetrics meter,
-      TransportOptions options,
-      boolean isClient) {
-    this.link = link;
-    this.out = out;
-    this.room = room;
-    this.meter = meter;
-    this.options = options;
+  Handshake(Connection connection, SideChannelSource sideChannels, boolean isClient) {
+    this.connection = connection;
+    this.sideChannels = sideChannels;
     this.isClient = isClient;
   }
 
-  /** Returns whether the peer's hello has been accepted. */
-  boolean hasPeer() {
-    return router != null;
-  }
-
   boolean isDone() {
-    return hasPeer() && offered == null;
-  }
-
-  long peerMessageBytes() {
-    return peerMessageBytes;
-  }
-
-  PlaneSelector router() {
-    return requireNonNull(router);
-  }
-
-  DescriptorCheck descriptors() {
-    return requireNonNull(descriptors);
-  }
-
-  /** Returns the connection's shared memory, or null if it has none. Any thread may ask. */
-  @Nullable Planes attachment() {
-    return attachment;
-  }
-
-  Planes attachmentFor(Envelope envelope) throws Refusal {
-    Planes current = attachment;
-    if (current == null) {
-      throw unexpected(envelope.getKind() + " envelope");
-    }
-    return current;
+    return planes != null && offered == null;
   }
 
   void start() {
     if (isClient) {
-      out.send(Hellos.ours(Message.CONTROL_STREAM, true, options));
+      connection.out().send(Hellos.ours(Message.CONTROL_STREAM, true, connection.options()));
     }
   }
 
-  void onFirstMessage(Message message) throws Refusal {
-    switch (message) {
-      case Message.Hello hello when hello.fromClient() != isClient -> onHello(hello);
-      case Message.Failure failure -> link.close(failure.toException());
-      case Message.Refused refused -> throw refused.refusal();
-      default -> throw new Refusal(Rule.UNEXPECTED_MESSAGE, "the first message must be the hello");
-    }
-  }
-
-  private void onHello(Message.Hello hello) throws Refusal {
+  /** Takes the peer's hello, answers it or goes on to the attach, and returns the planes. */
+  Planes onHello(Message.Hello hello) throws Refusal {
     Hellos.check(hello);
-    peerMessageBytes = hello.maxMessageBytes();
-    Validator validator =
-        Validator.on(link.isLocal() ? Transport.IPC : Transport.NETWORK)
-            .withPrivateTags(options.privateTags())
-            .withLimits(options.limits());
-    descriptors = new DescriptorCheck(validator, room);
+    TransportOptions options = connection.options();
+    boolean mayShare = options.sharedMemory() && connection.link().isLocal();
+    String unavailable = mayShare ? PeerPool.whyUnavailable() : null;
     String whyCopy =
         !options.sharedMemory()
             ? "shared memory is switched off"
-            : link.isLocal()
-                ? "the connection has no side channel"
-                : "the connection is not a Unix socket";
-    router =
-        new PlaneSelector(
-            new PeerCapabilities(hello),
-            validator,
-            options.policy(),
-            new SocketPlane(out, room, peerMessageBytes),
-            whyCopy);
+            : !mayShare
+                ? "the connection is not a Unix socket"
+                : requireNonNullElse(unavailable, "the connection has no side channel");
+    Planes made =
+        new Planes(connection, new SocketPlane(connection, hello.maxMessageBytes()), whyCopy);
+    planes = made;
     if (!isClient) {
-      out.send(Hellos.ours(hello.streamId(), false, options));
-    } else if (options.sharedMemory() && link.isLocal()) {
-      offerSideChannel();
+      connection.out().send(Hellos.ours(hello.streamId(), false, options));
+    } else if (mayShare && unavailable == null) {
+      offerSideChannel(made);
     }
-    if (isDone()) {
-      link.ready();
-    }
+    return made;
   }
 
-  // Opening the side channel is the opt-in: a server that has none never sees a private message.
-  private void offerSideChannel() {
+  // Opening the side channel is the opt-in: a server that has none never sees an attach.
+  private void offerSideChannel(Planes made) {
     byte[] token = new byte[SideChannel.TOKEN_BYTES];
     Tokens.RANDOM.nextBytes(token);
     try {
-      offered = link.openSideChannel(token);
+      offered = sideChannels.openSideChannel(token);
       Envelope attach = attach().setToken(ByteString.copyFrom(token)).build();
-      out.send(new Message.Enveloped(Message.CONTROL_STREAM, attach));
+      connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, attach));
     } catch (IOException e) {
-      router().cannotAttach(String.valueOf(e.getMessage()));
+      made.cannotLend("the server offers no side channel (" + e.getMessage() + ")");
     }
   }
 
   private Envelope.Builder attach() {
     Envelope.Builder attach = Envelope.newBuilder().setKind(Envelope.Kind.ATTACH);
-    gpu = LocalGpu.of(options.runtime());
+    gpu = LocalGpu.of(connection.options().runtime());
     if (gpu != null) {
       gpu.advertise(attach);
     }
@@ -169,24 +106,29 @@ public final class Handshake {
     if (offered != null) {
       attachTo(offered, envelope);
       offered = null;
-      link.ready();
+      connection.link().ready();
       return;
     }
-    if (isClient || attachment != null) {
+    if (isClient || attached) {
       throw unexpected("ATTACH envelope");
     }
-    SideChannel claimed = link.claimSideChannel(envelope.getToken().toByteArray());
+    SideChannel claimed = sideChannels.claimSideChannel(envelope.getToken().toByteArray());
     if (claimed == null) {
       throw new Refusal(Rule.SIDE_CHANNEL_NOT_FOUND, "no side channel has sent that token");
     }
-    out.send(new Message.Enveloped(streamId, attach().build()));
+    Envelope answer = attach().build();
     attachTo(claimed, envelope);
+    connection.out().send(new Message.Enveloped(streamId, answer));
   }
 
   private void attachTo(SideChannel sideChannel, Envelope peersAttach) {
-    Planes attached = new Planes(link, out, sideChannel, room, meter, options, gpu, peersAttach);
-    router().attach(attached.planes());
-    attachment = attached;
+    Planes all = requireNonNull(planes);
+    attached = true;
+    connection.metrics().socket(SideChannel.TOKEN_BYTES);
+    all.startLending(
+        List.of(
+            new SharedMemoryPlane(connection, sideChannel, all),
+            new CudaIpcPlane(connection, all, gpu, peersAttach)));
   }
 
   /** Returns whether this error is the server's answer to the attach. */
@@ -196,22 +138,21 @@ public final class Handshake {
     }
     offered.close();
     offered = null;
-    router().cannotAttach("the server refused the side channel: " + cause.getMessage());
-    link.ready();
+    requireNonNull(planes).cannotLend("the server refused the side channel: " + cause.getMessage());
+    connection.link().ready();
     return true;
   }
 
   Refusal unexpected(String what) {
-    return new Refusal(
-        Rule.UNEXPECTED_MESSAGE,
+    return Refusal.unexpected(
         "a " + (isClient ? "client" : "server") + " expects no " + what + " here");
   }
 
   void end() {
-    Planes current = attachment;
-    if (current != null) {
-      current.end();
-    } else if (offered != null) {
+    if (planes != null) {
+      planes.end();
+    }
+    if (offered != null) {
       offered.close();
     }
   }

@@ -6,188 +6,150 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
-import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.Fetch;
-import io.hurray4j.transport.ReceivedTensor;
-import io.hurray4j.transport.SendQueueFullException;
 import io.hurray4j.transport.Transfer;
-import io.hurray4j.transport.TransferException;
-import io.hurray4j.transport.TransferPath;
-import io.hurray4j.transport.TransportOptions;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
-import io.hurray4j.transport.internal.connection.Link;
-import io.hurray4j.transport.internal.connection.Outbox;
-import io.hurray4j.transport.internal.connection.SessionTasks;
-import io.hurray4j.transport.internal.connection.Workers;
-import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
-import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
-import io.hurray4j.transport.internal.receive.DeliveryQueue;
-import io.hurray4j.transport.internal.receive.InboundTransfer;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.receive.Receiver;
-import io.hurray4j.transport.internal.send.DefaultOutgoingTensor;
-import io.hurray4j.transport.internal.send.OutboundTransfer;
-import io.hurray4j.transport.internal.send.PendingFetch;
-import io.hurray4j.transport.internal.send.PlaneSelector;
-import io.hurray4j.transport.internal.send.SendTask;
 import io.hurray4j.transport.internal.send.SendWindow;
 import io.hurray4j.transport.internal.send.Sender;
+import io.hurray4j.transport.internal.unix.SideChannelSource;
+import io.hurray4j.transport.internal.verb.Application;
+import io.hurray4j.transport.internal.verb.ClientStream;
+import io.hurray4j.transport.internal.verb.Context;
+import io.hurray4j.transport.internal.verb.PingVerb;
+import io.hurray4j.transport.internal.verb.Streams;
 import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.MessageCodec;
+import io.hurray4j.transport.internal.wire.PeerCapabilities;
 import io.hurray4j.transport.internal.wire.Refusal;
-import io.hurray4j.transport.internal.wire.RequestedPlacement;
+import io.hurray4j.validator.Transport;
+import io.hurray4j.validator.Validator;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The protocol for one end of one connection: a state machine over messages, which does no I/O of
- * its own. It runs on one thread. Its public methods, and a request's answers, may come from any.
+ * its own. It runs on one thread, but for the methods that say "any thread".
  *
  * <p>A bad message ends its stream and nothing else. Only a failed hello, a stall or a broken side
  * channel ends the connection.
  */
 public final class Session {
-
-  private final Link link;
-
-  private final boolean isClient;
-  private final boolean deviceCopies;
-  private final ConnectionMetrics meter;
-  private final ConnectionMemory room;
-  private final Outbox out;
-  private final SessionTasks mailbox;
-  private final SendWindow sendQueue;
+  private final Connection connection;
+  private final @Nullable Application application;
+  private final Streams streams;
+  private final PingVerb pings;
+  private final SendWindow sendWindow;
   private final Handshake handshake;
-  private final Sender sender;
-  private final Receiver receiver;
-  private final DeliveryQueue deliveries;
-  private final Pings pings = new Pings();
+  private final BooleanSupplier hasFreeId;
+  private final Supplier<Context> currentContext = this::context;
+  private volatile @Nullable Context context;
+  private @Nullable Dispatcher dispatcher;
   private boolean polling;
-  private boolean ended;
+  private volatile boolean closing;
+  private volatile boolean ended;
 
-  public Session(Link link, TransportOptions options, boolean isClient, ConnectionMetrics meter) {
-    this.link = link;
-
-    this.isClient = isClient;
-    this.deviceCopies = options.deviceCopies();
-    this.meter = meter;
-    this.room = new ConnectionMemory(options);
-    this.out = new Outbox(link);
-    this.mailbox = new SessionTasks(link);
-    this.sendQueue = new SendWindow(options.maxSendQueueBytes());
-    this.handshake = new Handshake(link, out, room, meter, options, isClient);
-    this.sender = new Sender(this, link, out, meter, options);
-    this.receiver = new Receiver(this, out, room, options.limits());
-    this.deliveries = new DeliveryQueue(mailbox, this::onWhole);
+  /** The end of a server that serves {@code application}; or if that is null, of a client. */
+  public Session(
+      Connection connection, SideChannelSource sideChannels, @Nullable Application application) {
+    this.connection = connection;
+    this.application = application;
+    this.streams = new Streams(connection);
+    this.pings = new PingVerb(connection);
+    this.sendWindow = new SendWindow(connection.options().maxSendQueueBytes(), connection.link());
+    this.handshake = new Handshake(connection, sideChannels, application == null);
+    this.hasFreeId = streams::hasFreeId;
   }
 
-  /** Returns where the application allocates what it sends. */
-  public Allocator allocator() {
-    Planes attachment = handshake.attachment();
-    return attachment == null ? room.memory() : attachment.pool();
-  }
-
-  /** Returns where the application allocates what it sends from a device. */
-  public DeviceContext deviceContext(DeviceTag device) {
-    Planes attachment = handshake.attachment();
-    DeviceContext pool =
-        attachment != null && device.equals(DeviceTag.CUDA) ? attachment.gpuPool() : null;
-    return pool != null ? pool : room.context(device);
-  }
-
-  public SendWindow sendQueue() {
-    return sendQueue;
-  }
-
-  /** Queues a put for the next {@link #poll} after the handshake. */
-  public void put(DefaultOutgoingTensor tensor) {
-    OutboundTransfer shipment = tensor.take();
-    submit(shipment, shipment.totalBytes());
-  }
-
-  /** Queues a request for the next {@link #poll} after the handshake. */
-  public Transfer<ReceivedTensor> fetch(Fetch fetch) {
-    PendingFetch job = new PendingFetch(fetch);
-    submit(job, 0);
-    return job.future;
-  }
-
-  public CompletableFuture<Duration> ping() {
-    CompletableFuture<Duration> answer = new CompletableFuture<>();
-    mailbox.post(() -> pings.send(answer, out), answer::completeExceptionally);
-    return answer;
-  }
-
-  private void submit(SendTask job, long bytes) {
-    if (!isClient) {
-      job.fail(new IllegalStateException("only the client of a connection can put or fetch"));
-      return;
-    }
-    try {
-      job.weight = sendQueue.enter(bytes);
-    } catch (SendQueueFullException full) {
-      job.fail(full);
-      return;
-    }
-    mailbox.add(
-        () -> sender.enqueue(job),
-        cause -> {
-          sendQueue.leave(job.weight);
-          job.fail(cause);
-        });
-    job.submittedTo(this);
-  }
-
-  public void cancel(SendTask job) {
-    Refusal refusal = new Refusal(Rule.TRANSFER_CANCELLED, "the client gave it up");
-    mailbox.post(() -> sender.giveUp(job, refusal), cause -> {});
-  }
-
-  void respond(DefaultTensorRequest.Placeholder request, OutboundTransfer reply) {
-    mailbox.post(() -> sender.respond(request, reply), reply::fail);
-  }
-
-  void decline(DefaultTensorRequest.Placeholder request, Refusal refusal) {
-    mailbox.post(() -> sender.giveUp(request, refusal), cause -> {});
+  public Connection connection() {
+    return connection;
   }
 
   public boolean isClient() {
-    return isClient;
+    return application == null;
   }
 
-  public ConnectionMemory room() {
-    return room;
+  /** Returns where the application allocates what it sends. Any thread. */
+  public Allocator allocator() {
+    Context current = context;
+    return current == null ? connection.memory().quota().allocator() : current.planes().allocator();
   }
 
-  public SessionTasks mailbox() {
-    return mailbox;
+  /** Returns where the application allocates what it sends from a device. Any thread. */
+  public DeviceContext deviceContext(DeviceTag device) {
+    Context current = context;
+    return current == null
+        ? connection.memory().context(device)
+        : current.planes().deviceContext(device);
   }
 
-  public void expectReply(PendingFetch request) {
-    receiver.expect(request);
+  /** Any thread. */
+  public SendWindow sendWindow() {
+    return sendWindow;
   }
 
-  /** Returns whether the peer has begun a tensor and not ended it. */
-  public boolean awaitsPeer() {
-    return receiver.awaitsPeer();
+  /** Queues a client's stream for the next {@link #poll} after the handshake. Any thread. */
+  public <T> Transfer<T> submit(ClientStream<T> stream) {
+    if (!isClient()) {
+      stream.reject(new IllegalStateException("only the client of a connection can put or fetch"));
+    } else if (closing && !ended) {
+      stream.reject(new IOException("the connection is closing"));
+    } else {
+      stream.submit(connection, sendWindow, currentContext);
+    }
+    return stream.future();
+  }
+
+  /** Any thread. */
+  public CompletableFuture<Duration> ping() {
+    return pings.ping(Function.identity());
+  }
+
+  /** Any thread. */
+  public boolean hasEnded() {
+    return ended;
+  }
+
+  /** Returns whether the peer has begun a tensor or an operation, and not ended it. */
+  public boolean awaitsRest() {
+    return streams.awaitsPeer();
+  }
+
+  /** Returns whether the peer has been asked something that it has not answered. */
+  public boolean awaitsAnswer() {
+    return isClient() && (!streams.isEmpty() || pings.awaitsAnswer());
   }
 
   /** Returns whether a transfer waits for the peer to read the side channel. */
   public boolean isBlocked() {
-    return sender.isBlocked();
+    Context current = context;
+    return current != null && current.sender().isBlocked();
   }
 
+  /** Returns whether no transfer is queued or under way. */
+  public boolean isIdle() {
+    return streams.isEmpty() && sendWindow.isEmpty();
+  }
+
+  /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
   public @Nullable ByteBuf window(int streamId, long offset, int mostBytes) {
-    return receiver.window(streamId, offset, mostBytes);
+    return streams.window(streamId, offset, mostBytes);
   }
 
   public void start() {
-    meter.open();
+    connection.metrics().open();
+    connection.memory().open(() -> connection.tasks().post(this::yieldRoom, cause -> {}));
     handshake.start();
+  }
+
+  private void yieldRoom() {
+    streams.dropUnfinished();
+    connection.memory().yielded();
   }
 
   /** Sends what other threads have asked for, and as much data as the link takes. */
@@ -198,17 +160,15 @@ public final class Session {
     }
     polling = true;
     try {
+      Context current = context();
       do {
-        mailbox.runAll();
-        Planes attachment = handshake.attachment();
-        if (attachment != null) {
-          attachment.poll();
-        }
-        sender.pump(handshake.router());
-        out.drain();
-      } while (!mailbox.isEmpty());
+        connection.tasks().runAll();
+        current.planes().poll();
+        current.sender().pump(hasFreeId);
+        connection.out().drain();
+      } while (!connection.tasks().isEmpty());
     } catch (IOException sideChannelBroken) {
-      link.close(sideChannelBroken);
+      connection.link().close(sideChannelBroken);
     } finally {
       polling = false;
     }
@@ -219,14 +179,14 @@ public final class Session {
     try {
       if (ended) {
         return;
-      } else if (handshake.hasPeer()) {
-        dispatch(message);
+      } else if (dispatcher != null) {
+        dispatcher.dispatch(message);
       } else {
-        handshake.onFirstMessage(message);
+        onFirstMessage(message);
       }
     } catch (Refusal refusal) {
-      if (handshake.hasPeer()) {
-        refuse(message.streamId(), refusal);
+      if (dispatcher != null) {
+        streams.refuse(message.streamId(), refusal);
       } else {
         abort(message.streamId(), refusal);
       }
@@ -236,177 +196,74 @@ public final class Session {
     }
   }
 
-  private void dispatch(Message message) throws Refusal, IOException {
-    int id = message.streamId();
+  private void onFirstMessage(Message message) throws Refusal {
     switch (message) {
-      case Message.Put put when !isClient -> receiver.onPut(put, handshake.descriptors());
-      case Message.Enveloped enveloped -> onEnvelope(id, enveloped.envelope());
-      case Message.DataEnd _ -> onEnd(id);
-      case Message.PutAck _ when isClient -> onAck(id);
-      case Message.Data data -> receiver.onData(data, handshake.router());
-      case Message.Request request when !isClient -> onRequest(request);
-      case Message.Descriptor reply when isClient ->
-          receiver.onDescriptor(reply, handshake.descriptors());
-      case Message.Failure failure -> onFailure(id, failure.toException());
-      case Message.Ping _ -> out.send(new Message.Pong(id));
-      case Message.Pong _ -> pings.onPong();
-      case Message.Refused refused -> onRefused(refused);
-      case Message.Hello _,
-          Message.Put _,
-          Message.PutAck _,
-          Message.Request _,
-          Message.Descriptor _ ->
-          throw handshake.unexpected(message.getClass().getSimpleName() + " message");
+      case Message.Hello hello when hello.fromClient() != isClient() -> onHello(hello);
+      case Message.Failure failure -> connection.link().close(failure.toException());
+      case Message.Refused refused -> throw refused.refusal();
+      default -> throw Refusal.unexpected("the first message must be the hello");
     }
   }
 
-  private void onEnvelope(int streamId, Envelope envelope) throws Refusal, IOException {
-    switch (envelope.getKind()) {
-      case ATTACH -> handshake.onAttach(streamId, envelope);
-      case LOCATE -> receiver.onLocate(streamId, envelope, handshake.attachmentFor(envelope));
-      case RETIRE -> handshake.attachmentFor(envelope).onRetire(envelope);
-      case RELEASE -> handshake.attachmentFor(envelope).onRelease(envelope);
-      case KIND_UNSPECIFIED, UNRECOGNIZED ->
-          throw MessageCodec.malformed(
-              MessageCodec.ENVELOPE, "no envelope has kind " + envelope.getKindValue());
+  private void onHello(Message.Hello hello) throws Refusal {
+    Planes planes = handshake.onHello(hello);
+    PeerCapabilities peer = new PeerCapabilities(hello);
+    Validator validator =
+        Validator.on(connection.link().isLocal() ? Transport.IPC : Transport.NETWORK)
+            .withPrivateTags(connection.options().privateTags())
+            .withLimits(connection.limits());
+    Context made =
+        new Context(
+            connection,
+            streams,
+            peer,
+            planes,
+            new Sender(connection, planes, peer, validator),
+            Receiver.create(connection, planes, validator),
+            pings);
+    streams.setPeerMessageBytes(hello.maxMessageBytes());
+    context = made;
+    dispatcher = new Dispatcher(made, handshake, application, this::poll);
+    if (handshake.isDone()) {
+      connection.link().ready();
     }
   }
 
-  private void onAck(int streamId) throws Refusal {
-    if (sender.isOpen(streamId) || !receiver.isClosed(streamId)) {
-      sender.onAck(streamId);
-    }
+  private Context context() {
+    return requireNonNull(context);
   }
 
-  private void onEnd(int streamId) throws Refusal {
-    InboundTransfer whole = receiver.onEnd(streamId);
-    if (whole != null) {
-      deliveries.add(whole);
-    }
-  }
-
-  private void onWhole(
-      InboundTransfer incoming, List<Tensor> tensors, @Nullable Throwable failure) {
-    if (!receiver.remove(incoming)) {
-      Workers.close(tensors);
-      return;
-    }
-    if (failure != null) {
-      refuse(incoming.streamId, Refusal.of(failure));
-      return;
-    }
-    PlaneSelector router = handshake.router();
-    TransferPath path = incoming.path(router.pathIfEmpty());
-    boolean onGpu = incoming.borrowsDeviceMemory();
-    String whyCopied =
-        path.copies()
-            ? router.whyReceivedCopy()
-            : onGpu && deviceCopies ? "it was copied on the device, to outlive its sender" : null;
-    DefaultReceivedTensor delivery =
-        new DefaultReceivedTensor(incoming.key, tensors, path, whyCopied, onGpu && !deviceCopies);
-    meter.received(incoming.key, path, incoming.totalBytes());
-    if (incoming.request != null) {
-      sender.finish(incoming.request);
-      if (!incoming.request.future.succeed(delivery)) {
-        delivery.close();
-      }
-      return;
-    }
-    Refusal refusal = delivery.offer(link);
-    if (refusal != null) {
-      refuse(incoming.streamId, refusal);
-    } else {
-      out.acknowledge(incoming.streamId);
-    }
-  }
-
-  private void onRequest(Message.Request request) throws Refusal {
-    requireFree(request.streamId());
-    DefaultTensorRequest.Placeholder stream =
-        new DefaultTensorRequest.Placeholder(
-            MessageCodec.key(MessageCodec.TENSOR_REQUEST, request.key()),
-            RequestedPlacement.of(request));
-    room.requireDevice(requireNonNull(stream.wish.device()));
-    stream.streamId = request.streamId();
-    stream.weight = MessageCodec.payloadLength(request);
-    sender.reserve(stream);
-    deliveries.inOrder(
-        () -> {
-          if (!stream.isOver) {
-            link.deliver(new DefaultTensorRequest(this, stream));
-          }
-        });
-    poll(); // An answer that is ready goes before those to later messages.
-  }
-
-  /** Refuses a stream on which a client may not begin a transfer. */
-  public void requireFree(int streamId) throws Refusal {
-    if (streamId == 0) {
-      throw new Refusal(Rule.STREAM_ID_RESERVED, "stream 0 cannot carry a tensor");
-    }
-    if (sender.isOpen(streamId) || receiver.isOpen(streamId)) {
-      throw new Refusal(Rule.UNEXPECTED_MESSAGE, "the stream's earlier transfer has not ended");
-    }
-  }
-
-  private void onRefused(Message.Refused refused) throws Refusal {
-    if (refused.type() == MessageCodec.ERROR) {
-      // An error is never answered with another, or two peers could trade them for ever.
-      onFailure(refused.streamId(), refused.refusal().toException());
-    } else if (refused.type() != MessageCodec.TENSOR_DATA
-        || !receiver.isClosed(refused.streamId())) {
-      throw refused.refusal();
-    }
-  }
-
-  private void onFailure(int streamId, Throwable cause) {
-    Planes attachment = handshake.attachment();
-    if (attachment != null && cause instanceof TransferException error) {
-      attachment.onPeerError(streamId, error);
-    }
-    if (!handshake.onFailure(streamId, cause)) {
-      receiver.close(streamId);
-      sender.fail(streamId, cause);
-    }
-  }
-
-  /** Ends a stream at both ends. */
-  public void refuse(int streamId, Refusal refusal) {
-    receiver.close(streamId);
-    sendError(streamId, refusal);
-    sender.fail(streamId, refusal.toException());
+  /** Takes no new transfer, and lets those that are queued or under way finish. */
+  public void beginClosing() {
+    closing = true;
+    connection.tasks().post(streams::beginClosing, cause -> {});
   }
 
   /** Tells the peer why, and ends the connection. */
   public void abort(int streamId, Refusal refusal) {
-    sendError(streamId, refusal);
-    link.close(refusal.toException());
-  }
-
-  private void sendError(int streamId, Refusal refusal) {
     if (!ended) {
-      meter.refused(refusal);
-      out.drain();
-      out.send(refusal.toMessage(streamId, handshake.peerMessageBytes()));
+      streams.sendError(streamId, refusal);
     }
+    connection.link().close(refusal.toException());
   }
 
-  /** Sends the acknowledgements that are being held. */
-  public void drain() {
-    out.drain();
-  }
-
+  /** Lets go of everything, and then fails what was unanswered with {@code cause}. */
   public void end(Throwable cause) {
-    if (!ended) {
-      ended = true;
-      receiver.end();
-      deliveries.end();
-      handshake.end();
-      room.end();
-      meter.close();
-      mailbox.end(cause);
-      sender.end(cause);
-      pings.end(cause);
+    if (ended) {
+      return;
     }
+    ended = true;
+    streams.releaseInbound();
+    Context current = context;
+    if (current != null) {
+      current.receiver().deliveries().end();
+    }
+    handshake.end();
+    connection.memory().end();
+    connection.heap().end();
+    connection.metrics().close();
+    connection.tasks().end(cause);
+    streams.end(cause);
+    pings.end(cause);
   }
 }

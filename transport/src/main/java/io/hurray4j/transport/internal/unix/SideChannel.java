@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public interface SideChannel {
   int TOKEN_BYTES = 16;
 
-  /** A segment's id, and a descriptor that the receiver closes. */
+  /** A segment's id, and a descriptor that the receiver closes: -1 if it had no room to open it. */
   record Arrival(long segmentId, int descriptor) {}
 
   /** Returns false, having sent nothing, if the peer has yet to take the earlier ones. */

@@ -9,18 +9,23 @@ import org.jspecify.annotations.Nullable;
 public final class UnixSideChannel implements SideChannel {
   static final String SUFFIX = ".fd";
 
+  // About 40 descriptors. The kernel limits those in flight by user, so a peer that does not read
+  // must not be able to hold many.
+  private static final int SEND_BUFFER_BYTES = 16 << 10;
+
   private final int socket;
 
   /** Takes over a socket on which the token has crossed. */
-  UnixSideChannel(int socket) {
+  UnixSideChannel(int socket) throws IOException {
     this.socket = socket;
+    UnixSockets.setSendBuffer(socket, SEND_BUFFER_BYTES);
   }
 
-  /** Opens the side channel of the server at {@code path}, and sends it {@code token}. */
-  public static SideChannel connect(String path, byte[] token) throws IOException {
+  /** Opens the side channel of {@code server}, who listens at {@code path}, and sends the token. */
+  public static SideChannel connect(String path, UnixUser server, byte[] token) throws IOException {
     int socket = UnixSockets.connect(path + SUFFIX, UnixSockets.SEQPACKET);
     try {
-      if (!UnixSockets.isSameUser(socket)) {
+      if (!UnixSockets.peerUser(socket).equals(server)) {
         throw new IOException("it belongs to another user");
       }
       if (!UnixSockets.send(socket, token, -1)) {

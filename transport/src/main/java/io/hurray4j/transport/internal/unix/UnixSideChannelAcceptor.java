@@ -1,13 +1,14 @@
 package io.hurray4j.transport.internal.unix;
 
-import io.hurray4j.runtime.internal.host.SharedSegment;
 import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.interop.DescriptorBudget;
+import io.hurray4j.runtime.interop.PeerPool;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * attach, so accepting can wait until an attach is read, and needs no thread.
  */
 public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
-  private static final int MAX_UNCLAIMED = 1024;
+  private static final int MAX_UNCLAIMED = Math.clamp(DescriptorBudget.limit() / 2, 1, 1024);
 
   /** A connection that no attach has named yet. Its token is null until that has been read. */
   private static final class Unclaimed {
@@ -29,19 +30,22 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
 
   private final Deque<Unclaimed> unclaimed = new ArrayDeque<>();
   private final int listener;
-  private final @Nullable Path file;
+  private final SocketFile file;
+  private final Set<Long> trustedUserIds;
   private boolean closed;
 
-  public UnixSideChannelAcceptor(String serverPath) throws IOException {
-    String missing = SharedSegment.whyUnavailable();
+  /** Listens beside {@code serverPath}, for this user and those with the given ids. */
+  public UnixSideChannelAcceptor(String serverPath, Set<Long> trustedUserIds) throws IOException {
+    this.trustedUserIds = trustedUserIds;
+    String missing = PeerPool.whyUnavailable();
     if (missing != null) {
       throw new IOException(missing);
     }
     String path = serverPath + UnixSideChannel.SUFFIX;
-    SocketFiles.claim(path, UnixSockets.SEQPACKET);
-    listener = UnixSockets.listen(path);
+    SocketFile.claim(path, UnixSockets.SEQPACKET);
+    listener = UnixSockets.listen(path, UnixSockets.SEQPACKET);
     try {
-      file = SocketFiles.restrict(path);
+      file = SocketFile.adopt(path, !trustedUserIds.isEmpty());
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -60,8 +64,9 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
         all.remove();
         Libc.close(candidate.socket);
       } else if (MessageDigest.isEqual(candidate.token, token)) {
+        SideChannel claimed = new UnixSideChannel(candidate.socket);
         all.remove();
-        return new UnixSideChannel(candidate.socket);
+        return claimed;
       }
     }
     return null;
@@ -75,15 +80,27 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
   }
 
   private void acceptWaiting() throws IOException {
-    for (int i = 0; i < 2 * MAX_UNCLAIMED; i++) {
+    for (int i = 0; i <= UnixSockets.BACKLOG; i++) {
       int socket = UnixSockets.accept(listener);
       if (socket < 0) {
         return;
+      }
+      if (!isAdmitted(socket)) {
+        Libc.close(socket);
+        continue;
       }
       if (unclaimed.size() == MAX_UNCLAIMED) {
         Libc.close(unclaimed.remove().socket);
       }
       unclaimed.add(new Unclaimed(socket));
+    }
+  }
+
+  private boolean isAdmitted(int socket) {
+    try {
+      return UnixSockets.peerUser(socket).isSelfOrAmong(trustedUserIds);
+    } catch (IOException gone) {
+      return false;
     }
   }
 
@@ -98,7 +115,7 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
       if (UnixSockets.receive(candidate.socket, packet, 0) != null) {
         candidate.token = packet;
       }
-      return UnixSockets.isSameUser(candidate.socket);
+      return true;
     } catch (IOException brokenOrGone) {
       return false;
     }
@@ -109,8 +126,8 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
     if (!closed) {
       closed = true;
       unclaimed.forEach(candidate -> Libc.close(candidate.socket));
+      file.remove();
       Libc.close(listener);
-      SocketFiles.remove(file);
     }
   }
 }

@@ -30,13 +30,14 @@ public final class UnixSockets {
   private static final int AF_UNIX = 1;
   private static final int NONBLOCK_CLOEXEC = 0x800 | 0x8_0000;
   private static final int SOL_SOCKET = 1;
+  private static final int SO_SNDBUF = 7;
   private static final int SO_PEERCRED = 17;
   private static final int SCM_RIGHTS = 1;
   private static final int MSG_CTRUNC = 0x08;
   private static final int MSG_TRUNC = 0x20;
   private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MSG_CMSG_CLOEXEC = 0x4000_0000;
-  private static final int BACKLOG = 1024;
+  static final int BACKLOG = 4096;
 
   // struct msghdr, and struct cmsghdr with its data.
   private static final int MSG_IOV = 16;
@@ -60,7 +61,8 @@ public final class UnixSockets {
   private static final Call RECVMSG = new Call("recvmsg", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
   private static final Call GETSOCKOPT =
       new Call("getsockopt", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
-  private static final Call GETEUID = new Call("geteuid", JAVA_INT);
+  private static final Call SETSOCKOPT =
+      new Call("setsockopt", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_INT);
 
   private UnixSockets() {}
 
@@ -76,8 +78,9 @@ public final class UnixSockets {
     return open(path, type, CONNECT);
   }
 
-  static int listen(String path) throws IOException {
-    return open(path, SEQPACKET, BIND);
+  /** Returns a listening socket, which the caller closes. */
+  public static int listen(String path, int type) throws IOException {
+    return open(path, type, BIND);
   }
 
   private static int open(String path, int type, Call call) throws IOException {
@@ -113,12 +116,20 @@ public final class UnixSockets {
     return (int) ACCEPT.invokeUnlessBlocked(listener, 0L, 0L, NONBLOCK_CLOEXEC);
   }
 
-  public static boolean isSameUser(int socket) throws IOException {
+  static void setSendBuffer(int socket, int bytes) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      long value = arena.allocateFrom(JAVA_INT, bytes).address();
+      SETSOCKOPT.invoke(socket, SOL_SOCKET, SO_SNDBUF, value, Integer.BYTES);
+    }
+  }
+
+  /** Returns the user at the far end of a connected socket. */
+  public static UnixUser peerUser(int socket) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment pidUidGid = arena.allocate(JAVA_INT, 3);
       MemorySegment length = arena.allocateFrom(JAVA_INT, (int) pidUidGid.byteSize());
       GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address());
-      return pidUidGid.getAtIndex(JAVA_INT, 1) == (int) GETEUID.invoke();
+      return UnixUser.of(pidUidGid.getAtIndex(JAVA_INT, 1));
     }
   }
 
@@ -142,7 +153,8 @@ public final class UnixSockets {
   /**
    * Receives one packet, which must fill {@code packet} and carry just {@code descriptors} of them.
    *
-   * @return the descriptors, which the caller closes; or null if no packet is waiting
+   * @return the descriptors, which the caller closes, or -1 for one that this process had no room
+   *     to open; or null if no packet is waiting
    */
   static int @Nullable [] receive(int socket, byte[] packet, int descriptors) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
@@ -157,9 +169,12 @@ public final class UnixSockets {
           control.get(JAVA_INT, CMSG_TYPE) == SCM_RIGHTS
               ? control.asSlice(CMSG_DATA, control.get(JAVA_LONG, 0) - CMSG_DATA).toArray(JAVA_INT)
               : new int[0];
-      boolean cut = (header.get(JAVA_INT, MSG_FLAGS) & (MSG_TRUNC | MSG_CTRUNC)) != 0;
+      int flags = header.get(JAVA_INT, MSG_FLAGS) & (MSG_TRUNC | MSG_CTRUNC);
+      boolean dropped = flags == MSG_CTRUNC && found.length == 0 && descriptors == 1;
+      found = dropped ? new int[] {-1} : found;
+      boolean cut = flags != 0 && !dropped;
       if (cut || length != packet.length || found.length != descriptors) {
-        Arrays.stream(found).forEach(Libc::close);
+        Arrays.stream(found).filter(descriptor -> descriptor >= 0).forEach(Libc::close);
         throw new IOException(
             length == 0
                 ? "the side channel is closed"
@@ -167,7 +182,7 @@ public final class UnixSockets {
                     + packet.length
                     + " bytes and "
                     + descriptors
-                    + " descriptors, and this process room to open them");
+                    + " descriptors");
       }
       MemorySegment.copy(data, JAVA_BYTE, 0, packet, 0, packet.length);
       return found;

@@ -18,6 +18,7 @@ public final class FrameDecoder {
   private static final int SMALL_PAYLOAD_BYTES = 256;
 
   private final int maxMessageBytes;
+  private final HeapAccount heap;
   private final Consumer<Message> messages;
 
   // One copy to the heap costs less than reading a few fields from a direct buffer.
@@ -26,6 +27,7 @@ public final class FrameDecoder {
   // The start of a message that is not whole yet. It is on the heap, and needs no release.
   private @Nullable ByteBuf partial;
 
+  private long partialCharge;
   private long toSkip;
   private long skipBytes;
   private int dataStream;
@@ -34,7 +36,8 @@ public final class FrameDecoder {
   private int dataLeft;
 
   /** A decoder that gives {@code messages} data frames which are valid only during the call. */
-  public FrameDecoder(int maxMessageBytes, Consumer<Message> messages) {
+  public FrameDecoder(int maxMessageBytes, HeapAccount heap, Consumer<Message> messages) {
+    this.heap = heap;
     this.maxMessageBytes = maxMessageBytes;
     this.messages = messages;
   }
@@ -42,17 +45,22 @@ public final class FrameDecoder {
   /** Reads all of {@code in}, which the caller still releases. */
   public void decode(ByteBuf in) {
     while (in.isReadable()) {
-      if (toSkip > 0) {
-        int length = (int) Math.min(toSkip, in.readableBytes());
-        in.skipBytes(length);
-        toSkip -= length;
-      } else if (dataLeft > 0) {
-        passData(in);
-      } else if (partial == null && in.readableBytes() >= needed(in)) {
-        decodeFrame(in);
-      } else {
-        gather(in);
-      }
+      decodeNext(in);
+    }
+  }
+
+  /** Reads some of {@code in}, which must be readable, and passes on at most one message. */
+  public void decodeNext(ByteBuf in) {
+    if (toSkip > 0) {
+      int length = (int) Math.min(toSkip, in.readableBytes());
+      in.skipBytes(length);
+      toSkip -= length;
+    } else if (dataLeft > 0) {
+      passData(in);
+    } else if (partial == null && in.readableBytes() >= needed(in)) {
+      decodeFrame(in);
+    } else {
+      gather(in);
     }
   }
 
@@ -72,11 +80,35 @@ public final class FrameDecoder {
 
   private void gather(ByteBuf in) {
     ByteBuf start = partial == null ? Unpooled.buffer(64) : partial;
-    start.writeBytes(in, Math.min(in.readableBytes(), needed(start) - start.readableBytes()));
-    partial = start.readableBytes() < needed(start) ? start : null;
-    if (partial == null) {
+    int length = Math.min(in.readableBytes(), needed(start) - start.readableBytes());
+    if (needed(start) > SMALL_PAYLOAD_BYTES) {
+      try {
+        heap.charge(2L * length); // The buffer doubles as it grows.
+        partialCharge += 2L * length;
+      } catch (Refusal noRoom) {
+        int gathered = start.readableBytes() - HEADER_BYTES;
+        dropPartial();
+        skip(start.readIntLE(), start.readIntLE(), start.readUnsignedIntLE(), gathered, noRoom);
+        return;
+      }
+    }
+    partial = start.writeBytes(in, length);
+    if (start.readableBytes() >= needed(start)) {
+      dropPartial();
       decodeFrame(start);
     }
+  }
+
+  private void dropPartial() {
+    partial = null;
+    heap.refund(partialCharge);
+    partialCharge = 0;
+  }
+
+  private void skip(int type, int streamId, long payloadBytes, long gatheredBytes, Refusal why) {
+    toSkip = payloadBytes - gatheredBytes;
+    skipBytes = payloadBytes;
+    messages.accept(new Message.Refused(streamId, type, why));
   }
 
   /** Returns how many bytes of the frame at the start of {@code in} are needed to act on it. */
@@ -97,11 +129,8 @@ public final class FrameDecoder {
     int streamId = in.readIntLE();
     long length = in.readUnsignedIntLE();
     if (length > maxMessageBytes) {
-      toSkip = length;
-      skipBytes = length;
       String why = "the payload has " + length + " bytes; the limit is " + maxMessageBytes;
-      messages.accept(
-          new Message.Refused(streamId, type, new Refusal(Rule.MESSAGE_TOO_LARGE, why)));
+      skip(type, streamId, length, 0, new Refusal(Rule.MESSAGE_TOO_LARGE, why));
     } else if (type == TENSOR_DATA && length > Long.BYTES) {
       dataStream = streamId;
       dataOffset = in.readLongLE();

@@ -45,6 +45,9 @@ public final class MessageCodec {
   static final int RDMA_READY = 0x0D;
   public static final int ENVELOPE = 0xF0;
 
+  /** The words with which every release refuses an envelope that it does not know. */
+  public static final String UNKNOWN_KIND = "no envelope has kind ";
+
   private static final int REPLY_TRAILER_BYTES = 16;
 
   private MessageCodec() {}
@@ -176,6 +179,7 @@ public final class MessageCodec {
               + Short.BYTES
               + request.layouts().stream().mapToInt(tag -> TagSpace.isPrivate(tag) ? 3 : 1).sum()
               + 1;
+      case Message.Enveloped enveloped -> enveloped.envelope().getSerializedSize();
       default -> throw new IllegalArgumentException("it begins no transfer: " + message);
     };
   }

@@ -11,8 +11,8 @@ import io.hurray4j.codec.internal.bytes.Text;
 import java.util.Set;
 
 /**
- * What the peer's hello says that it can take, and what follows for the tensors that we send it. An
- * empty list of layouts or devices rules nothing out; an empty list of classes means standard.
+ * The message size, layouts, devices and memory classes that the peer's hello accepts. An empty
+ * list of layouts or devices rules nothing out; an empty list of classes means standard.
  */
 public final class PeerCapabilities {
   private final long maxMessageBytes;
@@ -30,6 +30,16 @@ public final class PeerCapabilities {
             : Set.copyOf(hello.memoryClasses());
   }
 
+  /** Refuses a message that begins a transfer, if its payload passes the peer's limit. */
+  public void requireFits(Message message, String what) throws Refusal {
+    long length = MessageCodec.payloadLength(message);
+    if (length > maxMessageBytes) {
+      throw new Refusal(
+          Rule.MESSAGE_TOO_LARGE,
+          what + " needs " + length + " bytes; the peer's limit is " + maxMessageBytes);
+    }
+  }
+
   public long maxMessageBytes() {
     return maxMessageBytes;
   }
@@ -42,22 +52,22 @@ public final class PeerCapabilities {
 
   // We do not transcode, so a request gets the stored layout: a client must expect any that we
   // list.
-  public void requireLayout(int tag, RequestedPlacement wish) throws Refusal {
+  public void requireLayout(int tag, RequestedPlacement placement) throws Refusal {
     boolean expected =
-        wish.isRequest() && (!TagSpace.isPrivate(tag) || wish.layouts().contains(tag));
+        placement.isRequest() && (!TagSpace.isPrivate(tag) || placement.layouts().contains(tag));
     if (!expected && !layouts.isEmpty() && !layouts.contains(tag)) {
       throw new Refusal(Rule.LAYOUT_UNAVAILABLE, "the peer does not list layout " + Text.hex(tag));
     }
   }
 
   /** Returns {@code descriptor} with the device, class and alignment that the peer is to get. */
-  public TensorDescriptor place(TensorDescriptor descriptor, RequestedPlacement wish)
+  public TensorDescriptor place(TensorDescriptor descriptor, RequestedPlacement placement)
       throws Refusal {
     if (descriptor.buffers().isEmpty()) {
       return descriptor;
     }
     BufferHandle stored = descriptor.buffers().getFirst();
-    DeviceTag wanted = wish.device();
+    DeviceTag wanted = placement.device();
     if (wanted == null) {
       requireDevice(stored.deviceTag());
       requireClass(stored.memoryClass());
@@ -65,19 +75,20 @@ public final class PeerCapabilities {
     }
     // A class means something only on its own device. The handle tells the client which it got.
     boolean keepsClass =
-        wish.isMetBy(stored) && memoryClasses.contains(stored.memoryClass().toByte());
+        placement.isMetBy(stored) && memoryClasses.contains(stored.memoryClass().toByte());
     MemoryClass memoryClass = keepsClass ? stored.memoryClass() : MemoryClass.STANDARD;
     requireClass(memoryClass);
     long least =
         Math.max(
-            wish.minAlignment(), wanted.equals(DeviceTag.CPU) ? 1 : BufferHandle.PAGE_ALIGNMENT);
+            placement.minAlignment(),
+            wanted.equals(DeviceTag.CPU) ? 1 : BufferHandle.PAGE_ALIGNMENT);
     return descriptor.withBuffers(
         handle ->
             BufferHandle.of(
                 handle.byteSize(),
                 Math.max(handle.alignment(), least),
                 wanted,
-                wish.isMetBy(handle) ? handle.syncMode() : SyncMode.PRODUCER_SYNCED,
+                placement.isMetBy(handle) ? handle.syncMode() : SyncMode.PRODUCER_SYNCED,
                 memoryClass));
   }
 

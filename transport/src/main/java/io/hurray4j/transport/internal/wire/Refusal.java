@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.Finding;
-import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.DeviceUnavailableException;
@@ -19,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** A transfer cannot go on. Its message is the text of the {@code ERROR} that says so. */
 public final class Refusal extends Exception {
   private static final long serialVersionUID = 1;
+
+  /** The specification's number for a message that breaks a rule which has no number of its own. */
+  public static final int INVALID_MESSAGE = 0x06;
 
   private final Rule rule;
 
@@ -49,18 +51,9 @@ public final class Refusal extends Exception {
     };
   }
 
-  /** Refuses one more stream beside {@code open}, whose keys and descriptors would take so much. */
-  public static void requireRoomToOpen(int open, long heapBytes, Limits limits) throws Refusal {
-    if (open >= limits.maxOpenStreams()) {
-      throw new Refusal(Rule.LIMIT_EXCEEDED, open + " streams are open, which is the limit");
-    }
-    if (heapBytes > limits.maxMessageBytes()) {
-      throw new Refusal(
-          Rule.LIMIT_EXCEEDED,
-          "the keys and descriptors of the open streams pass "
-              + limits.maxMessageBytes()
-              + " bytes, the limit");
-    }
+  /** Returns the refusal of a message that is not allowed where it came. */
+  public static Refusal unexpected(String why) {
+    return new Refusal(Rule.UNEXPECTED_MESSAGE, why);
   }
 
   public Rule rule() {
@@ -85,7 +78,12 @@ public final class Refusal extends Exception {
       case WOULD_COPY -> 0xF2;
       case TRANSFER_CANCELLED -> 0xF3;
       case CONNECTION_STALLED -> 0xF4;
-      default -> 0x06;
+      case OPERATION_UNSUPPORTED -> 0xF5;
+      case UNKNOWN_METHOD -> 0xF6;
+      case METHOD_FAILED -> 0xF7;
+      case DEADLINE_EXCEEDED -> 0xF8;
+      case CONNECTION_CLOSING -> 0xF9;
+      default -> INVALID_MESSAGE;
     };
   }
 

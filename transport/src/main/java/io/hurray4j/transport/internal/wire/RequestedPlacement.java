@@ -33,9 +33,18 @@ public record RequestedPlacement(
           Rule.RESERVED_FLAG_SET,
           "the request's flags are " + Text.hex(request.flags()) + "; bits 2 to 31 must be 0");
     }
+    return of(request.device(), request.minAlignment(), request.layouts());
+  }
+
+  /** Returns a placement on the device with this tag byte, which has not been checked. */
+  public static RequestedPlacement of(int device, long minAlignment, List<Integer> layouts)
+      throws Refusal {
+    if (device >>> Byte.SIZE != 0) {
+      throw MessageCodec.malformed(MessageCodec.ENVELOPE, "the device tag does not fit a byte");
+    }
     try {
       return new RequestedPlacement(
-          DeviceTag.fromByte(request.device()), request.minAlignment(), request.layouts());
+          DeviceTag.fromByte(device), minAlignment, layouts.stream().distinct().toList());
     } catch (FormatException e) {
       throw new Refusal(e.rule(), e.finding().message());
     }

@@ -7,6 +7,7 @@ import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceEvent;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.runtime.spi.Fence;
 import io.hurray4j.runtime.spi.Interprocess;
 import io.hurray4j.runtime.spi.Memory;
@@ -14,12 +15,8 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Shares one device's memory with one other process, for a transport. An exported handle exposes
- * its whole allocation, so only buffers from {@link #context()} are lent: its blocks are cleared
- * when they are made, and hold nothing that was meant for anyone else.
- */
-public final class IpcMemory {
+/** Implements {@link DeviceSharing} with the driver's interprocess handles. */
+public final class IpcMemory implements DeviceSharing {
   private final DefaultDeviceContext parent;
   private final Interprocess sharing;
   private final DefaultDeviceContext context;
@@ -45,12 +42,12 @@ public final class IpcMemory {
     }
   }
 
-  /** Returns where to allocate for this peer. Closing it never blocks, and buffers outlive it. */
+  @Override
   public DeviceContext context() {
     return context;
   }
 
-  /** Returns why a buffer that is not empty cannot be lent, or null if it can. */
+  @Override
   public @Nullable String whyNotLendable(DeviceBuffer buffer) {
     DeviceAllocation allocation = ((DefaultDeviceBuffer) buffer).allocation().peek();
     if (allocation.isHostVisible()) {
@@ -61,11 +58,7 @@ public final class IpcMemory {
         : "the buffer was not allocated from this connection's device context";
   }
 
-  /** Where a buffer is, for the peer. */
-  @SuppressWarnings("ArrayRecordComponent") // It is never changed, and never compared.
-  public record Locator(byte[] handle, long offset) {}
-
-  /** Locates a lendable buffer. The caller keeps a share of it for as long as the lease lasts. */
+  @Override
   public Locator locate(DeviceBuffer buffer) {
     DefaultDeviceBuffer range = (DefaultDeviceBuffer) buffer;
     return range
@@ -73,24 +66,22 @@ public final class IpcMemory {
         .apply(allocation -> new Locator(sharing.export(allocation.memory()), range.position()));
   }
 
-  /** Keeps a buffer's memory from being reused, for a lease that ended with its connection. */
-  public static void neverReuse(DeviceBuffer buffer) {
+  @Override
+  public void neverReuse(DeviceBuffer buffer) {
     ((DefaultDeviceBuffer) buffer).allocation().peek().neverReuse();
   }
 
-  /** Records an event on the buffer's stream, to be kept open until the peer has waited for it. */
+  @Override
   public DeviceEvent record(DeviceBuffer buffer) {
     return ((DefaultDeviceBuffer) buffer).stream().record(sharing::record);
   }
 
-  /** Returns the bytes by which the peer opens an event from {@link #record}. */
+  @Override
   public byte[] export(DeviceEvent event) {
     return ((DefaultDeviceEvent) event).apply(sharing::export);
   }
 
-  /**
-   * Makes later work on a borrowed buffer wait for the peer's event. Its lease outlasts the wait.
-   */
+  @Override
   public void waitFor(byte[] event, DeviceBuffer buffer) {
     DefaultDeviceBuffer range = (DefaultDeviceBuffer) buffer;
     Fence fence = sharing.openFence(event);
@@ -106,40 +97,35 @@ public final class IpcMemory {
     }
   }
 
-  /** Opens one of the peer's allocations, for a range that the caller has still to check. */
+  @Override
   public Borrowed open(byte[] handle, long offset, long byteSize) {
-    return new Borrowed(sharing.open(handle), offset, byteSize);
+    return new Opened(sharing.open(handle), offset, byteSize);
   }
 
   /** A range of a peer's allocation. The caller either closes it or makes a buffer of it. */
-  public final class Borrowed {
+  private final class Opened implements Borrowed {
     private final Memory memory;
     private final long offset;
     private final long byteSize;
     private volatile @Nullable DeviceAllocation allocation;
 
-    private Borrowed(Memory memory, long offset, long byteSize) {
+    private Opened(Memory memory, long offset, long byteSize) {
       this.memory = memory;
       this.offset = offset;
       this.byteSize = byteSize;
     }
 
-    /** Returns the real size of the allocation. */
+    @Override
     public long allocationBytes() {
       return memory.byteSize();
     }
 
-    /** Returns the allocation's address here, against which the offset's alignment is checked. */
+    @Override
     public long address() {
       return memory.address();
     }
 
-    /**
-     * Returns the range as {@code uint8}, on the parent's stream.
-     *
-     * @param onRelease runs on any thread, once the buffer has closed, all work on it has run, and
-     *     the allocation is closed
-     */
+    @Override
     public DeviceBuffer toBuffer(MemoryClass memoryClass, Runnable onRelease) {
       Objects.checkFromIndexSize(offset, byteSize, allocationBytes());
       Runnable release =
@@ -153,7 +139,7 @@ public final class IpcMemory {
       return new DefaultDeviceBuffer(foreign, parent.stream(), ElementType.UINT8);
     }
 
-    /** Makes all later work on the buffer, and on its aliases, throw. */
+    @Override
     public void revoke(String why) {
       DeviceAllocation current = allocation;
       if (current != null) {
@@ -161,6 +147,7 @@ public final class IpcMemory {
       }
     }
 
+    @Override
     public void close() {
       DriverResource.destroyQuietly(memory::free);
     }

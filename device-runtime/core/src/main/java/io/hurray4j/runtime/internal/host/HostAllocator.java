@@ -2,10 +2,13 @@ package io.hurray4j.runtime.internal.host;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
+import io.hurray4j.runtime.interop.ArrivingMemory;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
@@ -23,7 +26,6 @@ public final class HostAllocator extends AbstractAllocator {
     super(name, limitBytes, parent);
   }
 
-  // calloc and not aligned_alloc: it gets large blocks from the kernel, zeroed as they are touched.
   @Override
   Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
     long padded = byteSize + alignment - 1;
@@ -31,24 +33,59 @@ public final class HostAllocator extends AbstractAllocator {
     long base = Heap.allocate(padded, zeroed);
     if (base == 0) {
       refund(padded);
-      throw new NoRoomException("the system has no room for " + padded + " bytes");
+      throw systemHasNoRoom(padded);
     }
-    if (padded >= FRESH_BYTES && Libc.IS_SUPPORTED) {
-      Mappings.preferHugePages(base, padded);
-    }
-    return track(
-        new Allocation(this, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment) {
-          @Override
-          protected String kind() {
-            return "native memory";
-          }
+    return track(new Block(base, byteSize, alignment, padded));
+  }
 
-          @Override
-          protected void giveBack() {
-            Heap.free(base);
-            refund(padded);
-          }
-        });
+  /** Returns uninitialized memory that is charged as it is filled. Untouched pages cost nothing. */
+  public ArrivingMemory allocateArriving(long byteSize, long alignment) {
+    long aligned = checkRequest(byteSize, alignment);
+    long base = Heap.allocate(byteSize + aligned - 1, false);
+    if (base == 0) {
+      throw systemHasNoRoom(byteSize);
+    }
+    return track(new Block(base, byteSize, aligned, 0));
+  }
+
+  private static NoRoomException systemHasNoRoom(long bytes) {
+    return new NoRoomException("the system has no room for " + bytes + " bytes");
+  }
+
+  private final class Block extends Allocation implements ArrivingMemory {
+    private final long base;
+    private long chargedBytes;
+
+    Block(long base, long byteSize, long alignment, long chargedBytes) {
+      super(HostAllocator.this, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment);
+      this.base = base;
+      this.chargedBytes = chargedBytes;
+    }
+
+    @Override
+    public void chargeUpTo(long filledBytes, long overdraftBytes) {
+      long padded = byteSize() + alignment() - 1;
+      long page = padded >= FRESH_BYTES ? Allocator.MAX_ALIGNMENT : BufferHandle.PAGE_ALIGNMENT;
+      long due =
+          filledBytes == byteSize()
+              ? padded
+              : Math.min(padded, Unsigned.alignUp(filledBytes, page));
+      if (due > chargedBytes) {
+        reserve(due - chargedBytes, overdraftBytes);
+        chargedBytes = due;
+      }
+    }
+
+    @Override
+    protected String kind() {
+      return "native memory";
+    }
+
+    @Override
+    protected void giveBack() {
+      Heap.free(base);
+      refund(chargedBytes);
+    }
   }
 
   @SuppressWarnings("restricted")
@@ -64,7 +101,17 @@ public final class HostAllocator extends AbstractAllocator {
       return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor);
     }
 
+    // calloc and not aligned_alloc: it gets large blocks from the kernel, zeroed as they are
+    // touched.
     static long allocate(long bytes, boolean zeroed) {
+      long base = call(bytes, zeroed);
+      if (base != 0 && bytes >= FRESH_BYTES && Libc.IS_SUPPORTED) {
+        Mappings.preferHugePages(base, bytes);
+      }
+      return base;
+    }
+
+    private static long call(long bytes, boolean zeroed) {
       try {
         return zeroed ? (long) CALLOC.invokeExact(1L, bytes) : (long) MALLOC.invokeExact(bytes);
       } catch (Throwable e) {

@@ -2,6 +2,7 @@ package io.hurray4j.runtime.internal.host;
 
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.WouldCopyException;
+import io.hurray4j.runtime.interop.SharedRange;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -55,9 +56,9 @@ public final class LazyStorage extends Storage {
   }
 
   @Override
-  public @Nullable SharedStorage asShared() {
+  public @Nullable SharedRange sharedRange() {
     Storage resident = loaded;
-    return resident == null ? null : resident.asShared();
+    return resident == null ? null : resident.sharedRange();
   }
 
   @Override

@@ -1,27 +1,39 @@
 package io.hurray4j.runtime.internal.host;
 
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.Memfd;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
+import io.hurray4j.runtime.interop.DescriptorBudget;
+import io.hurray4j.runtime.interop.Segment;
 import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A sealed {@code memfd} that this process made, with the one writable mapping it will ever have.
- * Its whole size counts against an allocator, since a sealed segment cannot give pages back.
  */
-public final class SharedSegment {
-  private final AbstractAllocator allocator;
+public final class SharedSegment implements Segment {
+  private final AbstractAllocator owner;
+  private final Sharing sharing;
   private final MemorySegment memory;
+  private final long chargedBytes;
+  private final Set<Consumer<Segment>> dropListeners = new HashSet<>();
   private int descriptor;
 
-  private SharedSegment(AbstractAllocator allocator, Memfd.Created created) {
-    this.allocator = allocator;
+  private SharedSegment(
+      AbstractAllocator owner, Sharing sharing, Memfd.Created created, long chargedBytes) {
+    this.owner = owner;
+    this.sharing = sharing;
     this.memory = created.memory();
     this.descriptor = created.descriptor();
+    this.chargedBytes = chargedBytes;
   }
 
   /** Returns why this system cannot make segments, or null if it can. */
@@ -35,28 +47,79 @@ public final class SharedSegment {
     }
   }
 
-  static SharedSegment create(AbstractAllocator allocator, long byteSize) {
+  /** Returns a segment whose whole size counts against its owner: it cannot give pages back. */
+  static SharedSegment create(AbstractAllocator owner, long byteSize) {
     long length = Mappings.wholePages(byteSize);
-    allocator.reserve(length);
+    Sharing sharing = owner instanceof SegmentPool ? Sharing.POOLED : Sharing.DEDICATED;
+    owner.reserve(length);
     try {
-      return new SharedSegment(allocator, Memfd.create(length));
-    } catch (SystemCallException e) {
-      allocator.refund(length);
-      throw new NoRoomException("could not make a shared segment of " + length + " bytes", e);
+      return new SharedSegment(owner, sharing, createFile(length), length);
+    } catch (NoRoomException e) {
+      owner.refund(length);
+      throw e;
     }
   }
 
-  /** Returns the file descriptor, which is valid while storage in this segment is referenced. */
+  /** Returns a packed segment, whose owner counts the pages as it uses them. */
+  static SharedSegment createUncharged(PackingAllocator owner, long byteSize) {
+    return new SharedSegment(owner, Sharing.PACKED, createFile(Mappings.wholePages(byteSize)), 0);
+  }
+
+  private static Memfd.Created createFile(long length) {
+    if (!DescriptorBudget.SEGMENT.tryAcquire(1)) {
+      throw new NoRoomException(cannotMake(length) + ": " + DescriptorBudget.describeShortage());
+    }
+    try {
+      return Memfd.create(length);
+    } catch (SystemCallException e) {
+      DescriptorBudget.release(1);
+      throw new NoRoomException(cannotMake(length), e);
+    }
+  }
+
+  private static String cannotMake(long length) {
+    return "could not make a shared segment of " + length + " bytes";
+  }
+
+  @Override
+  public Sharing sharing() {
+    return sharing;
+  }
+
+  @Override
+  public Allocator owner() {
+    return owner;
+  }
+
+  @Override
   public synchronized int descriptor() {
     return descriptor;
   }
 
-  /** Closes the file descriptor of a segment that will go to no further peer. */
+  @Override
+  public void prepareForPeer() {
+    if (owner instanceof PackingAllocator packing) {
+      packing.eraseFreed(this);
+    }
+  }
+
+  @Override
   public synchronized void closeDescriptor() {
     if (descriptor >= 0) {
       Libc.close(descriptor);
+      DescriptorBudget.release(1);
       descriptor = -1;
     }
+  }
+
+  @Override
+  public synchronized void addDropListener(Consumer<Segment> listener) {
+    dropListeners.add(listener);
+  }
+
+  @Override
+  public synchronized void removeDropListener(Consumer<Segment> listener) {
+    dropListeners.remove(listener);
   }
 
   MemorySegment memory() {
@@ -67,7 +130,12 @@ public final class SharedSegment {
   void destroy() {
     closeDescriptor();
     Mappings.unmap(memory);
-    allocator.refund(memory.byteSize());
+    owner.refund(chargedBytes);
+    currentListeners().forEach(listener -> listener.accept(this));
+  }
+
+  private synchronized List<Consumer<Segment>> currentListeners() {
+    return List.copyOf(dropListeners);
   }
 
   private static final class Probe {
@@ -83,9 +151,9 @@ public final class SharedSegment {
         Libc.close(created.descriptor());
         return null;
       } catch (SystemCallException e) {
-        return e.isUnsupported()
-            ? "this kernel has no sealed shared memory: " + e.getMessage()
-            : null;
+        return e.isShortage()
+            ? null
+            : "this system gives no sealed shared memory (" + e.getMessage() + ")";
       }
     }
   }

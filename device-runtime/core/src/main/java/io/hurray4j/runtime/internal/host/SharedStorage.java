@@ -1,10 +1,12 @@
 package io.hurray4j.runtime.internal.host;
 
+import io.hurray4j.runtime.interop.Segment;
+import io.hurray4j.runtime.interop.SharedRange;
 import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
+import java.util.Locale;
 
 /** A range of a segment, which a peer can map in place. */
-public final class SharedStorage extends Allocation {
+class SharedStorage extends Allocation implements SharedRange {
   private final SharedSegment segment;
   private final long offset;
   private final Runnable onFree;
@@ -21,33 +23,30 @@ public final class SharedStorage extends Allocation {
     this.onFree = onFree;
   }
 
-  public SharedSegment segment() {
+  @Override
+  public final Segment segment() {
     return segment;
   }
 
-  public long offset() {
+  @Override
+  public final long offset() {
     return offset;
   }
 
-  /** Returns the pool whose peer alone may see the segment, or null for a dedicated segment. */
-  public @Nullable SegmentPool pool() {
-    return allocator instanceof SegmentPool pool ? pool : null;
-  }
-
   @Override
-  public SharedStorage asShared() {
+  public final SharedRange sharedRange() {
     return this;
   }
 
   @Override
-  protected String kind() {
-    return pool() == null ? "a dedicated segment" : "a pooled segment";
+  protected final String kind() {
+    return "a " + segment.sharing().name().toLowerCase(Locale.ROOT) + " segment";
   }
 
   // One lock for both the recycling and the list.
   @Override
-  protected void free() {
-    synchronized (allocator) {
+  protected final void free() {
+    synchronized (segment.owner()) {
       super.free();
     }
   }

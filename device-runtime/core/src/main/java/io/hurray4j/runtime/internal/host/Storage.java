@@ -1,17 +1,17 @@
 package io.hurray4j.runtime.internal.host;
 
 import io.hurray4j.codec.MemoryClass;
-import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.internal.ownership.Lendable;
+import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.internal.ownership.TrackedMemory;
-import java.lang.foreign.MemorySegment;
+import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.SharedRange;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reference-counted host memory. Each {@link DefaultBytes}, read view, enqueued copy, socket write
  * and lease holds one reference.
  */
-public abstract class Storage extends TrackedMemory implements Lendable {
+public abstract class Storage extends TrackedMemory implements HostMemory {
   private final long alignment;
   private volatile boolean sharedForGood;
 
@@ -24,11 +24,13 @@ public abstract class Storage extends TrackedMemory implements Lendable {
     return alignment;
   }
 
-  /** Returns the memory with no lifetime check: it is valid only while a reference is held. */
-  public abstract MemorySegment memory(AccessPolicy policy);
+  @Override
+  public final Bytes toBytes() {
+    return new DefaultBytes(this);
+  }
 
-  /** Returns the storage that a peer could map in place of this one, if there is any. */
-  public @Nullable SharedStorage asShared() {
+  @Override
+  public @Nullable SharedRange sharedRange() {
     return null;
   }
 
@@ -38,9 +40,13 @@ public abstract class Storage extends TrackedMemory implements Lendable {
     return this;
   }
 
-  /** Records that a reader we can no longer hear from may still have this memory mapped. */
+  @Override
   public final void markSharedForGood() {
     sharedForGood = true;
+  }
+
+  final boolean isSharedForGood() {
+    return sharedForGood;
   }
 
   /** Releases the reference that was taken for a lease. */

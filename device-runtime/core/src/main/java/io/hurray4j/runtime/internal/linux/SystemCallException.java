@@ -7,8 +7,9 @@ public final class SystemCallException extends IOException {
   private static final long serialVersionUID = 1;
   private static final int EAGAIN = 11;
   private static final int ENOMEM = 12;
-  private static final int EINVAL = 22;
-  private static final int ENOSYS = 38;
+  private static final int ENFILE = 23;
+  private static final int EMFILE = 24;
+  private static final int ETOOMANYREFS = 109;
   private static final int ECONNREFUSED = 111;
 
   private final int errno;
@@ -22,9 +23,12 @@ public final class SystemCallException extends IOException {
     return new SystemCallException(call, ENOMEM, description);
   }
 
-  /** Returns whether a non-blocking call found nothing to do. */
+  /**
+   * Returns whether a non-blocking call has to be tried again later. That includes sending a file
+   * descriptor while this user has as many in flight as {@code ulimit -n} allows.
+   */
   boolean wouldBlock() {
-    return errno == EAGAIN;
+    return errno == EAGAIN || errno == ETOOMANYREFS;
   }
 
   /** Returns whether a connection was refused because nothing listens. */
@@ -32,8 +36,8 @@ public final class SystemCallException extends IOException {
     return errno == ECONNREFUSED;
   }
 
-  /** Returns whether the kernel does not know the call or one of its flags. */
-  public boolean isUnsupported() {
-    return errno == EINVAL || errno == ENOSYS;
+  /** Returns whether memory or file descriptors ran out, which may pass. */
+  public boolean isShortage() {
+    return errno == ENOMEM || errno == ENFILE || errno == EMFILE;
   }
 }

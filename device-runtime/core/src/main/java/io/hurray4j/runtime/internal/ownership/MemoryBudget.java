@@ -162,11 +162,11 @@ public class MemoryBudget {
     return limitBytes;
   }
 
-  public final synchronized long reservedBytes() {
+  public synchronized long reservedBytes() {
     return reservedBytes;
   }
 
-  public final synchronized long liveCount() {
+  public synchronized long liveCount() {
     return ownLiveCount() + children.stream().mapToLong(MemoryBudget::ownLiveCount).sum();
   }
 
@@ -175,7 +175,7 @@ public class MemoryBudget {
     return allocations.getAcquire() - freed;
   }
 
-  public final synchronized long allocationCount() {
+  public synchronized long allocationCount() {
     return allocations.getPlain()
         + allocationsOfFormerChildren
         + children.stream()

@@ -48,6 +48,10 @@ public abstract class RefCounted {
     return REFERENCES.compareAndSet(this, 1, 0);
   }
 
+  public final int referenceCount() {
+    return references;
+  }
+
   protected final boolean hasOneReference() {
     return references == 1;
   }

@@ -8,12 +8,12 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.internal.device.IpcMemory;
+import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.transport.internal.connection.ConnectionMemory;
 import io.hurray4j.transport.internal.plane.BorrowedLeases;
+import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.session.Planes;
 import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.Set;
@@ -24,19 +24,19 @@ import org.jspecify.annotations.Nullable;
  * The CUDA memory that one peer lends us. An allocation is closed before its lease is released,
  * since the producer may then free it, and CUDA forbids that while another process has it open.
  */
-public final class CudaImports {
+final class CudaImports {
   private final @Nullable LocalGpu gpu;
   private final BorrowedLeases leases;
-  private final ConnectionMemory room;
+  private final ConnectionMemory budget;
   private final boolean copies;
-  private final Set<IpcMemory.Borrowed> live = ConcurrentHashMap.newKeySet();
+  private final Set<DeviceSharing.Borrowed> live = ConcurrentHashMap.newKeySet();
   private volatile boolean ended;
 
   public CudaImports(
-      @Nullable LocalGpu gpu, BorrowedLeases leases, ConnectionMemory room, boolean copies) {
+      @Nullable LocalGpu gpu, BorrowedLeases leases, ConnectionMemory budget, boolean copies) {
     this.gpu = gpu;
     this.leases = leases;
-    this.room = room;
+    this.budget = budget;
     this.copies = copies;
   }
 
@@ -65,14 +65,24 @@ public final class CudaImports {
   }
 
   private final class Import implements InboundBuffer {
-    private final IpcMemory memory;
+    private final DeviceSharing memory;
     private final Envelope locate;
     private final BufferHandle handle;
 
-    Import(IpcMemory memory, Envelope locate, BufferHandle handle) {
+    Import(DeviceSharing memory, Envelope locate, BufferHandle handle) {
       this.memory = memory;
       this.locate = locate;
       this.handle = handle;
+    }
+
+    @Override
+    public @Nullable String copyReason() {
+      return copies ? "it was copied on the device, to outlive its sender" : null;
+    }
+
+    @Override
+    public boolean diesWithSender() {
+      return !copies;
     }
 
     @Override
@@ -82,7 +92,7 @@ public final class CudaImports {
 
     @Override
     public Buffer finish() throws Refusal {
-      IpcMemory.Borrowed borrowed = open();
+      DeviceSharing.Borrowed borrowed = open();
       live.add(borrowed);
       DeviceBuffer buffer =
           borrowed.toBuffer(
@@ -98,16 +108,16 @@ public final class CudaImports {
         if (ended) {
           end();
         }
-        return copies ? room.place(handle, buffer) : buffer.share();
+        return copies ? budget.place(handle, buffer) : buffer.share();
       }
     }
 
-    private IpcMemory.Borrowed open() throws Refusal {
-      IpcMemory.Borrowed borrowed = null;
+    private DeviceSharing.Borrowed open() throws Refusal {
+      DeviceSharing.Borrowed borrowed = null;
       try {
         borrowed =
             memory.open(locate.getIpcMemory().toByteArray(), locate.getOffset(), handle.byteSize());
-        Planes.checkRange(
+        DataPlane.checkRange(
             locate.getOffset(), handle, borrowed.address(), borrowed.allocationBytes());
         return borrowed;
       } catch (Refusal | RuntimeException | Error failure) {

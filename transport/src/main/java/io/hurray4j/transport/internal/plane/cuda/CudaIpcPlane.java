@@ -8,33 +8,39 @@ import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceEvent;
-import io.hurray4j.runtime.internal.device.IpcMemory;
-import io.hurray4j.runtime.internal.ownership.Lendable;
+import io.hurray4j.runtime.interop.DeviceSharing;
+import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
+import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.connection.Outbox;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.plane.DataPlane;
+import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.plane.LentLeases;
 import io.hurray4j.transport.internal.plane.OutboundPart;
+import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends CUDA memory to one peer through CUDA IPC, and says why any other device's must be copied.
+ * Lends and borrows CUDA memory through CUDA IPC, and says why any other device's must be copied.
  */
 public final class CudaIpcPlane implements DataPlane {
   /** One buffer for the peer. Its event has to stay open for as long as its memory. */
-  public record Loan(DeviceBuffer buffer, @Nullable DeviceEvent event, Envelope locator)
+  private record Loan(
+      DeviceSharing memory, DeviceBuffer buffer, @Nullable DeviceEvent event, Envelope locator)
       implements Lendable {
     @Override
     public void endLease(boolean released) {
       if (!released) {
-        IpcMemory.neverReuse(buffer);
+        memory.neverReuse(buffer);
       }
       Workers.free(
           () -> {
@@ -50,11 +56,16 @@ public final class CudaIpcPlane implements DataPlane {
   private final LentLeases leases;
   private final @Nullable LocalGpu gpu;
   private @Nullable String whyPeerCannotOpen;
+  private final CudaImports imports;
   private int lastStreamId;
 
-  public CudaIpcPlane(Outbox out, LentLeases leases, @Nullable LocalGpu gpu, Envelope peersAttach) {
-    this.out = out;
-    this.leases = leases;
+  public CudaIpcPlane(
+      Connection connection, Planes planes, @Nullable LocalGpu gpu, Envelope peersAttach) {
+    this.out = connection.out();
+    this.leases = planes.lent();
+    this.imports =
+        new CudaImports(
+            gpu, planes.borrowed(), connection.memory(), connection.options().deviceCopies());
     this.gpu = gpu;
     this.whyPeerCannotOpen = gpu == null ? null : gpu.whyCannotOpen(peersAttach);
   }
@@ -70,9 +81,9 @@ public final class CudaIpcPlane implements DataPlane {
   }
 
   @Override
-  public @Nullable String whyNot(OutboundPart parcel, int index, RequestedPlacement wish) {
-    DeviceBuffer buffer = requireNonNull(parcel.onDevice(index));
-    String why = IpcMemory.whyCannotShare(buffer.context());
+  public @Nullable String whyNot(OutboundPart part, int index, RequestedPlacement placement) {
+    DeviceBuffer buffer = requireNonNull(part.onDevice(index));
+    String why = DeviceSharing.whyCannotShare(buffer.context());
     if (why != null) {
       return why;
     }
@@ -83,13 +94,14 @@ public final class CudaIpcPlane implements DataPlane {
       return whyPeerCannotOpen;
     }
     why = gpu.memory().whyNotLendable(buffer);
-    long alignment = Math.max(wish.minAlignment(), parcel.handle(index).alignment());
+    long alignment = Math.max(placement.minAlignment(), part.handle(index).alignment());
     return why == null && buffer.handle().alignment() < alignment
         ? "buffer " + index + " is not aligned to " + alignment
         : why;
   }
 
-  /** Notes a peer's error. If it could not open what we lent, we copy from here on. */
+  // If the peer could not open what we lent, we copy from here on.
+  @Override
   public void onPeerError(int streamId, TransferException error) {
     if (streamId == lastStreamId && error.rule().equals(Optional.of(Rule.DEVICE_UNAVAILABLE))) {
       whyPeerCannotOpen = "the peer could not open our memory: " + error.getMessage();
@@ -102,22 +114,22 @@ public final class CudaIpcPlane implements DataPlane {
   }
 
   @Override
-  public boolean mustPrepare(OutboundPart parcel) {
-    return parcel.hasDeviceBuffers();
+  public boolean mustPrepare(OutboundPart part) {
+    return part.hasDeviceBuffers();
   }
 
   @Override
-  public void prepare(OutboundPart parcel) {
-    for (int i = 0; i < parcel.bufferCount(); i++) {
-      DeviceBuffer buffer = parcel.onDevice(i);
+  public void prepare(OutboundPart part) {
+    for (int i = 0; i < part.bufferCount(); i++) {
+      DeviceBuffer buffer = part.onDevice(i);
       if (buffer != null) {
-        parcel.loans.add(export(buffer, parcel.handle(i).syncMode(), requireNonNull(gpu)));
+        part.setPrepared(i, export(buffer, part.handle(i).syncMode(), requireNonNull(gpu)));
       }
     }
   }
 
   private static Loan export(DeviceBuffer buffer, SyncMode syncMode, LocalGpu gpu) {
-    IpcMemory.Locator where = gpu.memory().locate(buffer);
+    DeviceSharing.Locator where = gpu.memory().locate(buffer);
     Envelope.Builder locator =
         Envelope.newBuilder()
             .setIpcMemory(ByteString.copyFrom(where.handle()))
@@ -125,12 +137,12 @@ public final class CudaIpcPlane implements DataPlane {
             .setOffset(where.offset());
     if (syncMode != SyncMode.EVENT) {
       buffer.stream().synchronize();
-      return new Loan(buffer.share(), null, locator.build());
+      return new Loan(gpu.memory(), buffer.share(), null, locator.build());
     }
     DeviceEvent event = gpu.memory().record(buffer);
     try {
       locator.setIpcEvent(ByteString.copyFrom(gpu.memory().export(event)));
-      return new Loan(buffer.share(), event, locator.build());
+      return new Loan(gpu.memory(), buffer.share(), event, locator.build());
     } catch (RuntimeException | Error failure) {
       event.close();
       throw failure;
@@ -138,10 +150,33 @@ public final class CudaIpcPlane implements DataPlane {
   }
 
   @Override
-  public long send(int streamId, OutboundPart parcel, int index, long inBuffer, long inPart) {
-    Loan loan = parcel.loans.removeFirst();
+  public long send(int streamId, OutboundPart part, int index, long inBuffer, long inPart) {
+    Loan loan = (Loan) part.takePrepared(index);
     lastStreamId = streamId;
     out.send(new Message.Enveloped(streamId, leases.start(loan).mergeFrom(loan.locator).build()));
-    return parcel.handle(index).byteSize();
+    return part.handle(index).byteSize();
+  }
+
+  @Override
+  public @Nullable DeviceContext deviceContext(DeviceTag device) {
+    return gpu != null && device.equals(DeviceTag.CUDA) ? gpu.memory().context() : null;
+  }
+
+  @Override
+  public boolean reads(Envelope locator) {
+    return !locator.getIpcMemory().isEmpty();
+  }
+
+  @Override
+  public InboundBuffer receive(BufferHandle handle, Envelope locator) throws Refusal {
+    return imports.borrow(locator, handle);
+  }
+
+  @Override
+  public void end() {
+    imports.end();
+    if (gpu != null) {
+      Workers.free(gpu.memory().context()::close);
+    }
   }
 }

@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceRuntime;
-import io.hurray4j.runtime.internal.device.IpcMemory;
+import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.transport.internal.proto.Envelope;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
@@ -16,19 +16,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param uuid its 16 bytes, by which the two processes agree on a device however they number it
  */
-public record LocalGpu(IpcMemory memory, ByteString uuid) {
+public record LocalGpu(DeviceSharing memory, ByteString uuid) {
   private static final long PROCESS_ID = new SecureRandom().nextLong() | 1;
 
   /** Returns the runtime's CUDA context as a peer can share it, or null if it has none that can. */
   public static @Nullable LocalGpu of(DeviceRuntime runtime) {
     DeviceContext context = runtime.context(DeviceTag.CUDA).orElse(null);
-    if (context == null || IpcMemory.whyCannotShare(context) != null) {
+    if (context == null || DeviceSharing.whyCannotShare(context) != null) {
       return null;
     }
     UUID id = context.device().uuid().orElseThrow();
     ByteBuffer bytes = ByteBuffer.allocate(2 * Long.BYTES);
     bytes.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
-    return new LocalGpu(new IpcMemory(context), ByteString.copyFrom(bytes.flip()));
+    return new LocalGpu(DeviceSharing.on(context), ByteString.copyFrom(bytes.flip()));
   }
 
   static String describe(ByteString uuid) {

@@ -2,18 +2,19 @@ package io.hurray4j.transport.internal.plane.shm;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.internal.host.AbstractAllocator;
-import io.hurray4j.runtime.internal.host.ImportedStorage;
+import io.hurray4j.runtime.interop.BorrowedMemory;
+import io.hurray4j.runtime.interop.MemoryQuota;
+import io.hurray4j.runtime.interop.Segment;
+import io.hurray4j.runtime.interop.SharedRange;
 import io.hurray4j.transport.internal.plane.BorrowedLeases;
 import io.hurray4j.transport.internal.proto.Envelope;
 import java.lang.foreign.MemorySegment;
 
 /** One buffer in a peer's segment. Freeing it ends the lease. */
-public final class BorrowedStorage extends ImportedStorage {
+final class BorrowedStorage extends BorrowedMemory implements SharedRange {
   private final ImportedSegment segment;
   private final MemorySegment mapping;
   private final long offset;
-  private final boolean isDedicated;
   private final BorrowedLeases leases;
   private final long leaseId;
 
@@ -21,29 +22,30 @@ public final class BorrowedStorage extends ImportedStorage {
   BorrowedStorage(
       ImportedSegment segment,
       MemorySegment mapping,
-      Envelope locate,
+      Envelope locator,
       BufferHandle handle,
       BorrowedLeases leases,
-      AbstractAllocator copies) {
-    super(handle.byteSize(), handle.alignment(), "a peer's memory", copies);
+      MemoryQuota copies) {
+    super(handle.byteSize(), handle.alignment(), copies);
     this.segment = segment;
     this.mapping = mapping;
-    this.offset = locate.getOffset();
-    this.isDedicated = locate.getDedicated();
+    this.offset = locator.getOffset();
     this.leases = leases;
-    this.leaseId = locate.getLeaseId();
+    this.leaseId = locator.getLeaseId();
   }
 
-  /** Returns whether it has its segment to itself, and so can be passed on to another peer. */
-  boolean isDedicated() {
-    return isDedicated;
+  @Override
+  public SharedRange sharedRange() {
+    return this;
   }
 
-  int descriptor() {
-    return segment.descriptor();
+  @Override
+  public Segment segment() {
+    return segment;
   }
 
-  long offset() {
+  @Override
+  public long offset() {
     return offset;
   }
 

@@ -1,68 +1,75 @@
 package io.hurray4j.transport.internal.plane.shm;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.internal.host.AbstractAllocator;
-import io.hurray4j.runtime.internal.host.SegmentPool;
-import io.hurray4j.runtime.internal.host.SharedSegment;
-import io.hurray4j.runtime.internal.host.SharedStorage;
-import io.hurray4j.runtime.internal.host.Storage;
+import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.PeerPool;
+import io.hurray4j.runtime.interop.Segment;
+import io.hurray4j.runtime.interop.SharedRange;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.TransportOptions;
-import io.hurray4j.transport.internal.connection.Link;
-import io.hurray4j.transport.internal.connection.Outbox;
-import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.plane.DataPlane;
+import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.plane.LentLeases;
 import io.hurray4j.transport.internal.plane.OutboundPart;
+import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lends host memory to one peer: from its own pool, or a dedicated segment, ours or passed on. */
+/**
+ * Lends host memory to one peer, and borrows the peer's. It lends from the connection's own pool,
+ * from a store's packed segments, and from dedicated segments, ours or passed on.
+ */
 public final class SharedMemoryPlane implements DataPlane {
-  private final Outbox out;
+  private final Connection connection;
   private final SideChannel sideChannel;
   private final LentLeases leases;
-  private final ConnectionMetrics meter;
-  private final SegmentPool pool;
-  private final Map<SharedSegment, Long> pooledIds = new HashMap<>();
-  private final Queue<SharedSegment> retired = new ConcurrentLinkedQueue<>();
+  private final PeerPool pool;
+  private final ImportedSegments imports;
+  // The segments that the peer has been sent and may be named again.
+  private final Map<Segment, Long> sentIds = new HashMap<>();
+  private final Queue<Segment> dropped = new ConcurrentLinkedQueue<>();
+  private final Consumer<Segment> onDrop;
   private long lastSegmentId;
 
-  public SharedMemoryPlane(
-      Link link,
-      Outbox out,
-      SideChannel sideChannel,
-      LentLeases leases,
-      ConnectionMetrics meter,
-      TransportOptions options) {
-    this.out = out;
+  /** Takes over {@code sideChannel}. */
+  public SharedMemoryPlane(Connection connection, SideChannel sideChannel, Planes planes) {
+    TransportOptions options = connection.options();
+    this.connection = connection;
     this.sideChannel = sideChannel;
-    this.leases = leases;
-    this.meter = meter;
+    this.leases = planes.lent();
     this.pool =
-        new SegmentPool(
-            "connection pool",
+        new PeerPool(
             options.maxConnectionBytes(),
             options.limits().maxSegments(),
-            (AbstractAllocator) options.runtime().hostAllocator(),
-            segment -> {
-              retired.add(segment);
-              link.wake();
+            options.runtime().hostAllocator());
+    this.imports = new ImportedSegments(connection, sideChannel, planes.borrowed());
+    this.onDrop =
+        segment -> {
+          dropped.add(segment);
+          connection.link().wake();
+        };
+    connection
+        .memory()
+        .onShortage(
+            () -> {
+              imports.unmapIdle();
+              pool.trim();
             });
-  }
-
-  public SegmentPool pool() {
-    return pool;
   }
 
   @Override
@@ -71,40 +78,49 @@ public final class SharedMemoryPlane implements DataPlane {
   }
 
   @Override
+  public Allocator allocator() {
+    return pool.allocator();
+  }
+
+  @Override
   public boolean serves(DeviceTag device) {
     return device.equals(DeviceTag.CPU);
   }
 
   @Override
-  public @Nullable String whyNot(OutboundPart parcel, int index, RequestedPlacement wish) {
+  public @Nullable String whyNot(OutboundPart part, int index, RequestedPlacement placement) {
     String why =
-        parcel.onDevice(index) != null
+        part.onDevice(index) != null
             ? "belongs to a device context"
-            : whyNot(parcel.storage(index), wish);
+            : whyNot(part, part.onHost(index).sharedRange(), placement);
     return why == null ? null : "buffer " + index + " " + why;
   }
 
-  private @Nullable String whyNot(Storage storage, RequestedPlacement wish) {
-    SharedStorage own = storage.asShared();
-
-    long offset;
-    if (own != null) {
-      if (own.pool() != null && !pool.equals(own.pool())) {
-        return "is in the pool of another connection";
-      }
-      offset = own.offset();
-    } else if (storage instanceof BorrowedStorage borrowed) {
-      if (!borrowed.isDedicated()) {
-        return "is in the pool of the process that sent it";
-      }
-      offset = borrowed.offset();
-    } else {
+  private @Nullable String whyNot(
+      OutboundPart part, @Nullable SharedRange range, RequestedPlacement placement) {
+    if (range == null) {
       return "is not in shared memory";
     }
-    long alignment = Math.max(wish.minAlignment(), BufferHandle.PAGE_ALIGNMENT);
-    return offset % alignment != 0 || alignment > Allocator.MAX_ALIGNMENT
+    String why = whyHidden(range.segment(), part);
+    long alignment = Math.max(placement.minAlignment(), BufferHandle.PAGE_ALIGNMENT);
+    return why == null && (range.offset() % alignment != 0 || alignment > Allocator.MAX_ALIGNMENT)
         ? "is not aligned to " + alignment
-        : null;
+        : why;
+  }
+
+  /** Returns why this peer may not be sent a segment, all of which it could read; or null. */
+  private @Nullable String whyHidden(Segment segment, OutboundPart part) {
+    Allocator owner = segment.owner();
+    return switch (segment.sharing()) {
+      case POOLED ->
+          pool.allocator().equals(owner)
+              ? null
+              : "is in the pool of "
+                  + (owner == null ? "the process that sent it" : "another connection");
+      case PACKED -> part.isFromStore(owner) ? null : "lies among the other tensors of a store";
+      case DEDICATED ->
+          segment.descriptor() >= 0 ? null : "came while file descriptors were too few to keep";
+    };
   }
 
   // The specification has a writer declare a page's alignment for shared memory.
@@ -114,69 +130,96 @@ public final class SharedMemoryPlane implements DataPlane {
   }
 
   @Override
-  public long send(int streamId, OutboundPart parcel, int index, long inBuffer, long inPart)
+  public long send(int streamId, OutboundPart part, int index, long inBuffer, long inPart)
       throws IOException {
-    Storage storage = parcel.storage(index);
-    SharedStorage own = storage.asShared();
-    boolean pooled = own != null && own.pool() != null;
-    long segmentId;
-    long offset;
-    if (own == null) {
-      BorrowedStorage borrowed = (BorrowedStorage) storage;
-      segmentId = pass(borrowed.descriptor());
-      offset = borrowed.offset();
-    } else {
-      segmentId = pooled ? pooledId(own.segment()) : pass(own.segment().descriptor());
-      offset = own.offset();
-    }
+    HostMemory memory = part.onHost(index);
+    SharedRange range = requireNonNull(memory.sharedRange());
+    Segment segment = range.segment();
+    boolean dedicated = segment.sharing() == Segment.Sharing.DEDICATED;
+    long segmentId = dedicated ? pass(segment) : passOnce(segment);
     if (segmentId == 0) {
       return 0;
     }
-    if (!pooled) {
+    if (dedicated) {
       // This peer can keep its mapping, and must not see what is written for the next.
-      storage.markSharedForGood();
+      memory.markSharedForGood();
     }
-    Envelope.Builder locate = leases.start(storage.retain());
-    locate.setSegmentId(segmentId).setOffset(offset).setDedicated(!pooled);
-    out.send(new Message.Enveloped(streamId, locate.build()));
-    return storage.byteSize();
+    Envelope.Builder locator = leases.start(memory.retain());
+    locator.setSegmentId(segmentId).setOffset(range.offset()).setDedicated(dedicated);
+    connection.out().send(new Message.Enveloped(streamId, locator.build()));
+    return memory.byteSize();
   }
 
-  private long pooledId(SharedSegment segment) throws IOException {
-    Long known = pooledIds.get(segment);
+  private long passOnce(Segment segment) throws IOException {
+    Long known = sentIds.get(segment);
     if (known != null) {
       return known;
     }
-    long id = pass(segment.descriptor());
+    segment.prepareForPeer();
+    long id = pass(segment);
     if (id != 0) {
-      pooledIds.put(segment, id);
-      segment.closeDescriptor();
+      sentIds.put(segment, id);
+      segment.addDropListener(onDrop);
+      if (segment.sharing() == Segment.Sharing.POOLED) {
+        segment.closeDescriptor();
+      }
     }
     return id;
   }
 
   /** Sends a segment, and returns its id: 0 if the side channel is full. */
-  private long pass(int descriptor) throws IOException {
-    if (!sideChannel.send(lastSegmentId + 1, descriptor)) {
+  private long pass(Segment segment) throws IOException {
+    if (!sideChannel.send(lastSegmentId + 1, segment.descriptor())) {
       return 0;
     }
-    meter.socket(Long.BYTES);
+    connection.metrics().socket(Long.BYTES);
     return ++lastSegmentId;
   }
 
-  public void sendRetirements() {
-    for (SharedSegment segment = retired.poll(); segment != null; segment = retired.poll()) {
-      Long id = pooledIds.remove(segment);
+  @Override
+  public void poll() {
+    for (Segment segment = dropped.poll(); segment != null; segment = dropped.poll()) {
+      Long id = sentIds.remove(segment);
       if (id != null) {
-        Envelope.Builder retire = Envelope.newBuilder().setKind(Envelope.Kind.RETIRE);
-        out.send(new Message.Enveloped(Message.CONTROL_STREAM, retire.setSegmentId(id).build()));
+        Envelope retire =
+            Envelope.newBuilder().setKind(Envelope.Kind.RETIRE).setSegmentId(id).build();
+        connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, retire));
       }
     }
   }
 
-  /** From here on no block is reused, so this comes before the leases end. */
+  @Override
+  public boolean reads(Envelope locator) {
+    return locator.getIpcMemory().isEmpty();
+  }
+
+  @Override
+  public void onLocator(Envelope locator) throws IOException {
+    imports.receiveUntil(locator.getSegmentId());
+  }
+
+  @Override
+  public InboundBuffer receive(BufferHandle handle, Envelope locator) throws Refusal {
+    return imports.borrow(locator, handle);
+  }
+
+  @Override
+  public void afterLocator(Envelope locator) {
+    imports.retireIfDedicated(locator);
+  }
+
+  @Override
+  public boolean retire(long segmentId) throws Refusal, IOException {
+    imports.retire(segmentId);
+    return true;
+  }
+
+  @Override
   public void end() {
+    sentIds.keySet().forEach(segment -> segment.removeDropListener(onDrop));
+    sentIds.clear();
     pool.shutDown();
-    pooledIds.clear();
+    imports.end();
+    sideChannel.close();
   }
 }

@@ -3,30 +3,30 @@ package io.hurray4j.transport.internal.plane.socket;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.internal.host.Storage;
+import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.transport.TransferPath;
-import io.hurray4j.transport.internal.connection.ConnectionMemory;
-import io.hurray4j.transport.internal.connection.Outbox;
+import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.connection.Staging;
 import io.hurray4j.transport.internal.connection.StorageByteBuf;
 import io.hurray4j.transport.internal.plane.DataPlane;
+import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.plane.OutboundPart;
+import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
+import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
-/** Data frames, written from the storage itself, or from a host copy of a device's. */
+/** Carries bytes in data frames: from the storage itself, or from a host copy of a device's. */
 public final class SocketPlane implements DataPlane {
   private static final int MAX_FRAME_BYTES = 1 << 20;
 
-  private final Outbox out;
-  private final ConnectionMemory room;
+  private final Connection connection;
   private final long frameBytes;
 
-  public SocketPlane(Outbox out, ConnectionMemory room, long peerMessageBytes) {
-    this.room = room;
-    this.out = out;
+  public SocketPlane(Connection connection, long peerMessageBytes) {
+    this.connection = connection;
     this.frameBytes = Math.min(MAX_FRAME_BYTES, peerMessageBytes - Long.BYTES);
   }
 
@@ -41,7 +41,7 @@ public final class SocketPlane implements DataPlane {
   }
 
   @Override
-  public @Nullable String whyNot(OutboundPart parcel, int index, RequestedPlacement wish) {
+  public @Nullable String whyNot(OutboundPart part, int index, RequestedPlacement placement) {
     return null;
   }
 
@@ -52,31 +52,44 @@ public final class SocketPlane implements DataPlane {
 
   @Override
   public boolean isBulk(long bytes) {
-    return bytes > frameBytes;
+    return bytes > frameBytes();
+  }
+
+  private long frameBytes() {
+    return Math.min(frameBytes, connection.link().maxFrameBytes());
   }
 
   @Override
-  public boolean mustPrepare(OutboundPart parcel) {
-    return parcel.hasDeviceBuffers();
+  public boolean mustPrepare(OutboundPart part) {
+    return part.hasDeviceBuffers();
   }
 
   @Override
-  public void prepare(OutboundPart parcel) throws Refusal {
-    for (int i = 0; i < parcel.bufferCount(); i++) {
-      DeviceBuffer buffer = parcel.onDevice(i);
+  public void prepare(OutboundPart part) throws Refusal {
+    for (int i = 0; i < part.bufferCount(); i++) {
+      DeviceBuffer buffer = part.onDevice(i);
       if (buffer != null) {
-        parcel.staged(i, Staging.download(buffer, room));
+        part.setStaged(i, Staging.download(buffer, connection.memory()));
       }
     }
   }
 
   @Override
-  public long send(int streamId, OutboundPart parcel, int index, long inBuffer, long inPart) {
-    Storage storage = parcel.storage(index);
-    int length = (int) Math.min(storage.byteSize() - inBuffer, frameBytes);
-    out.send(
-        new Message.Data(
-            streamId, inPart, new StorageByteBuf(storage, inBuffer, length).asReadOnly()));
+  public long send(int streamId, OutboundPart part, int index, long inBuffer, long inPart) {
+    HostMemory memory = part.onHost(index);
+    int length = (int) Math.min(memory.byteSize() - inBuffer, frameBytes());
+    ByteBuf bytes = new StorageByteBuf(memory, inBuffer, length).asReadOnly();
+    connection.out().send(new Message.Data(streamId, inPart, bytes));
     return length;
+  }
+
+  @Override
+  public boolean reads(Envelope locator) {
+    return false;
+  }
+
+  @Override
+  public InboundBuffer receive(BufferHandle handle, Envelope locator) throws Refusal {
+    return new FrameBuffer(handle, connection.memory());
   }
 }

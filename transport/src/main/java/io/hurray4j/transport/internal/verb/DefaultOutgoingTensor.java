@@ -1,4 +1,4 @@
-package io.hurray4j.transport.internal.send;
+package io.hurray4j.transport.internal.verb;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,7 +7,6 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.OutgoingTensor;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.Transfer;
-import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import io.netty.util.AbstractReferenceCounted;
 import io.netty.util.ReferenceCounted;
 import java.io.IOException;
@@ -17,30 +16,30 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** A put before it is given to a session. Netty releases a message that it cannot write. */
 public final class DefaultOutgoingTensor extends AbstractReferenceCounted
     implements OutgoingTensor {
-  private final OutboundTransfer shipment;
+  private final PutVerb.Outbound put;
   private final AtomicBoolean taken = new AtomicBoolean();
 
   public DefaultOutgoingTensor(String key, List<Tensor> parts, AccessPolicy policy) {
-    this.shipment =
-        new OutboundTransfer(key, parts, requireNonNull(policy), RequestedPlacement.AS_IT_IS);
+    this.put = new PutVerb.Outbound(key, parts, requireNonNull(policy));
   }
 
-  public OutboundTransfer take() {
+  /** Returns the put, which the caller submits. */
+  public ClientStream<Receipt> take() {
     if (taken.getAndSet(true)) {
       throw new IllegalStateException("the tensor was closed, or has been written already");
     }
-    return shipment;
+    return put;
   }
 
   @Override
   public Transfer<Receipt> transfer() {
-    return shipment.future();
+    return put.future();
   }
 
   @Override
   public void close() {
     if (!taken.getAndSet(true)) {
-      shipment.fail(new IOException("the tensor was not sent: it or its connection was closed"));
+      put.reject(new IOException("the tensor was not sent: it or its connection was closed"));
     }
   }
 

@@ -1,4 +1,4 @@
-package io.hurray4j.runtime.internal.ownership;
+package io.hurray4j.runtime.interop;
 
 /** A reference that keeps a buffer unchanged while another process has a lease on it. */
 public interface Lendable {

@@ -1,0 +1,37 @@
+package io.hurray4j.runtime.interop;
+
+import io.hurray4j.runtime.Allocator;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A sealed {@code memfd} that peers can map. Whoever is sent its descriptor can read all of it. */
+public interface Segment {
+  /** What else a segment holds beside a given buffer, which decides who may be sent it. */
+  enum Sharing {
+    /** Buffers for one peer, in ranges that are reused. */
+    POOLED,
+    /** Nothing else. It may go to any peer. */
+    DEDICATED,
+    /** Other tensors of one store. It may go to that store's clients. */
+    PACKED
+  }
+
+  Sharing sharing();
+
+  /** Returns the allocator that made it, or null if another process did. */
+  @Nullable Allocator owner();
+
+  /** Returns its file descriptor, or -1 if that has been closed. */
+  int descriptor();
+
+  /** Called before a peer is first sent it. It erases the buffers that have been freed. */
+  default void prepareForPeer() {}
+
+  /** Closes the file descriptor of a segment that will go to no further peer. */
+  void closeDescriptor();
+
+  /** Has {@code listener} told, on any thread, when the segment is dropped. It must not block. */
+  default void addDropListener(Consumer<Segment> listener) {}
+
+  default void removeDropListener(Consumer<Segment> listener) {}
+}

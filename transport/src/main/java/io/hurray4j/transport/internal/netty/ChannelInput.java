@@ -1,0 +1,183 @@
+package io.hurray4j.transport.internal.netty;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.session.Session;
+import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelHandlerContext;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes what a channel reads, and pauses while the session holds its input or the peer leaves our
+ * answers unread. A pause withholds the pipeline's requests for a read, so the auto-read setting
+ * stays the application's.
+ */
+final class ChannelInput {
+  private final ChannelHandlerContext ctx;
+  private final Session session;
+  private final ChannelOutput output;
+  private final FrameDecoder decoder;
+  private final SpareBuffer spare = new SpareBuffer();
+  private final Queue<ByteBuf> unread = new ArrayDeque<>();
+
+  private long bytesRead;
+  private boolean reading;
+  private boolean decoding;
+  private boolean held;
+  private boolean closed;
+  private boolean delivered;
+  private boolean readsOn;
+  private boolean autoReadWithheld;
+  private boolean readWithheld;
+
+  ChannelInput(ChannelHandlerContext ctx, Session session, ChannelOutput output) {
+    Connection connection = session.connection();
+    this.ctx = ctx;
+    this.session = session;
+    this.output = output;
+    this.decoder =
+        new FrameDecoder(
+            connection.limits().maxMessageBytes(), connection.heap(), session::onMessage);
+  }
+
+  /** Takes over bytes from the peer. The application may cause another read within this one. */
+  void add(ByteBuf bytes) {
+    reading = true;
+    bytesRead += bytes.readableBytes();
+    session.connection().metrics().socket(bytes.readableBytes());
+    unread.add(bytes);
+    decode();
+  }
+
+  private void decode() {
+    if (decoding) {
+      return;
+    }
+    decoding = true;
+    try {
+      for (ByteBuf next = unread.peek(); next != null; next = unread.peek()) {
+        if (closed || !next.isReadable()) {
+          unread.remove().release();
+        } else if (isPaused()) {
+          return;
+        } else {
+          decoder.decodeNext(next);
+        }
+      }
+    } finally {
+      decoding = false;
+    }
+  }
+
+  void endRead() {
+    reading = false;
+  }
+
+  /** Ends a read, after the session has been polled. */
+  void readOnIfOwed() {
+    ChannelConfig config = ctx.channel().config();
+    if (isPaused() && !unread.isEmpty() && config.isAutoRead()) {
+      // Netty stops watching a socket only when auto-read is switched off. Switching it on again
+      // asks for a read, which is withheld.
+      config.setAutoRead(false).setAutoRead(true);
+    }
+    // As Netty's decoders do: with auto-read off, one read asks for one whole message.
+    readsOn = !delivered && !config.isAutoRead();
+    delivered = false;
+    if (readsOn) {
+      requestRead();
+    }
+  }
+
+  void requestRead() {
+    if (!isPaused()) {
+      ctx.read();
+    } else if (ctx.channel().config().isAutoRead()) {
+      autoReadWithheld = true;
+    } else {
+      readWithheld = true;
+    }
+  }
+
+  /** Goes on if a pause has ended, and returns whether the session has had more bytes. */
+  boolean resume() {
+    if (decoding || (unread.isEmpty() && !readWithheld && !autoReadWithheld) || isPaused()) {
+      return false;
+    }
+    boolean hadBytes = !unread.isEmpty();
+    decode();
+    boolean wanted = readWithheld || (autoReadWithheld && ctx.channel().config().isAutoRead());
+    readWithheld = false;
+    autoReadWithheld = false;
+    if (wanted) {
+      requestRead();
+    }
+    return hadBytes;
+  }
+
+  void setHeld(boolean isHeld) {
+    held = isHeld;
+  }
+
+  void noteDelivery() {
+    delivered = true;
+  }
+
+  boolean isPaused() {
+    return !closed && (held || output.isBacklogged());
+  }
+
+  /** Returns whether a read has begun whose end is still to come. */
+  boolean isReading() {
+    return reading;
+  }
+
+  /** Returns whether the session has had, and has dealt with, all that was read. */
+  boolean isDrained() {
+    return !held && unread.isEmpty();
+  }
+
+  /** Returns whether the channel is being read, so that silence is the peer's doing. */
+  boolean wantsBytes() {
+    return !isPaused() && (ctx.channel().config().isAutoRead() || readsOn);
+  }
+
+  long bytesRead() {
+    return bytesRead;
+  }
+
+  /** Returns whether the peer has begun a message or a tensor, and not ended it. */
+  boolean isOwedBytes() {
+    return decoder.isInsideMessage() || session.awaitsRest();
+  }
+
+  /** Says where the input stands, while bytes are owed. */
+  String whereOwed() {
+    return requireNonNullElse(decoder.unfinished(), "inside a tensor");
+  }
+
+  SpareBuffer spare() {
+    return spare;
+  }
+
+  /** Returns the storage that the next bytes belong in, inside a data frame that is that large. */
+  @Nullable ByteBuf window(int leastFrameBytes) {
+    return decoder.dataLeft() > 0
+            && decoder.dataBytes() >= leastFrameBytes
+            && unread.isEmpty()
+            && !isPaused()
+        ? session.window(decoder.dataStream(), decoder.dataOffset(), decoder.dataLeft())
+        : null;
+  }
+
+  void close() {
+    closed = true;
+    spare.close();
+    decode();
+  }
+}

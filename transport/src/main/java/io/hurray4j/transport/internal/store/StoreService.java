@@ -1,0 +1,181 @@
+package io.hurray4j.transport.internal.store;
+
+import com.google.protobuf.ByteString;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.proto.Listing;
+import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
+import io.hurray4j.transport.internal.receive.Origin;
+import io.hurray4j.transport.internal.verb.DefaultTensorRequest;
+import io.hurray4j.transport.internal.verb.InboundOperation;
+import io.hurray4j.transport.internal.wire.Refusal;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Answers puts, requests and operations from a {@link Store}. */
+public final class StoreService {
+  private static final int PAGE_ENTRIES = 1000;
+  private static final long PAGE_BYTES = 256 << 10;
+  // More than a listing's other fields take, and an entry's tag and length.
+  private static final int PAGE_OVERHEAD_BYTES = 64;
+  private static final int ENTRY_OVERHEAD_BYTES = 8;
+
+  private final Store store;
+
+  public StoreService(Store store) {
+    this.store = store;
+  }
+
+  /** Takes over a put that is being delivered, and accepts it once it has been stored. */
+  public void accept(DefaultReceivedTensor put) {
+    if (!put.awaitsAnswer()) {
+      try (put) {
+        store.put(Map.of(put.key(), put.parts()));
+      }
+      return;
+    }
+    put.defer();
+    keep(List.of(put), put.origin(), put::accept, put::refuse);
+  }
+
+  /** Takes over a request, and answers it. */
+  public void answer(DefaultTensorRequest request) {
+    try (request) {
+      var _ =
+          store.read(
+              keys -> {
+                StoredTensor stored = keys.get(request.key());
+                if (stored != null) {
+                  request.respond(stored.parts, store.allocator());
+                }
+                return stored != null;
+              });
+    }
+  }
+
+  /** Takes over any operation but a call, with its tensors, and answers it. */
+  public void answer(InboundOperation operation, List<DefaultReceivedTensor> tensors) {
+    Envelope header = operation.header();
+    Runnable done = () -> operation.respond(Envelope.newBuilder());
+    switch (header.getKind()) {
+      case PUT_ALL -> keep(tensors, operation.origin(), done, operation::decline);
+      case FETCH_ALL ->
+          store.readAll(
+              header.getName(),
+              found ->
+                  operation.respond(Envelope.newBuilder(), found, store.allocator(), () -> {}));
+      case LIST -> {
+        Listing page = store.read(keys -> list(keys, header, operation.maxResultBytes()));
+        operation.respond(Envelope.newBuilder().setListing(page));
+      }
+      case DELETE -> {
+        if (store.remove(header.getName())) {
+          done.run();
+        } else {
+          operation.decline(DefaultTensorRequest.unknown(header.getName()));
+        }
+      }
+      case WAIT -> await(operation, done);
+      default -> throw new IllegalArgumentException("a store has no " + header.getKind());
+    }
+  }
+
+  /** Takes over {@code received}. The client's memory is released before it gets either answer. */
+  private void keep(
+      List<DefaultReceivedTensor> received,
+      Origin origin,
+      Runnable accept,
+      Consumer<Refusal> refuse) {
+    Update update;
+    try {
+      update = toUpdate(received, origin);
+    } catch (Refusal refusal) {
+      refuse.accept(refusal);
+      return;
+    }
+    Runnable work =
+        () -> {
+          try (update) {
+            store.apply(update);
+          } catch (RuntimeException | Error failure) {
+            refuse.accept(refusalFor(failure));
+            return;
+          }
+          accept.run();
+        };
+    if (origin.inEventLoop() && !store.isQuick(update)) {
+      origin.copyInTurn(work);
+    } else {
+      work.run();
+    }
+  }
+
+  private static Update toUpdate(List<DefaultReceivedTensor> received, Origin origin)
+      throws Refusal {
+    try {
+      Map<String, List<Tensor>> tensors = new LinkedHashMap<>();
+      for (DefaultReceivedTensor tensor : received) {
+        if (tensor.diesWithSender()) {
+          throw new Refusal(
+              Rule.TENSOR_REFUSED, "this server cannot keep GPU memory that belongs to its client");
+        }
+        tensors.put(tensor.key(), tensor.parts());
+      }
+      return new Update(tensors, origin);
+    } finally {
+      received.forEach(DefaultReceivedTensor::close);
+    }
+  }
+
+  private static Refusal refusalFor(Throwable failure) {
+    return failure instanceof IllegalStateException closed
+        ? new Refusal(Rule.TENSOR_REFUSED, String.valueOf(closed.getMessage()))
+        : Refusal.of(failure);
+  }
+
+  private void await(InboundOperation operation, Runnable done) {
+    CompletableFuture<Void> present = store.whenPresent(operation.header().getName());
+    var _ = operation.whenCancelled().thenRun(() -> present.cancel(false));
+    var _ =
+        present.whenComplete(
+            (_, failure) -> {
+              if (failure == null) {
+                done.run();
+              } else {
+                operation.decline(refusalFor(failure));
+              }
+            });
+  }
+
+  private static Listing list(KeyTable keys, Envelope header, long maxResultBytes) {
+    long count = header.getCount();
+    long most = count <= 0 || count > PAGE_ENTRIES ? PAGE_ENTRIES : count;
+    long roomBytes = Math.min(maxResultBytes, PAGE_BYTES) - PAGE_OVERHEAD_BYTES;
+    Listing.Builder page =
+        Listing.newBuilder().setUsedBytes(keys.usedBytes()).setLimitBytes(keys.maxBytes());
+    Iterator<StoredTensor> found =
+        keys.withPrefix(header.getName(), header.hasAfter() ? header.getAfter() : null).iterator();
+    while (found.hasNext()) {
+      Listing.Entry entry = toEntry(found.next());
+      roomBytes -= entry.getSerializedSize() + ENTRY_OVERHEAD_BYTES;
+      if (page.getEntriesCount() == most || (roomBytes < 0 && page.getEntriesCount() > 0)) {
+        return page.setMore(true).build();
+      }
+      page.addEntries(entry);
+    }
+    return page.build();
+  }
+
+  private static Listing.Entry toEntry(StoredTensor stored) {
+    return Listing.Entry.newBuilder()
+        .setKey(stored.key)
+        .setTensorDescriptor(ByteString.copyFrom(stored.parts.getFirst().descriptor().encode()))
+        .setByteSize(stored.charge.bytes())
+        .build();
+  }
+}

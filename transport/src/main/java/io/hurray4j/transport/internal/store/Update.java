@@ -1,0 +1,49 @@
+package io.hurray4j.transport.internal.store;
+
+import io.hurray4j.runtime.Bytes;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.internal.connection.Composites;
+import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.receive.Origin;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Tensors that are to replace their keys together. It has a share of each until it is closed. */
+final class Update implements AutoCloseable {
+  private final Map<String, List<Tensor>> tensors = new LinkedHashMap<>();
+  private final @Nullable Origin origin;
+
+  /** An update from a client's connection; or if {@code origin} is null, from the application. */
+  Update(Map<String, List<Tensor>> offered, @Nullable Origin origin) {
+    this.origin = origin;
+    try {
+      offered.forEach((key, parts) -> tensors.put(key, Composites.share(parts)));
+    } catch (RuntimeException | Error failure) {
+      close();
+      throw failure;
+    }
+  }
+
+  Map<String, List<Tensor>> tensors() {
+    return tensors;
+  }
+
+  @Nullable Origin origin() {
+    return origin;
+  }
+
+  /** Returns every buffer that is ordinary or shared host memory, and not empty. */
+  List<Bytes> hostBuffers() {
+    List<Bytes> buffers = new ArrayList<>();
+    tensors.values().forEach(parts -> buffers.addAll(StoredTensor.hostBuffers(parts)));
+    return buffers;
+  }
+
+  @Override
+  public void close() {
+    tensors.values().forEach(Workers::close);
+  }
+}

@@ -1,0 +1,215 @@
+package io.hurray4j.transport.internal.verb;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.runtime.AccessPolicy;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.TransferException;
+import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
+import io.hurray4j.transport.internal.receive.Expectation;
+import io.hurray4j.transport.internal.receive.InboundTransfer;
+import io.hurray4j.transport.internal.send.Announcer;
+import io.hurray4j.transport.internal.send.OutboundTransfer;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.MessageCodec;
+import io.hurray4j.transport.internal.wire.Refusal;
+import io.hurray4j.transport.internal.wire.RequestedPlacement;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** An operation at the client, from when it is made until its whole result has come. */
+class OutboundOperation<T> extends ClientStream<T> implements Expectation {
+  /** Makes what the application gets of a result, and takes over its tensors. */
+  interface ResultReader<T> {
+    @Nullable T read(Envelope result, List<DefaultReceivedTensor> tensors) throws Refusal;
+  }
+
+  private final OutboundGroup request;
+  private final Envelope.Kind kind;
+  private final ResultReader<T> reader;
+  private @Nullable Envelope result;
+  private @Nullable InboundGroup outputs;
+  private @Nullable Future<?> deadline;
+
+  OutboundOperation(
+      Envelope.Builder header, Map<String, List<Tensor>> tensors, ResultReader<T> reader) {
+    this.kind = header.getKind();
+    this.reader = reader;
+    this.request =
+        new OutboundGroup(
+            header,
+            tensors,
+            new OutboundTransfer.Terms(
+                Announcer.DESCRIPTOR,
+                AccessPolicy.ALLOW_COPY,
+                RequestedPlacement.AS_IT_IS,
+                null,
+                future::addTransferred));
+    future.addTotal(request.totalBytes());
+    long micros = header.getTimeoutMicros();
+    // The server times a wait itself, so that a key that is there is found however short it is.
+    if (micros != 0 && kind != Envelope.Kind.WAIT) {
+      deadline =
+          Workers.schedule(
+              () -> future.completeExceptionally(timedOut()), micros, TimeUnit.MICROSECONDS);
+    }
+  }
+
+  private TimeoutException timedOut() {
+    Envelope header = request.header();
+    return new TimeoutException(
+        (kind == Envelope.Kind.WAIT ? "no tensor was named " : "there was no answer from ")
+            + Text.quote(header.getName())
+            + " within "
+            + TimeUnit.MICROSECONDS.toMillis(header.getTimeoutMicros())
+            + " ms");
+  }
+
+  @Override
+  protected @Nullable String key() {
+    return kind == Envelope.Kind.CALL ? null : request.header().getName();
+  }
+
+  @Override
+  protected boolean spansKeys() {
+    return kind == Envelope.Kind.PUT_ALL
+        || kind == Envelope.Kind.FETCH_ALL
+        || kind == Envelope.Kind.LIST;
+  }
+
+  @Override
+  protected Turn takeTurn() throws Refusal, IOException {
+    Context context = context();
+    request.check(GroupLimits.ofRequest(kind, context.connection().limits()), context.peer());
+    if (kind == Envelope.Kind.FETCH_ALL) {
+      context.connection().memory().requireDevice(wantedDevice());
+    }
+    return context.streams().tryOpen(this) ? request.advance(this) : Turn.PARKED;
+  }
+
+  private DeviceTag wantedDevice() {
+    return DeviceTag.fromByte(request.header().getDeviceTag());
+  }
+
+  @Override
+  public void onEnvelope(Envelope envelope) throws Refusal {
+    if (envelope.getKind() == Envelope.Kind.RESULT && result == null && request.isSent()) {
+      GroupLimits limits = GroupLimits.ofResult(kind, context().connection().limits());
+      result = envelope;
+      outputs = new InboundGroup(this, envelope, envelope.getCount(), limits, this);
+      outputs.start();
+    } else if (envelope.getKind() == Envelope.Kind.NAME && outputs != null) {
+      outputs.onName(envelope.getName());
+    } else {
+      super.onEnvelope(envelope);
+    }
+  }
+
+  @Override
+  public void onDescriptor(Message.Descriptor message) throws Refusal {
+    if (outputs == null) {
+      throw noTensorDue(id);
+    }
+    outputs.onDescriptor(message);
+  }
+
+  @Override
+  public void onPart(TensorDescriptor descriptor, long totalBytes, boolean isFirst) throws Refusal {
+    if (kind == Envelope.Kind.FETCH_ALL) {
+      FetchVerb.requirePlaced(descriptor, wantedDevice(), BufferHandle.MIN_ALIGNMENT);
+    }
+    future.addTotal(totalBytes);
+  }
+
+  @Override
+  public void onProgress(long bytes) {
+    future.addTransferred(bytes);
+  }
+
+  @Override
+  @Nullable InboundTransfer inbound() {
+    return outputs == null ? null : outputs.current();
+  }
+
+  @Override
+  void onPartEnd(InboundTransfer ended) throws Refusal {
+    requireNonNull(outputs).onPartEnd(ended);
+  }
+
+  @Override
+  void onWhole(List<DefaultReceivedTensor> tensors) {
+    try {
+      T value = reader.read(requireNonNull(result), tensors);
+      future.setReceipts(request.countSent(context().connection().metrics()));
+      cancelDeadline();
+      if (!succeed(value)) {
+        tensors.forEach(DefaultReceivedTensor::close);
+      }
+    } catch (Refusal refusal) {
+      giveUp(refusal);
+    }
+  }
+
+  @Override
+  void onClosing() {
+    if (kind == Envelope.Kind.WAIT) {
+      giveUp(new Refusal(Rule.TRANSFER_CANCELLED, "the client is closing"));
+    }
+  }
+
+  @Override
+  void releaseInbound() {
+    if (outputs != null) {
+      outputs.discard();
+    }
+  }
+
+  @Override
+  void releaseOutbound() {
+    cancelDeadline();
+    request.release();
+  }
+
+  private void cancelDeadline() {
+    if (deadline != null) {
+      deadline.cancel(false);
+    }
+  }
+
+  @Override
+  void complete(Throwable cause) {
+    if (isError(cause, Rule.DEADLINE_EXCEEDED)) {
+      future.fail(timedOut());
+    } else if (result == null && cause instanceof TransferException error && isBaffled(error)) {
+      String why = "the server knows only puts and fetches; it said " + error.getMessage();
+      future.fail(new Refusal(Rule.OPERATION_UNSUPPORTED, why).toException());
+    } else {
+      future.fail(cause);
+    }
+  }
+
+  /** Returns whether this is how a server that does not know our operations answers one. */
+  private static boolean isBaffled(TransferException error) {
+    Rule rule = error.rule().orElse(Rule.UNKNOWN_MESSAGE_TYPE);
+    return error.errorCode() == Refusal.INVALID_MESSAGE
+        && (rule == Rule.UNKNOWN_MESSAGE_TYPE
+            || String.valueOf(error.getMessage()).contains(MessageCodec.UNKNOWN_KIND));
+  }
+
+  static boolean isError(Throwable cause, Rule rule) {
+    return cause instanceof TransferException error && error.rule().equals(Optional.of(rule));
+  }
+}

@@ -1,0 +1,63 @@
+package io.hurray4j.transport.internal.verb;
+
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.LoopFuture;
+import io.hurray4j.transport.internal.wire.Message;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Ping: either end asks, and the other answers. A peer answers in order, so it needs no stream. */
+public final class PingVerb {
+  private record Sent(Consumer<Duration> onPong, CompletableFuture<?> answer, long nanos) {}
+
+  private final Connection connection;
+  private final Queue<Sent> sent = new ArrayDeque<>();
+
+  public PingVerb(Connection connection) {
+    this.connection = connection;
+  }
+
+  /**
+   * Pings the peer, from any thread.
+   *
+   * @param onPong makes the result from the time until the answer, on the session's thread
+   */
+  public <T> CompletableFuture<T> ping(Function<Duration, T> onPong) {
+    CompletableFuture<T> answer = new LoopFuture<>(connection.link()::inEventLoop);
+    connection
+        .tasks()
+        .post(
+            () -> {
+              sent.add(
+                  new Sent(time -> answer.complete(onPong.apply(time)), answer, System.nanoTime()));
+              connection.out().send(new Message.Ping(Message.CONTROL_STREAM));
+            },
+            answer::completeExceptionally);
+    return answer;
+  }
+
+  public boolean awaitsAnswer() {
+    return !sent.isEmpty();
+  }
+
+  public void onPing(int streamId) {
+    connection.out().send(new Message.Pong(streamId));
+  }
+
+  public void onPong() {
+    Sent ping = sent.poll();
+    if (ping != null) {
+      ping.onPong.accept(Duration.ofNanos(System.nanoTime() - ping.nanos));
+    }
+  }
+
+  public void end(Throwable cause) {
+    while (!sent.isEmpty()) {
+      sent.remove().answer.completeExceptionally(cause);
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package io.hurray4j.transport.internal.verb;
+
+import io.hurray4j.codec.Limits;
+import io.hurray4j.codec.Rule;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.receive.InboundTransfer;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The table of a connection's streams. It alone opens and closes them, and sends their errors. */
+public final class Streams {
+  private final Connection connection;
+  private final Map<Integer, Stream> open = new HashMap<>();
+  // A client's streams that have no id yet, in the order they were made.
+  private final Set<Stream> unopened = new LinkedHashSet<>();
+  // Streams that ended in an error, oldest first: what was in flight on them is dropped silently.
+  // True for one that held a composite, since its next put would be a member and not a new tensor.
+  private final SequencedMap<Integer, Boolean> closed = new LinkedHashMap<>();
+  private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
+  private int lastId = Message.CONTROL_STREAM;
+  private int awaitingPeer;
+  private boolean closing;
+
+  public Streams(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Sets the size to which errors are cut. */
+  public void setPeerMessageBytes(long bytes) {
+    peerMessageBytes = bytes;
+  }
+
+  public boolean isEmpty() {
+    return open.isEmpty() && unopened.isEmpty();
+  }
+
+  /** Returns whether the peer has begun a tensor or an operation, and not ended it. */
+  public boolean awaitsPeer() {
+    return awaitingPeer > 0;
+  }
+
+  public @Nullable Stream get(int id) {
+    return open.get(id);
+  }
+
+  /** Returns whether an error has closed this id, and nothing has opened it since. */
+  public boolean wasClosed(int id) {
+    return closed.containsKey(id);
+  }
+
+  /** Returns the stream that a part of a tensor is for, or null if an error has closed it. */
+  public @Nullable Stream findForTensor(int id) throws Refusal {
+    Stream stream = open.get(id);
+    if (stream == null && !wasClosed(id)) {
+      throw Stream.noTensorDue(id);
+    }
+    return stream;
+  }
+
+  public void onAck(int id) throws Refusal {
+    Stream stream = open.get(id);
+    if (stream != null) {
+      stream.onAck();
+    } else if (!wasClosed(id)) {
+      throw Stream.noAnswerDue(id);
+    }
+  }
+
+  /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
+  public @Nullable ByteBuf window(int id, long offset, int mostBytes) {
+    Stream stream = open.get(id);
+    InboundTransfer transfer = stream == null ? null : stream.inbound();
+    return transfer == null ? null : transfer.window(offset, mostBytes);
+  }
+
+  /** Returns whether a put on this id is a member of a composite that was refused. */
+  boolean dropsPuts(int id) {
+    return closed.getOrDefault(id, false);
+  }
+
+  /** Frees the id of a refused put, whose last message has now come. */
+  public void onEndOfClosed(int id) {
+    closed.remove(id, false);
+  }
+
+  /** Opens a stream that the peer has begun. */
+  void accept(Stream stream, int id, StreamQuota quota) throws Refusal {
+    try {
+      if (id == 0) {
+        throw new Refusal(Rule.STREAM_ID_RESERVED, "stream 0 cannot carry a tensor");
+      }
+      if (open.containsKey(id)) {
+        throw Refusal.unexpected("the stream's earlier transfer has not ended");
+      }
+      if (closing) {
+        throw new Refusal(Rule.CONNECTION_CLOSING, "the server is closing");
+      }
+      quota.open(stream);
+    } catch (Refusal refusal) {
+      closed.put(id, stream.hasMorePartsInFlight());
+      throw refusal;
+    }
+    register(stream, id);
+  }
+
+  /** Takes in a stream that this end has begun, and that will ask for an id when its turn comes. */
+  void add(Stream stream) {
+    unopened.add(stream);
+  }
+
+  public boolean hasFreeId() {
+    return open.size() < connection.limits().maxOpenStreams();
+  }
+
+  /** Gives one of our streams an id if it has none. Returns false if it is parked until it can. */
+  boolean tryOpen(Stream stream) {
+    if (stream.id != 0) {
+      return true;
+    }
+    if (!hasFreeId()) {
+      stream.context().sender().parkUntilStreamIsFree(stream);
+      return false;
+    }
+    do {
+      lastId++;
+    } while (lastId == 0 || lastId == Message.CONTROL_STREAM || open.containsKey(lastId));
+    unopened.remove(stream);
+    register(stream, lastId);
+    return true;
+  }
+
+  private void register(Stream stream, int id) {
+    if (!closed.isEmpty()) {
+      closed.remove(id);
+    }
+    stream.id = id;
+    open.put(id, stream);
+  }
+
+  /** Notes whether the peer owes the rest of something on this stream. */
+  void setAwaitsPeer(Stream stream, boolean awaits) {
+    if (stream.awaitsPeer != awaits) {
+      stream.awaitsPeer = awaits;
+      awaitingPeer += awaits ? 1 : -1;
+    }
+    if (!awaits) {
+      addUnfinished(stream, -stream.unfinishedBytes);
+    }
+  }
+
+  void addUnfinished(Stream stream, long bytes) {
+    stream.unfinishedBytes += bytes;
+    connection.memory().addUnfinished(bytes);
+  }
+
+  /** Closes a stream that has done its job, and frees its id. */
+  void finish(Stream stream) {
+    if (stream.isOver) {
+      return;
+    }
+    stream.isOver = true;
+    if (stream.id == 0) {
+      unopened.remove(stream);
+    } else {
+      open.remove(stream.id);
+    }
+    setAwaitsPeer(stream, false);
+    stream.context().sender().remove(stream);
+    connection.heap().refund(stream.heapBytes);
+    if (stream.countedBy != null) {
+      stream.countedBy.close(stream);
+    }
+  }
+
+  /** Ends a stream from this side, and tells the peer if it knows of it. */
+  void giveUp(Stream stream, Refusal refusal) {
+    if (stream.isOver) {
+      return;
+    }
+    if (stream.id == 0) {
+      fail(stream, refusal.toException());
+    } else {
+      refuse(stream.id, refusal);
+    }
+  }
+
+  /** Ends whatever is on an id at both ends. */
+  public void refuse(int id, Refusal refusal) {
+    Stream stream = close(id);
+    if (stream != null) {
+      stream.releaseInbound(); // So that its leases are released ahead of the error.
+    }
+    sendError(id, refusal);
+    if (stream != null) {
+      stream.onFailed(refusal.toException());
+    }
+  }
+
+  /** Takes the peer's error. Leases last until they are released. */
+  public void onPeerError(int id, Throwable cause) {
+    Stream stream = close(id);
+    if (stream != null) {
+      stream.releaseInbound();
+      stream.onFailed(cause);
+    }
+  }
+
+  public void sendError(int id, Refusal refusal) {
+    connection.metrics().refused(refusal);
+    connection.out().drain();
+    connection.out().send(refusal.toMessage(id, peerMessageBytes));
+  }
+
+  private @Nullable Stream close(int id) {
+    Stream stream = open.get(id);
+    closed.merge(id, stream != null && stream.hasMorePartsInFlight(), Boolean::logicalOr);
+    if (closed.size() > connection.limits().maxOpenStreams()) {
+      closed.pollFirstEntry();
+    }
+    if (stream != null) {
+      finish(stream);
+    }
+    return stream;
+  }
+
+  private void fail(Stream stream, Throwable cause) {
+    if (!stream.isOver) {
+      finish(stream);
+      stream.releaseInbound();
+      stream.onFailed(cause);
+    }
+  }
+
+  /** Refuses every transfer that holds memory while the peer owes the rest of it. */
+  public void dropUnfinished() {
+    Refusal refusal =
+        new Refusal(Rule.NO_ROOM, "this unfinished transfer held the room that others needed");
+    for (Stream stream : List.copyOf(open.values())) {
+      if (stream.unfinishedBytes > 0) {
+        giveUp(stream, refusal);
+      }
+    }
+  }
+
+  /** Lets what is open finish, and refuses what the peer begins from here on. */
+  public void beginClosing() {
+    closing = true;
+    all().forEach(Stream::onClosing);
+  }
+
+  /** Lets go of what is arriving, ahead of {@link #end}. */
+  public void releaseInbound() {
+    open.values().forEach(Stream::releaseInbound);
+  }
+
+  public void end(Throwable cause) {
+    all().forEach(stream -> fail(stream, cause));
+  }
+
+  private List<Stream> all() {
+    List<Stream> streams = new ArrayList<>(open.values());
+    streams.addAll(unopened);
+    return streams;
+  }
+}
