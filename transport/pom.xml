@@ -15,6 +15,7 @@
   <description>Netty handlers that hand Hurray tensors to another process.</description>
 
   <properties>
+    <protobuf.package>io.hurray4j.transport.internal.protobuf</protobuf.package>
     <test.jvm.flags>-Dio.netty.leakDetection.level=paranoid -Dio.netty.customResourceLeakDetector=io.hurray4j.transport.LeakRecorder -Djunit.jupiter.extensions.autodetection.enabled=true</test.jvm.flags>
   </properties>
 
@@ -48,10 +49,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>com.google.protobuf</groupId>
-      <artifactId>protobuf-java</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-runtime-cuda</artifactId>
       <version>${project.version}</version>
@@ -79,6 +76,61 @@
               <sourceDirectories>
                 <sourceDirectory>${project.basedir}/../spec</sourceDirectory>
               </sourceDirectories>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!--
+        Generated code refuses a Protobuf runtime older than its own, and applications bring theirs.
+        So we carry ours under another name. It is relocated before compiling, and not as the jar is
+        made, so that the tests and the other modules run on the classes that users get.
+      -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>fetch-protobuf</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>com.google.protobuf:protobuf-java:${protobuf.version}</artifact>
+              <outputDirectory>${project.build.directory}/protobuf</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <dependencies>
+          <dependency>
+            <groupId>org.pantsbuild</groupId>
+            <artifactId>jarjar</artifactId>
+            <version>1.7.2</version>
+          </dependency>
+        </dependencies>
+        <executions>
+          <execution>
+            <id>relocate-protobuf</id>
+            <phase>process-sources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <property name="relocated" value="${project.build.directory}/protobuf/relocated-${protobuf.version}.jar"/>
+                <taskdef name="jarjar" classname="org.pantsbuild.jarjar.JarJarTask" classpathref="maven.plugin.classpath"/>
+                <jarjar destfile="${relocated}">
+                  <zipfileset src="${project.build.directory}/protobuf/protobuf-java-${protobuf.version}.jar" includes="com/**/*.class"/>
+                  <rule pattern="com.google.protobuf.**" result="${protobuf.package}.@1"/>
+                </jarjar>
+                <unzip src="${relocated}" dest="${project.build.outputDirectory}" overwrite="false">
+                  <patternset includes="io/**"/>
+                </unzip>
+                <replace dir="${project.build.directory}/generated-sources" includes="**/*.java" encoding="UTF-8"
+                         token="com.google.protobuf." value="${protobuf.package}."/>
+              </target>
             </configuration>
           </execution>
         </executions>

@@ -9,8 +9,9 @@ module io.hurray4j.transport {
   requires io.netty.handler;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.unix.common;
-  requires com.google.protobuf;
   requires jdk.jfr;
+  requires java.logging; // For our copy of Protobuf, as is the next.
+  requires jdk.unsupported;
   requires jdk.net;
   requires static org.jspecify;
 

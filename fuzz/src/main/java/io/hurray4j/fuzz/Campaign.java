@@ -37,6 +37,7 @@ final class Campaign {
           File.pathSeparator,
           "io.hurray4j.fuzz.targets.**",
           "io.hurray4j.fuzz.recipe.**",
+          "io.hurray4j.transport.internal.protobuf.**",
           "io.hurray4j.transport.TransferException");
   private static final int SECONDS_FOR_AN_INPUT = 60;
 

@@ -76,6 +76,7 @@ public final class TransportOptions {
 
   /** Returns the defaults. All connections that use them share half of the machine's memory. */
   public static TransportOptions defaults() {
+    NettyVersion.require();
     return Defaults.INSTANCE;
   }
 
@@ -84,6 +85,7 @@ public final class TransportOptions {
    * segments too, counts against its host allocator, which should be closed after them.
    */
   public static TransportOptions on(DeviceRuntime runtime) {
+    NettyVersion.require();
     return new TransportOptions(runtime, new Settings());
   }
 

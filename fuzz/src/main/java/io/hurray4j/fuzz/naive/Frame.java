@@ -1,8 +1,8 @@
 package io.hurray4j.fuzz.naive;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import io.hurray4j.codec.OpaqueBytes;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.InvalidProtocolBufferException;
 import java.util.ArrayList;
 import java.util.List;
 

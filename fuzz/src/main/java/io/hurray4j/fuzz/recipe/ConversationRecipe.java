@@ -2,9 +2,9 @@ package io.hurray4j.fuzz.recipe;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.fuzz.naive.Frame;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

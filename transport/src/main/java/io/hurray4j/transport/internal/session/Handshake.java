@@ -3,7 +3,6 @@ package io.hurray4j.transport.internal.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.transport.TransportOptions;
@@ -14,6 +13,7 @@ import io.hurray4j.transport.internal.plane.cuda.LocalGpu;
 import io.hurray4j.transport.internal.plane.shm.SharedMemoryPlane;
 import io.hurray4j.transport.internal.plane.socket.SocketPlane;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.unix.SideChannelSource;
 import io.hurray4j.transport.internal.wire.Hellos;

@@ -1,10 +1,10 @@
 package io.hurray4j.transport.internal.store;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.proto.Listing;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
 import io.hurray4j.transport.internal.receive.Origin;
 import io.hurray4j.transport.internal.verb.DefaultTensorRequest;

@@ -2,11 +2,11 @@ package io.hurray4j.transport.internal.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.protobuf.InvalidProtocolBufferException;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.TagSpace;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.InvalidProtocolBufferException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;

@@ -1,6 +1,5 @@
 package io.hurray4j.transport.internal.plane.cuda;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
@@ -14,6 +13,7 @@ import io.hurray4j.transport.internal.plane.BorrowedLeases;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.Set;

@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.plane.cuda;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Rule;
@@ -23,6 +22,7 @@ import io.hurray4j.transport.internal.plane.LentLeases;
 import io.hurray4j.transport.internal.plane.OutboundPart;
 import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;

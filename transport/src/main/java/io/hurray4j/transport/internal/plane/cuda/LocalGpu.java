@@ -1,11 +1,11 @@
 package io.hurray4j.transport.internal.plane.cuda;
 
-import com.google.protobuf.ByteString;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.util.UUID;
