@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.hurray4j.runtime.internal.host.SegmentPool;
 import io.hurray4j.runtime.internal.host.SharedSegment;
 import java.util.List;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -39,6 +41,32 @@ class PooledBytesTest extends BytesContract {
     List<Bytes> all = Stream.generate(() -> allocator.allocate(1)).limit(20_000).toList();
     assertThat(all.stream().map(BytesContract::address).distinct()).hasSize(20_000);
     all.forEach(Bytes::close);
+  }
+
+  @Test
+  void blocksOfManySizesShareSegmentsAndStayAlignedAndApart() {
+    SegmentPool pool = new SegmentPool("test", 1L << 40, 300, null, retired::add);
+    Random random = new Random(1);
+    TreeMap<Long, Bytes> live = new TreeMap<>();
+    for (int i = 0; i < 6000; i++) {
+      long alignment = 4096L << random.nextInt(6);
+      Bytes bytes =
+          pool.allocateUninitialized((long) Math.pow(2, random.nextDouble(24)), alignment);
+      assertThat(address(bytes) % alignment).isZero();
+      assertThat(live.put(address(bytes), bytes)).isNull();
+      if (i % 4 == 3) {
+        live.pollFirstEntry().getValue().close();
+      }
+    }
+    long end = 0;
+    for (Bytes bytes : live.values()) {
+      assertThat(address(bytes)).isGreaterThanOrEqualTo(end);
+      end = address(bytes) + bytes.byteSize();
+    }
+    live.values().forEach(Bytes::close);
+    pool.trim();
+    assertThat(pool.reservedBytes()).isZero();
+    pool.close();
   }
 
   @Test

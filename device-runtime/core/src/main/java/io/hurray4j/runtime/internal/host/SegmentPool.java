@@ -5,6 +5,7 @@ import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.ownership.Chore;
+import io.hurray4j.runtime.interop.DescriptorBudget;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shared memory for one peer. Segments are cut into equal blocks and reused, because making and
- * first touching a segment costs more than sending its bytes through a socket.
+ * first touching a segment costs more than sending its bytes through a socket. Each segment keeps a
+ * file descriptor, so once there are many, blocks of all sizes share the new ones.
  *
  * <p>A segment is retired once it has been idle for 20 to 30 seconds. When a new one is needed,
  * idle ones are retired at once, oldest first, until it fits the limit and they take no more than a
@@ -28,6 +30,7 @@ public final class SegmentPool extends AbstractAllocator {
   private static final long FIRST_SEGMENT_BYTES = 256 << 10;
   private static final long LARGEST_CUT_SEGMENT_BYTES = 64 << 20;
   private static final int SIZE_STEPS_PER_DOUBLING = 8;
+  private static final int MOST_UNMIXED_SEGMENTS = 256;
 
   /** The blocks of one size. */
   private static final class Bin {
@@ -40,29 +43,38 @@ public final class SegmentPool extends AbstractAllocator {
     }
   }
 
-  /** A segment, cut into the blocks of one bin. */
+  /** A segment, and the blocks that have been cut from it. */
   private static final class Slab {
-    final Bin bin;
     final SharedSegment segment;
-    final long blocks;
+    final Map<Bin, Integer> blocksByBin = new HashMap<>();
+    long cutBytes;
     int inUse;
     int idleChecks;
 
-    Slab(Bin bin, SharedSegment segment, long blocks) {
-      this.bin = bin;
+    Slab(SharedSegment segment) {
       this.segment = segment;
-      this.blocks = blocks;
+    }
+
+    // A block serves any alignment that divides its size.
+    long nextOffset(Bin bin) {
+      return Unsigned.alignUp(cutBytes, Math.min(Long.lowestOneBit(bin.blockBytes), MAX_ALIGNMENT));
+    }
+
+    boolean fits(Bin bin) {
+      return bin.blockBytes <= segment.memory().byteSize() - nextOffset(bin);
     }
   }
 
   private final class Block implements Runnable {
     final Slab slab;
+    final Bin bin;
     final long offset;
     boolean dirty;
     private MemorySegment lastSlice = MemorySegment.NULL;
 
-    Block(Slab slab, long offset) {
+    Block(Slab slab, Bin bin, long offset) {
       this.slab = slab;
+      this.bin = bin;
       this.offset = offset;
     }
 
@@ -86,6 +98,7 @@ public final class SegmentPool extends AbstractAllocator {
   private final Consumer<SharedSegment> onRetire;
   private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::retireUnused);
   private @Nullable Bin lastBin;
+  private @Nullable Slab mixed;
 
   /**
    * A pool that counts against {@code parent} too.
@@ -143,26 +156,50 @@ public final class SegmentPool extends AbstractAllocator {
 
   // Each new segment doubles its bin, so that many blocks need few segments.
   private Bin grow(Bin bin) {
+    retireIdle(limitBytes() / 4, maxSegments - 1);
+    if (slabs.size() >= Math.min(DescriptorBudget.limit() / 8, MOST_UNMIXED_SEGMENTS)) {
+      return growFromMixed(bin);
+    }
     long wanted =
         Math.clamp(bin.blocks * bin.blockBytes, FIRST_SEGMENT_BYTES, LARGEST_CUT_SEGMENT_BYTES);
-    long blocks = Math.max(1, wanted / bin.blockBytes);
-    retireIdle(limitBytes() / 4, maxSegments - 1);
-    SharedSegment segment;
-    try {
-      segment = createSegment(blocks * bin.blockBytes);
-    } catch (NoRoomException tight) {
-      trim();
-      blocks = 1;
-      segment = createSegment(bin.blockBytes);
-    }
-    Slab slab = new Slab(bin, segment, blocks);
-    slabs.add(slab);
-    bins.put(bin.blockBytes, bin);
-    bin.blocks += blocks;
-    for (long i = 0; i < blocks; i++) {
-      bin.free.addLast(new Block(slab, i * bin.blockBytes));
+    Slab slab = open(Math.max(1, wanted / bin.blockBytes) * bin.blockBytes, bin.blockBytes);
+    while (slab.fits(bin)) {
+      cut(slab, bin);
     }
     return bin;
+  }
+
+  // Each new segment is an eighth of the pool, whatever sizes are asked for.
+  private Bin growFromMixed(Bin bin) {
+    Slab slab = mixed;
+    if (slab == null || !slab.fits(bin)) {
+      slab = open(Math.max(bin.blockBytes, reservedBytes() / 8), bin.blockBytes);
+      mixed = slab;
+    }
+    cut(slab, bin);
+    return bin;
+  }
+
+  private Slab open(long wantedBytes, long leastBytes) {
+    SharedSegment segment;
+    try {
+      segment = createSegment(wantedBytes);
+    } catch (NoRoomException tight) {
+      trim();
+      segment = createSegment(leastBytes);
+    }
+    Slab slab = new Slab(segment);
+    slabs.add(slab);
+    return slab;
+  }
+
+  private void cut(Slab slab, Bin bin) {
+    long offset = slab.nextOffset(bin);
+    slab.cutBytes = offset + bin.blockBytes;
+    slab.blocksByBin.merge(bin, 1, Integer::sum);
+    bins.put(bin.blockBytes, bin);
+    bin.blocks++;
+    bin.free.addLast(new Block(slab, bin, offset));
   }
 
   private SharedSegment createSegment(long byteSize) {
@@ -178,7 +215,7 @@ public final class SegmentPool extends AbstractAllocator {
     block.dirty = true;
     block.slab.inUse--;
     if (!isClosed()) {
-      block.slab.bin.free.push(block);
+      block.bin.free.push(block);
       idleCheck.request();
     } else if (block.slab.inUse == 0) {
       retire(block.slab);
@@ -209,11 +246,15 @@ public final class SegmentPool extends AbstractAllocator {
 
   private void retire(Slab slab) {
     slabs.remove(slab);
-    slab.bin.free.removeIf(block -> block.slab == slab);
-    slab.bin.blocks -= slab.blocks;
-    if (slab.bin.blocks == 0) {
-      bins.remove(slab.bin.blockBytes);
-    }
+    mixed = mixed == slab ? null : mixed;
+    slab.blocksByBin.forEach(
+        (bin, blocks) -> {
+          bin.free.removeIf(block -> block.slab == slab);
+          bin.blocks -= blocks;
+          if (bin.blocks == 0) {
+            bins.remove(bin.blockBytes);
+          }
+        });
     slab.segment.destroy();
     onRetire.accept(slab.segment);
   }
