@@ -70,6 +70,26 @@ class ArchitectureTest {
         """);
     add(
         layers,
+        "io.hurray4j.transport.internal",
+        """
+        wire:
+        unix:
+        metrics: wire
+        connection: wire metrics
+        plane: wire metrics connection
+        plane.socket: wire metrics connection plane
+        plane.shm: wire metrics connection plane unix
+        plane.cuda: wire metrics connection plane unix
+        send: wire metrics connection plane
+        receive: wire metrics connection plane
+        verb: wire metrics connection plane send receive
+        store: wire connection receive verb
+        service: wire connection plane receive verb store
+        session: wire unix metrics connection plane plane.socket plane.shm plane.cuda send receive verb
+        netty: wire unix metrics connection verb session
+        """);
+    add(
+        layers,
         "io.hurray4j.cli",
         """
         console:
@@ -105,7 +125,31 @@ class ArchitectureTest {
         .dependOnClassesThat(
             resideInAnyPackage(layer.root() + "..")
                 .and(not(resideInAnyPackage(allowed)))
-                .and(not(resideInAnyPackage("io.hurray4j.formats", "..internal.proto*.."))))
+                .and(not(resideInAnyPackage("io.hurray4j.formats", "..proto", "..protobuf"))))
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyOneInternalPackageKnowsChannels() {
+    noClasses()
+        .that(describe("are internal", ArchitectureTest::isInternal))
+        .and()
+        .resideOutsideOfPackage("..internal.netty")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.netty.channel..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void theTransportReachesStorageOnlyThroughInterop() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.hurray4j.transport..")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage("io.hurray4j.runtime.internal..")
+                .and(not(resideInAnyPackage("..linux"))))
         .check(CLASSES);
   }
 
@@ -141,6 +185,6 @@ class ArchitectureTest {
 
   private static boolean isInternal(JavaClass type) {
     return type.getPackageName()
-        .matches("io\\.hurray4j\\.(cli|(codec|formats|runtime)\\.internal).*");
+        .matches("io\\.hurray4j\\.(cli|(codec|formats|runtime|transport)\\.internal).*");
   }
 }
