@@ -25,8 +25,11 @@ import org.junit.jupiter.params.provider.MethodSource;
  * with status 0. Its working directory is empty but for a model.safetensors. java.base and what
  * imports.txt lists are imported, and a block may start with imports of its own. With the line
  * {@code <!-- compile only: REASON -->} just above it, a block is not run.
+ *
+ * <p>{@code -Dmanual=FOLDER} takes the pages from another checkout, such as a release's.
  */
 class DocSamplesTest {
+  private static final Path MANUAL = Jdk.ROOT.resolve(System.getProperty("manual", ""));
   private static final Pattern BLOCK =
       Pattern.compile(
           "(?ms)^ *(<!-- compile only: [^\\n"
@@ -47,10 +50,10 @@ class DocSamplesTest {
 
   static List<Sample> samples() throws IOException {
     List<Sample> samples = new ArrayList<>();
-    try (Stream<Path> docs = Files.list(Jdk.ROOT.resolve("docs"))) {
+    try (Stream<Path> docs = Files.list(MANUAL.resolve("docs"))) {
       Stream<Path> pages = docs.filter(page -> page.toString().endsWith(".md")).sorted();
-      for (Path page : Stream.concat(Stream.of(Jdk.ROOT.resolve("README.md")), pages).toList()) {
-        samples.addAll(samplesOf(Jdk.ROOT.relativize(page).toString(), Files.readString(page)));
+      for (Path page : Stream.concat(Stream.of(MANUAL.resolve("README.md")), pages).toList()) {
+        samples.addAll(samplesOf(MANUAL.relativize(page).toString(), Files.readString(page)));
       }
     }
     return samples;
