@@ -13,8 +13,11 @@ import io.hurray4j.cli.convert.ConvertCommand;
 import io.hurray4j.cli.device.DevicesCommand;
 import io.hurray4j.cli.device.SelftestCommand;
 import io.hurray4j.cli.options.Converters;
+import io.hurray4j.cli.transfer.CallCommand;
 import io.hurray4j.cli.transfer.FetchCommand;
+import io.hurray4j.cli.transfer.ListCommand;
 import io.hurray4j.cli.transfer.ReceiveCommand;
+import io.hurray4j.cli.transfer.RemoveCommand;
 import io.hurray4j.cli.transfer.SendCommand;
 import io.hurray4j.cli.transfer.ServeCommand;
 import io.hurray4j.codec.Rule;
@@ -50,6 +53,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SendCommand.class,
       ServeCommand.class,
       FetchCommand.class,
+      ListCommand.class,
+      RemoveCommand.class,
+      CallCommand.class,
       ConvertCommand.class,
       DevicesCommand.class,
       SelftestCommand.class,

@@ -41,6 +41,12 @@ record Run(int exitCode, String out, String err) {
     return builder;
   }
 
+  /** Makes {@code builder} run under {@code ulimit -n}. */
+  static ProcessBuilder withDescriptors(int limit, ProcessBuilder builder) {
+    builder.command().addAll(0, List.of("prlimit", "--nofile=" + limit));
+    return builder;
+  }
+
   static Run toEnd(ProcessBuilder builder) throws IOException, InterruptedException {
     Process process = builder.start();
     process.getOutputStream().close();
@@ -75,6 +81,10 @@ record Run(int exitCode, String out, String err) {
     assertThat(exitCode).isZero();
     assertThat(lines()).hasSize(1);
     return lines().getFirst();
+  }
+
+  void assertSucceeded() {
+    assertThat(exitCode).as(err).isZero();
   }
 
   void assertFailed(int expectedCode, String message) {

@@ -229,8 +229,12 @@ class ServeIT {
     Run.of("conformance", "--server", "unix:none", "--tls-ca", MODEL)
         .assertFailed(2, "not encrypted");
     Run.of("send", MODEL, "--tls-ca", MODEL).assertFailed(2, "not encrypted");
-    Run.of("fetch", "w", "--from", "unix:none", "--out", directory.resolve("w.npy"))
-        .assertFailed(2, "convert it");
+    Run.of("send", MODEL, "--atomic").assertFailed(2, "needs --to");
+    Run.of("fetch", "--from=unix:none", "--out=o").assertFailed(2, "either a KEY or --prefix");
+    Run.of("fetch", "--prefix=", "--raw", "--from=unix:none", "--out=o").assertFailed(2, "a KEY");
+    Run.of("call", "m", "--to=unix:none", "--timeout=-1").assertFailed(2, "number of seconds");
+    Run.of("ls", "--from=tcp://127.0.0.1:1", "--allow-user=root").assertFailed(2, "needs a unix:");
+    Run.of("ls", "--from=unix:none", "--allow-user=no.such").assertFailed(2, "no user is named");
     Run.of("send", MODEL, "--to", "unix:" + directory.resolve("none"))
         .assertFailed(1, "no such socket");
   }

@@ -119,9 +119,7 @@ public final class InspectCommand implements Callable<Integer> {
     int count = contents.tensors().size();
     out.println(
         contents.kind()
-            + (contents.handles().isEmpty()
-                ? ", " + count + (count == 1 ? " tensor" : " tensors")
-                : ""));
+            + (contents.handles().isEmpty() ? ", " + Descriptions.count(count, "tensor") : ""));
     for (BufferHandle handle : contents.handles()) {
       out.println("  " + handle.toHex() + "  " + handle);
     }

@@ -183,7 +183,7 @@ public record Conversion(TensorFile input, String key, InputFormat target) {
   }
 
   /** Returns a sentence for each kind of thing that the input has and the output lacks. */
-  List<String> losses() {
+  public List<String> losses() {
     List<String> lost = new ArrayList<>();
     if (target == InputFormat.STREAM || target == InputFormat.NPY) {
       note(

@@ -1,5 +1,6 @@
 package io.hurray4j.cli.files;
 
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Buffer;
@@ -9,6 +10,7 @@ import io.hurray4j.runtime.DeviceBuffer.MapMode;
 import io.hurray4j.runtime.View;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /** Reads or writes any buffer from the host, a piece at a time, so that none is staged whole. */
 public final class Chunks {
@@ -36,6 +38,31 @@ public final class Chunks {
               View view = part.mapToHost(mode)) {
             action.accept(view.segment());
           }
+        }
+      }
+    }
+  }
+
+  /** Returns a view of {@code buffer}, which can be read while that is open. */
+  public static ByteSource asSource(Buffer buffer) {
+    return switch (buffer) {
+      case Bytes bytes -> bytes.asSource();
+      case DeviceBuffer device -> new DeviceSource(device);
+    };
+  }
+
+  private record DeviceSource(DeviceBuffer buffer) implements ByteSource {
+    @Override
+    public long size() {
+      return buffer.byteSize();
+    }
+
+    @Override
+    public void read(long position, ByteBuffer target) throws IOException {
+      if (target.hasRemaining()) {
+        try (DeviceBuffer part =
+            buffer.subBuffer(ElementType.UINT8, position, target.remaining())) {
+          forEach(part, MapMode.READ, chunk -> target.put(chunk.asByteBuffer()));
         }
       }
     }

@@ -23,6 +23,11 @@ public final class Descriptions {
 
   private Descriptions() {}
 
+  /** Returns a number with its noun, such as "1 tensor" or "3 tensors". */
+  public static String count(long number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
   public static String of(Layout layout) {
     return switch (layout) {
       case Layout.Contiguous order -> order.toString();

@@ -12,6 +12,8 @@ import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +21,20 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that connects or listens: the memory limit and whom to trust. */
 public final class ConnectionOptions {
+  /** The help text of an option that takes an address. */
+  public static final String ADDRESS = "unix:PATH, tcp://HOST:PORT or tls://HOST:PORT.";
+
   @Option(
       names = "--max-bytes",
       paramLabel = "N",
       description = "The most memory that tensors may take. Default: half of the machine's.")
   Converters.@Nullable Size maxBytes;
+
+  @Option(
+      names = "--allow-user",
+      paramLabel = "NAME",
+      description = "On unix:PATH, trust this user's process at the other end too. An id will do.")
+  List<String> users = new ArrayList<>();
 
   @Option(names = "--allow-private", description = "Private tags are agreed with the peer.")
   boolean allowPrivate;
@@ -47,10 +58,10 @@ public final class ConnectionOptions {
         : maxBytes.bytes() < 0 ? Long.MAX_VALUE : maxBytes.bytes();
   }
 
-  /** Parses an address, and refuses certificates that it would not use. */
+  /** Parses an address, and refuses certificates and users that it would not check. */
   public Address address(String text) throws CommandException {
     Address address = parse(text);
-    checkCertificates(address);
+    checkTrust(address);
     return address;
   }
 
@@ -71,10 +82,13 @@ public final class ConnectionOptions {
   }
 
   /**
-   * Refuses certificates that a connection to {@code address}, or to our own receiver, would not
-   * use.
+   * Refuses certificates and users that a connection to {@code address}, or if that is null to our
+   * own receiver, would not check.
    */
-  public void checkCertificates(@Nullable Address address) throws CommandException {
+  public void checkTrust(@Nullable Address address) throws CommandException {
+    if (!users.isEmpty() && !(address instanceof Address.Unix)) {
+      throw CommandException.usage("--allow-user needs a unix: address; only that tells the user");
+    }
     if ((certificate == null) != (privateKey == null)) {
       throw CommandException.usage("--tls-cert and --tls-key go together");
     }
@@ -87,7 +101,12 @@ public final class ConnectionOptions {
     }
   }
 
-  public TransportOptions on(DeviceRuntime runtime) {
+  /** Returns the options for a client that takes tensors into host memory alone. */
+  public TransportOptions onHost(String command) throws CommandException {
+    return on(DeviceRuntime.on(Allocator.host(command, limitBytes())));
+  }
+
+  public TransportOptions on(DeviceRuntime runtime) throws CommandException {
     TlsOptions tls = TlsOptions.defaults();
     if (certificate != null && privateKey != null) {
       tls = tls.withIdentity(certificate, privateKey);
@@ -95,7 +114,13 @@ public final class ConnectionOptions {
     if (authorities != null) {
       tls = tls.withTrustedServers(authorities).withTrustedClients(authorities);
     }
-    return TransportOptions.on(runtime).withPrivateTags(allowPrivate).withTls(tls);
+    TransportOptions options =
+        TransportOptions.on(runtime).withPrivateTags(allowPrivate).withTls(tls);
+    try {
+      return options.withTrustedUsers(users.toArray(String[]::new));
+    } catch (IllegalArgumentException noSuchUser) {
+      throw CommandException.usage("--allow-user: " + noSuchUser.getMessage());
+    }
   }
 
   public static TensorClient connect(Address address, TransportOptions options)

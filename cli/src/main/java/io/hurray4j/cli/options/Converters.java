@@ -9,6 +9,8 @@ import io.hurray4j.codec.SyncMode;
 import io.hurray4j.validator.Transport;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,13 +21,14 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.TypeConversionException;
 
-/** Parses the sizes, tags and names given to options. */
+/** Parses the sizes, times, tags and names given to options. */
 public final class Converters {
   private static final Pattern SIZE =
       Pattern.compile(
           "(?:0x([0-9a-f][0-9a-f_]*)|(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+)?)"
               + " ?(?:([kmgtpe])(ib|i|b)?|b|bytes?)?)");
   private static final Pattern POINT_OR_SEPARATOR = Pattern.compile("[1-9]\\d{0,2}\\.\\d{3}");
+  private static final Pattern SECONDS = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+) ?s?");
   private static final Pattern TAG = Pattern.compile("0x([0-9a-f]{1,2})|(\\d{1,3})");
 
   /** An unsigned 64-bit count of bytes. */
@@ -42,6 +45,7 @@ public final class Converters {
 
   public static void register(CommandLine line) {
     line.registerConverter(Size.class, Converters::size)
+        .registerConverter(Duration.class, Converters::seconds)
         .registerConverter(
             Device.class,
             text -> new Device(tag(text, DeviceTag.Named.values(), DeviceTag::toByte)))
@@ -88,6 +92,16 @@ public final class Converters {
       throw new TypeConversionException("'" + text + "' is not a whole number of bytes below 2^64");
     }
     return new Size(bytes.longValue());
+  }
+
+  static Duration seconds(String text) {
+    Matcher seconds = SECONDS.matcher(plain(text));
+    if (!seconds.matches()) {
+      throw new TypeConversionException(
+          "'" + text + "' is not a number of seconds below 10^9, such as 30 or 0.5");
+    }
+    BigDecimal nanos = new BigDecimal(seconds.group(1)).movePointRight(9);
+    return Duration.ofNanos(nanos.setScale(0, RoundingMode.UP).longValueExact());
   }
 
   private static <T> int tag(String text, T[] names, ToIntFunction<T> toByte) {

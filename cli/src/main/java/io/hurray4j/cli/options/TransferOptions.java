@@ -7,9 +7,9 @@ import picocli.CommandLine.Option;
 /** The {@code --copy} and {@code --json} options of the commands that move tensors. */
 public final class TransferOptions {
   @Option(names = "--copy", description = "Copy through the socket; use no shared memory.")
-  boolean copy;
+  public boolean copy;
 
-  @Option(names = "--json", description = "Print one JSON object.")
+  @Option(names = "--json", description = "Print JSON.")
   public boolean json;
 
   public TransportOptions applyTo(TransportOptions options) {

@@ -1,37 +1,23 @@
 package io.hurray4j.cli.transfer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.JsonLines;
 import io.hurray4j.cli.console.Progress;
 import io.hurray4j.cli.console.Terminal;
-import io.hurray4j.cli.convert.Conversion;
-import io.hurray4j.cli.files.Chunks;
-import io.hurray4j.cli.files.InputFormat;
-import io.hurray4j.cli.files.OutputFile;
-import io.hurray4j.cli.files.TensorList;
+import io.hurray4j.cli.files.Descriptions;
 import io.hurray4j.cli.options.ConnectionOptions;
 import io.hurray4j.cli.options.TransferOptions;
-import io.hurray4j.codec.ByteSource;
-import io.hurray4j.codec.FormatException;
-import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.Text;
-import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.Buffer;
-import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.DeviceRuntime;
-import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Address;
-import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -39,28 +25,41 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "fetch",
-    description =
-        "Fetches a tensor from a server into a Hurray file, which appears whole or not at all.",
+    description = "Fetches tensors from a server into a file, which appears whole or not at all.",
     sortOptions = false,
-    footer = "%nExample: hurray4j fetch weights --from unix:/tmp/tensors --out weights.hrry")
+    footer = "%nExample: hurray4j fetch weights --from unix:tensors.sock --out weights.npy")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 public final class FetchCommand implements Callable<Integer> {
   private final Terminal terminal;
 
-  @Parameters(paramLabel = "KEY", description = "The tensor's name.")
-  String key;
+  @Parameters(arity = "0..1", paramLabel = "KEY", description = "The tensor's name.")
+  @Nullable String key;
+
+  @Option(
+      names = "--prefix",
+      paramLabel = "PREFIX",
+      description = "In place of KEY: one version of every tensor whose key starts so.")
+  @Nullable String prefix;
 
   @Option(
       names = "--from",
       required = true,
       paramLabel = "ADDR",
-      description = "unix:PATH, tcp://HOST:PORT or tls://HOST:PORT.")
+      description = ConnectionOptions.ADDRESS)
   String from;
 
-  @Option(names = "--out", required = true, paramLabel = "FILE", description = "Where to write it.")
+  @Option(
+      names = "--out",
+      required = true,
+      paramLabel = "FILE",
+      description =
+          "An ending of .hrs, .npy or .safetensors chooses that format; any other, .hrry.")
   String out;
 
-  @Option(names = "--raw", description = "Write only the bytes of buffer 0.")
+  @Option(names = "--wait", paramLabel = "SECONDS", description = "Wait so long for KEY to appear.")
+  @Nullable Duration wait;
+
+  @Option(names = "--raw", description = "Write only the bytes of buffer 0, whatever the ending.")
   boolean raw;
 
   @Mixin TransferOptions transfer;
@@ -73,85 +72,73 @@ public final class FetchCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if ((key == null) == (prefix == null)) {
+      throw CommandException.usage("give either a KEY or --prefix");
+    } else if (prefix != null && (raw || wait != null)) {
+      throw CommandException.usage((raw ? "--raw" : "--wait") + " takes a KEY, and not --prefix");
+    }
     Address server = connection.address(from);
-    InputFormat named = InputFormat.ofName(out);
-    if (!raw && named != null && named != InputFormat.FILE) {
-      throw CommandException.usage(
-          "fetch writes a Hurray file, which "
-              + out
-              + " would misname; write .hrry, and convert it");
-    }
-    TransportOptions options =
-        transfer.applyTo(
-            connection.on(DeviceRuntime.on(Allocator.host("fetch", connection.limitBytes()))));
-    try (OutputFile file = OutputFile.create(out);
+    TransportOptions options = transfer.applyTo(connection.onHost("fetch"));
+    try (ReceivedFile file = new ReceivedFile(out, terminal);
         TensorClient client = ConnectionOptions.connect(server, options);
-        ReceivedTensor received = Progress.await(client.fetch(key), "fetch", key, terminal)) {
-      if (raw) {
-        writeRaw(received.tensor(), file);
+        NamedTensors tensors =
+            key != null ? fetchOne(client, key) : fetchAll(client, requireNonNull(prefix))) {
+      if (key == null) {
+        file.write(tensors);
+      } else if (raw) {
+        file.writeRaw(key, tensors.get(key));
       } else {
-        writeFile(received.parts(), file);
+        file.write(key, tensors.parts(key));
       }
-      file.commit();
-      print(received, client.counters().socketBytes());
+      if (transfer.json) {
+        writeJson(tensors, server, client.counters().socketBytes());
+      } else {
+        writeText(tensors, server);
+      }
       return 0;
-    } catch (FormatException e) {
-      throw CommandException.brokenRule("cannot write " + out + ": ", e);
     }
   }
 
-  private void writeRaw(Tensor tensor, OutputFile file) throws IOException {
-    if (tensor.buffers().isEmpty()) {
-      throw CommandException.invalid(
-          Text.quote(key) + " is a composite, whose head has no buffer; fetch it without --raw");
+  private NamedTensors fetchOne(TensorClient client, String key) throws CommandException {
+    if (wait != null && wait.isPositive()) {
+      Progress.await(client.whenPresent(key, wait), "fetch", key, terminal);
     }
-    Chunks.forEach(
-        tensor.bytes(0),
-        DeviceBuffer.MapMode.READ,
-        chunk -> {
-          for (ByteBuffer rest = chunk.asByteBuffer(); rest.hasRemaining(); ) {
-            file.write(rest);
-          }
-        });
+    return NamedTensors.builder()
+        .add(Progress.await(client.fetch(key), "fetch", key, terminal))
+        .build();
   }
 
-  // The members of a composite have no names on the wire, and get those of unnamed tensors.
-  private void writeFile(List<Tensor> parts, OutputFile file) throws IOException {
-    List<TensorFile.Item> entries = new ArrayList<>();
-    for (Tensor part : parts) {
-      List<ByteSource> buffers =
-          IntStream.range(0, part.buffers().size())
-              .mapToObj(n -> part.bytes(n).asSource())
-              .toList();
-      entries.add(new TensorFile.Item(null, part.descriptor(), buffers));
+  private NamedTensors fetchAll(TensorClient client, String prefix) throws CommandException {
+    NamedTensors tensors =
+        Progress.await(client.fetchAll(prefix), "fetch the prefix", prefix, terminal);
+    if (tensors.size() == 0) { // An empty file would replace a good one.
+      throw CommandException.invalid("no key starts with " + Text.quote(prefix));
     }
-    new Conversion(new TensorList(entries, Map.of()), key, InputFormat.FILE).write(file);
+    return tensors;
   }
 
-  private void print(ReceivedTensor received, long socketBytes) throws IOException {
-    long bytes =
-        received.parts().stream()
-            .flatMap(part -> part.buffers().stream())
-            .mapToLong(Buffer::byteSize)
-            .sum();
-    Optional<String> reason = transfer.copyReason(received.copyReason());
-    if (transfer.json) {
-      JsonLines line =
-          new JsonLines(terminal).object().text("key", key).text("path", received.path());
-      line.unsigned("bytes", bytes).unsigned("socket_bytes", socketBytes);
-      if (reason.isPresent()) {
-        line.text("copy_reason", reason.get());
-      }
-      line.end();
-    } else {
-      terminal.println(
-          Text.escape(
-              out
-                  + ": "
-                  + bytes
-                  + " bytes by "
-                  + received.path()
-                  + reason.map(why -> ", because " + why).orElse("")));
+  private void writeJson(NamedTensors tensors, Address server, long socketBytes)
+      throws IOException {
+    JsonLines lines = new JsonLines(terminal);
+    for (String name : tensors.names()) {
+      PathSummary path = new PathSummary(server, transfer);
+      path.add(tensors, name);
+      lines.object().text("key", name).text("path", path.path());
+      lines.unsigned("bytes", ReceivedFile.byteSize(tensors.parts(name)));
+      path.writeCopyReason(lines.unsigned("socket_bytes", socketBytes));
+      lines.end();
     }
+  }
+
+  private void writeText(NamedTensors tensors, Address server) throws IOException {
+    PathSummary path = new PathSummary(server, transfer);
+    long bytes = 0;
+    for (String name : tensors.names()) {
+      path.add(tensors, name);
+      bytes += ReceivedFile.byteSize(tensors.parts(name));
+    }
+    String count = key != null ? "" : Descriptions.count(tensors.size(), "tensor") + ", ";
+    terminal.println(
+        Text.escape(out + ": " + count + bytes + " bytes by " + path.path() + path.because()));
   }
 }

@@ -1,5 +1,6 @@
 package io.hurray4j.cli.transfer;
 
+import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.JsonLines;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Input;
@@ -34,17 +35,21 @@ public final class SendCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "FILE",
-      description = "A Hurray stream or file, .npy or .safetensors; or - for standard input.")
+      description =
+          "A Hurray stream or file, .npy, .safetensors, or a checkpoint's index or folder; or - for"
+              + " standard input.")
   String file;
 
   @Option(names = "--raw", description = "Take any file as one uint8 tensor.")
   boolean raw;
 
-  @Option(
-      names = "--to",
-      paramLabel = "ADDR",
-      description = "unix:PATH, tcp://HOST:PORT or tls://HOST:PORT.")
+  @Option(names = "--to", paramLabel = "ADDR", description = ConnectionOptions.ADDRESS)
   @Nullable String to;
+
+  @Option(
+      names = "--atomic",
+      description = "Replace all the keys at once, or none. A checkpoint is always sent so.")
+  boolean atomic;
 
   @Option(
       names = "--key",
@@ -67,14 +72,17 @@ public final class SendCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Address server = to == null ? null : connection.address(to);
     if (server == null) {
-      connection.checkCertificates(null);
+      connection.checkTrust(null);
+      if (atomic) {
+        throw CommandException.usage("--atomic replaces the keys of a server, so it needs --to");
+      }
     }
     try (OpenDevices devices = new OpenDevices(Allocator.host("sender", connection.limitBytes()))) {
       SendReport report = Input.read(file, terminal, input -> send(input, server, devices));
       if (transfer.json) {
-        report.writeJson(new JsonLines(terminal), transfer);
+        report.writeJson(new JsonLines(terminal));
       } else {
-        report.writeText(terminal, transfer);
+        report.writeText(terminal);
       }
       return 0;
     } catch (NoRoomException e) {
@@ -93,8 +101,12 @@ public final class SendCommand implements Callable<Integer> {
     try (SendSession handoff =
         server == null
             ? SendSession.toNewProcess(
-                spec.root().userObject().getClass().getName(), options, terminal)
-            : SendSession.toServer(server, options, terminal)) {
+                spec.root().userObject().getClass().getName(), options, transfer, terminal)
+            : SendSession.toServer(server, options, transfer, terminal)) {
+      if (server != null && (atomic || (input.isCheckpoint() && !raw))) {
+        handoff.sendAtomically(loader, file);
+        return handoff.finish();
+      }
       while (true) {
         try (TensorLoader.Group group = loader.next(handoff)) {
           if (group == null) {

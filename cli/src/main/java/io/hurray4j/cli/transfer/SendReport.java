@@ -7,12 +7,10 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Receipt;
-import io.hurray4j.transport.TransferPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Collects and prints the result of {@code send}: the buffers, their path and the time taken. */
@@ -23,29 +21,22 @@ final class SendReport {
   private final @Nullable Long receiverPid;
   private final Address address;
   private final List<Delivered> delivered = new ArrayList<>();
-  private TransferPath path;
-  private Optional<String> firstCopyReason = Optional.empty();
+  private final PathSummary path;
   private long nanos;
   private long socketBytes;
 
-  SendReport(@Nullable Long receiverPid, Address address, boolean mayShare) {
+  SendReport(@Nullable Long receiverPid, Address address, TransferOptions options) {
     this.receiverPid = receiverPid;
     this.address = address;
-    this.path =
-        mayShare && address instanceof Address.Unix
-            ? TransferPath.SHARED_MEMORY
-            : TransferPath.SOCKET;
+    this.path = new PathSummary(address, options);
   }
 
-  /**
-   * Notes one transfer. Where paths differ, the report names the one that copied, or else CUDA's.
-   */
-  void addTransfer(Receipt receipt, long elapsedNanos) {
+  void addTime(long elapsedNanos) {
     nanos += elapsedNanos;
-    if (path != TransferPath.SOCKET && receipt.path() != TransferPath.SHARED_MEMORY) {
-      path = receipt.path();
-    }
-    firstCopyReason = firstCopyReason.or(receipt::copyReason);
+  }
+
+  void addTransfer(Receipt receipt) {
+    path.add(receipt.path(), receipt.copyReason());
   }
 
   void addBuffer(String key, BufferHandle handle, @Nullable String sha256) {
@@ -60,17 +51,14 @@ final class SendReport {
     return delivered.stream().mapToLong(buffer -> buffer.handle.byteSize()).sum();
   }
 
-  void writeJson(JsonLines out, TransferOptions options) throws IOException {
+  void writeJson(JsonLines out) throws IOException {
     out.object().number("sender_pid", ProcessHandle.current().pid());
     if (receiverPid != null) {
       out.number("receiver_pid", receiverPid);
     }
-    out.text("path", path).unsigned("bytes", bytes()).unsigned("socket_bytes", socketBytes);
+    out.text("path", path.path()).unsigned("bytes", bytes()).unsigned("socket_bytes", socketBytes);
     out.unsigned("nanoseconds", nanos);
-    Optional<String> copyReason = options.copyReason(firstCopyReason);
-    if (copyReason.isPresent()) {
-      out.text("copy_reason", copyReason.get());
-    }
+    path.writeCopyReason(out);
     out.array("buffers");
     for (Delivered buffer : delivered) {
       out.object().text("key", buffer.key).text("handle", buffer.handle.toHex());
@@ -82,7 +70,7 @@ final class SendReport {
     out.end().end();
   }
 
-  void writeText(Terminal out, TransferOptions options) throws IOException {
+  void writeText(Terminal out) throws IOException {
     int width = "handle".length();
     for (Delivered buffer : delivered) {
       out.printRow(width, "key", Text.escape(buffer.key));
@@ -99,13 +87,7 @@ final class SendReport {
             + ProcessHandle.current().pid()
             + " to "
             + (receiverPid == null ? address : receiverPid);
-    out.printRow(
-        width,
-        "path",
-        Text.escape(
-            path
-                + ends
-                + options.copyReason(firstCopyReason).map(why -> ", because " + why).orElse("")));
+    out.printRow(width, "path", Text.escape(path.path() + ends + path.because()));
     out.printRow(width, "bytes", bytes() + " handed over, " + socketBytes + " on the socket");
     out.printRow(
         width,

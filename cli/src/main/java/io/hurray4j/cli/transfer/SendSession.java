@@ -1,10 +1,13 @@
 package io.hurray4j.cli.transfer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Progress;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Sha256;
 import io.hurray4j.cli.options.ConnectionOptions;
+import io.hurray4j.cli.options.TransferOptions;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.AccessPolicy;
@@ -13,6 +16,7 @@ import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.Transfer;
@@ -42,7 +46,6 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
   private final TensorClient client;
   private final Terminal terminal;
   private final DeviceRuntime runtime;
-  private final SharedMemoryChoice segments;
   private final SendReport report;
   private final List<Sent> batch = new ArrayList<>();
   private long lastAnswered = System.nanoTime();
@@ -52,6 +55,7 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
       @Nullable ReceiverProcess receiver,
       Address address,
       TransportOptions options,
+      TransferOptions transfer,
       Terminal terminal)
       throws CommandException {
     this.receiver = receiver;
@@ -60,25 +64,27 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
     this.client =
         ConnectionOptions.connect(
             address, options.withInterleaving(false).withMaxSendQueueBytes(Long.MAX_VALUE));
+    this.runtime = runtimeOf(client, options);
+    this.report = new SendReport(receiver == null ? null : receiver.pid(), address, transfer);
+  }
+
+  /** Returns a runtime whose memory {@code client} can lend, on each device of its options. */
+  static DeviceRuntime runtimeOf(TensorClient client, TransportOptions options) {
     DeviceRuntime own = DeviceRuntime.on(client.allocator());
     for (DeviceTag device : options.runtime().deviceTags()) {
       own = device.equals(DeviceTag.CPU) ? own : own.with(client.deviceContext(device));
     }
-    this.runtime = own;
-    this.segments =
-        new SharedMemoryChoice(
-            receiver == null && address instanceof Address.Unix && options.sharedMemory(),
-            own.hostAllocator().limitBytes());
-    this.report =
-        new SendReport(receiver == null ? null : receiver.pid(), address, options.sharedMemory());
+    return own;
   }
 
-  static SendSession toServer(Address address, TransportOptions options, Terminal terminal)
+  static SendSession toServer(
+      Address address, TransportOptions options, TransferOptions transfer, Terminal terminal)
       throws CommandException {
-    return new SendSession(null, address, options, terminal);
+    return new SendSession(null, address, options, transfer, terminal);
   }
 
-  static SendSession toNewProcess(String mainClass, TransportOptions options, Terminal terminal)
+  static SendSession toNewProcess(
+      String mainClass, TransportOptions options, TransferOptions transfer, Terminal terminal)
       throws IOException {
     ReceiverProcess receiver;
     try {
@@ -91,6 +97,7 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
           receiver,
           receiver.awaitAddress(),
           options.withPrivateTags(true).withHandshakeTimeout(Duration.ofMinutes(1)),
+          transfer,
           terminal);
     } catch (IOException | RuntimeException e) {
       receiver.close();
@@ -110,7 +117,7 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
     }
     // Memory that a device exports comes in blocks of 2 MiB.
     batchBytes += byteSize + (runtime.deviceTags().size() > 1 ? Allocator.MAX_ALIGNMENT : 0);
-    return segments.choose(runtime, byteSize);
+    return runtime;
   }
 
   /** Starts to hand a group over. The caller may close it at once. */
@@ -132,6 +139,23 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
             receipt.handle((result, failure) -> System.nanoTime())));
   }
 
+  /** Loads all of an input, and has the server replace those keys at once or not at all. */
+  void sendAtomically(TensorLoader loader, String file) throws IOException {
+    try (NamedTensors.Builder loaded = NamedTensors.builder()) {
+      List<List<String>> groups = loader.loadAll(runtime, loaded);
+      long start = System.nanoTime();
+      Transfer<Void> update;
+      try (NamedTensors tensors = loaded.build()) {
+        update = client.putAll(tensors);
+      }
+      Progress.await(update, "hand over", file, terminal);
+      report.addTime(System.nanoTime() - start);
+      for (List<String> keys : groups) {
+        record(keys, requireNonNull(update.receipts().get(keys.getFirst())), List.of());
+      }
+    }
+  }
+
   /** Waits for every tensor that was sent, and returns what happened. */
   SendReport finish() throws IOException {
     settle();
@@ -144,22 +168,27 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
       Receipt receipt = Progress.await(sent.receipt, "hand over", sent.keys.getFirst(), terminal);
       // Puts overlap, so each counts only from the answer before it.
       long answered = sent.answered.join();
-      report.addTransfer(receipt, answered - Math.max(sent.start, lastAnswered));
+      report.addTime(answered - Math.max(sent.start, lastAnswered));
       lastAnswered = answered;
-      Iterator<String> digests = sent.sha256.iterator();
-      for (int part = 0; part < sent.keys.size(); part++) {
-        for (BufferHandle handle : receipt.descriptors().get(part).buffers()) {
-          String key = sent.keys.get(part);
-          report.addBuffer(
-              key, handle, receiver == null ? null : receiver.confirm(key, handle, digests.next()));
-        }
-      }
+      record(sent.keys, receipt, sent.sha256);
     }
     batch.clear();
     batchBytes = 0;
     // Our own receiver has closed them all. Once the releases are here, their memory can be reused.
     while (receiver != null && client.counters().liveLeases() > 0) {
       LockSupport.parkNanos(100_000);
+    }
+  }
+
+  private void record(List<String> keys, Receipt receipt, List<String> sha256) throws IOException {
+    report.addTransfer(receipt);
+    Iterator<String> digests = sha256.iterator();
+    for (int part = 0; part < keys.size(); part++) {
+      for (BufferHandle handle : receipt.descriptors().get(part).buffers()) {
+        String key = keys.get(part);
+        report.addBuffer(
+            key, handle, receiver == null ? null : receiver.confirm(key, handle, digests.next()));
+      }
     }
   }
 

@@ -16,6 +16,7 @@ import io.hurray4j.cli.options.OpenDevices;
 import io.hurray4j.cli.options.PlacementOptions;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ElementType;
+import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Unsigned;
@@ -25,10 +26,12 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.NamedTensors;
 import java.io.IOException;
 import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the tensors of one input into storage, a composite with its members at a time. */
@@ -63,6 +66,7 @@ final class TensorLoader {
   private final String baseKey;
   private final PlacementOptions placement;
   private final @Nullable TensorInput tensors;
+  private Map<String, MetadataValue> metadata = Map.of();
 
   // Read only when it is needed, so that a tensor from a pipe does not wait for the one after it.
   private TensorInput.@Nullable Item ahead;
@@ -94,6 +98,9 @@ final class TensorLoader {
     }
     TensorLoader loader =
         new TensorLoader(input, baseKey, placement, TensorInput.open(input, kind));
+    if (!kind.isStream()) {
+      loader.metadata = input.tensorFile(kind).keyValues();
+    }
     TensorInput.Item first = loader.peek();
     if (first != null) {
       placement.apply(first.descriptor(), baseKey, devices::openFor);
@@ -143,6 +150,22 @@ final class TensorLoader {
       group.close();
       throw e;
     }
+  }
+
+  /** Adds all the remaining groups to {@code into}, and returns the keys of each one's parts. */
+  List<List<String>> loadAll(DeviceRuntime runtime, NamedTensors.Builder into) throws IOException {
+    List<List<String>> keys = new ArrayList<>();
+    ItemLimit held = new ItemLimit();
+    for (Group group = next(_ -> runtime); group != null; group = next(_ -> runtime)) {
+      into.add(group.key(), group.parts);
+      keys.add(group.keys);
+      held.add(group.key(), LOADED_TENSOR_BYTES * group.parts.size());
+    }
+    return keys;
+  }
+
+  Map<String, MetadataValue> metadata() {
+    return metadata;
   }
 
   private static void count(ItemLimit limit, TensorInput.Item item) throws CommandException {
