@@ -161,7 +161,7 @@ public final class UnixSockets {
       MemorySegment data = arena.allocate(packet.length);
       MemorySegment control = arena.allocate(CMSG_BYTES, Long.BYTES);
       MemorySegment header = header(arena, data, control);
-      long length = RECVMSG.invokeUnlessBlocked(socket, header.address(), MSG_CMSG_CLOEXEC);
+      long length = receiveMessage(socket, header);
       if (length < 0) {
         return null;
       }
@@ -186,6 +186,18 @@ public final class UnixSockets {
       }
       MemorySegment.copy(data, JAVA_BYTE, 0, packet, 0, packet.length);
       return found;
+    }
+  }
+
+  // If the peer closed with packets unread, Linux reports that once, ahead of those that it sent.
+  private static long receiveMessage(int socket, MemorySegment header) throws IOException {
+    try {
+      return RECVMSG.invokeUnlessBlocked(socket, header.address(), MSG_CMSG_CLOEXEC);
+    } catch (SystemCallException e) {
+      if (!e.isReset()) {
+        throw e;
+      }
+      return RECVMSG.invokeUnlessBlocked(socket, header.address(), MSG_CMSG_CLOEXEC);
     }
   }
 

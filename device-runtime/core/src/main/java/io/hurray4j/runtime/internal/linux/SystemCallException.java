@@ -9,6 +9,7 @@ public final class SystemCallException extends IOException {
   private static final int ENOMEM = 12;
   private static final int ENFILE = 23;
   private static final int EMFILE = 24;
+  private static final int ECONNRESET = 104;
   private static final int ETOOMANYREFS = 109;
   private static final int ECONNREFUSED = 111;
 
@@ -34,6 +35,11 @@ public final class SystemCallException extends IOException {
   /** Returns whether a connection was refused because nothing listens. */
   public boolean isRefused() {
     return errno == ECONNREFUSED;
+  }
+
+  /** Returns whether the peer closed a socket on which it had not read everything. */
+  public boolean isReset() {
+    return errno == ECONNRESET;
   }
 
   /** Returns whether memory or file descriptors ran out, which may pass. */
