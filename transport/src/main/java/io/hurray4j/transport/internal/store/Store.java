@@ -156,6 +156,22 @@ public final class Store {
     synchronized (this) {
       earlier = keys.remove(key);
     }
+    return dropIfFound(earlier);
+  }
+
+  /**
+   * Removes a key for a client, who must not be told that it was absent if the store has closed.
+   */
+  boolean removeForClient(String key) {
+    StoredTensor earlier;
+    synchronized (this) {
+      requireOpen();
+      earlier = keys.remove(key);
+    }
+    return dropIfFound(earlier);
+  }
+
+  private boolean dropIfFound(@Nullable StoredTensor earlier) {
     drop(earlier == null ? List.of() : List.of(earlier));
     return earlier != null;
   }

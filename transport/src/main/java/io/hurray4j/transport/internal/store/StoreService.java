@@ -45,7 +45,7 @@ public final class StoreService {
 
   /** Takes over a request, and answers it. */
   public void answer(DefaultTensorRequest request) {
-    try (request) {
+    try {
       var _ =
           store.read(
               keys -> {
@@ -55,6 +55,10 @@ public final class StoreService {
                 }
                 return stored != null;
               });
+    } catch (IllegalStateException closed) {
+      request.refuse(String.valueOf(closed.getMessage()));
+    } finally {
+      request.close();
     }
   }
 
@@ -74,7 +78,7 @@ public final class StoreService {
         operation.respond(Envelope.newBuilder().setListing(page));
       }
       case DELETE -> {
-        if (store.remove(header.getName())) {
+        if (store.removeForClient(header.getName())) {
           done.run();
         } else {
           operation.decline(DefaultTensorRequest.unknown(header.getName()));
