@@ -66,6 +66,7 @@ READER = {
         r"conversation/request/(cut|unknown-key|without-a-put|absent-device|device-.*)",
         r"conversation/composite/.*",
         r"client/(hello/refused|message/.*|(fetch|put)/refused-.*|fetch/cut-.*|composite/.*)",
+        r"(call|store|caller)/.*",
     ],
     LEVEL_1: [
         r"handle/(alignment/.*|empty/.*|device/(?!ff).*)",

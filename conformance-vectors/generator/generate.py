@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import callers
 import clients
 import composites
 import contents
@@ -12,6 +13,7 @@ import duties
 import files
 import handles
 import layouts
+import operations
 import quantization
 import sections
 from suite import Section
@@ -30,6 +32,9 @@ SECTIONS = {
     "file": files.files,
     "conversation": conversations.conversations,
     "client": clients.clients,
+    "call": operations.calls,
+    "store": operations.store,
+    "caller": callers.callers,
 }
 
 

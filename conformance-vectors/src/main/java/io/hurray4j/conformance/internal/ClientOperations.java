@@ -13,6 +13,8 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.KeyPage;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TransferException;
@@ -20,11 +22,13 @@ import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
 import java.nio.channels.Channels;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
 
 /** Answers a request of kind {@code client} with a {@link TensorClient}. */
 public final class ClientOperations {
@@ -63,11 +67,55 @@ public final class ClientOperations {
           write(received.parts(), answer);
         }
       }
+      case "call" -> write(client.call(request.text("method"), namedInputs()).join());
+      case "put_all" -> client.putAll(namedInputs()).join();
+      case "fetch_all" -> write(client.fetchAll(request.text("prefix")).join());
+      case "list" -> list(client, request.text("prefix"));
+      case "wait" -> client.whenPresent(request.text("key"), Duration.ofMinutes(1)).join();
+      case "delete" -> {
+        if (!client.delete(request.text("key")).join()) {
+          answer.put("valid", false).put("code", Rule.UNKNOWN_TENSOR.name());
+        }
+      }
       default -> {
         return JsonLines.object().put("unsupported", true);
       }
     }
     return answer;
+  }
+
+  private void list(TensorClient client, String prefix) {
+    ArrayNode keys = answer.putArray("keys");
+    KeyPage page = client.list(prefix).join();
+    page.entries().forEach(entry -> keys.add(entry.key()));
+    while (page.hasMore()) {
+      page = client.list(prefix, page.entries().getLast().key()).join();
+      page.entries().forEach(entry -> keys.add(entry.key()));
+    }
+  }
+
+  private NamedTensors namedInputs() throws IOException {
+    NamedTensors.Builder named = NamedTensors.builder();
+    for (Fields input : request.each("inputs", Fields::object)) {
+      named.add(input.text("name"), read(input.bytes("hex")));
+    }
+    if (request.has("metadata")) {
+      for (List<String> pair : request.each("metadata", (all, i) -> all.each(i, Fields::text))) {
+        named.metadata(pair.getFirst(), pair.getLast());
+      }
+    }
+    return named.build();
+  }
+
+  private void write(NamedTensors outputs) {
+    try (outputs) {
+      ArrayNode named = answer.putArray("outputs");
+      outputs
+          .names()
+          .forEach(name -> write(outputs.parts(name), named.addObject().put("name", name)));
+      ArrayNode metadata = answer.putArray("metadata");
+      outputs.metadata().forEach((key, value) -> metadata.addArray().add(key).add(value));
+    }
   }
 
   private List<Tensor> read(byte[] stream) throws IOException {
@@ -102,6 +150,9 @@ public final class ClientOperations {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof FormatException refused) {
         return Optional.of(refused.rule().name());
+      }
+      if (cause instanceof TimeoutException) {
+        return Optional.of(Rule.DEADLINE_EXCEEDED.name());
       }
       if (cause instanceof TransferException refused) {
         // An error that names no rule of ours starts with the specification's name for its number.

@@ -98,6 +98,8 @@ final class Dispatcher {
         Stream stream = streams.findForTensor(id);
         if (stream != null) {
           stream.onEnvelope(envelope);
+        } else {
+          streams.onNameOfClosed(id);
         }
       }
       case CALL, LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL -> {

@@ -167,8 +167,8 @@ public final class InboundOperation extends AnsweredStream {
   }
 
   @Override
-  boolean hasMorePartsInFlight() {
-    return inputs == null ? header.getCount() != 0 : !inputs.isWhole();
+  Streams.InFlight inFlight() {
+    return Streams.InFlight.NAMED_TENSORS;
   }
 
   @Override

@@ -117,8 +117,8 @@ public final class PutVerb {
     }
 
     @Override
-    boolean hasMorePartsInFlight() {
-      return hasMoreParts;
+    Streams.InFlight inFlight() {
+      return hasMoreParts ? Streams.InFlight.MEMBER_PUTS : Streams.InFlight.ONE_TENSOR;
     }
 
     @Override

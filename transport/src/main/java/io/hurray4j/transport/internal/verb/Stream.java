@@ -64,9 +64,9 @@ public abstract class Stream extends SendTask implements DeliveryQueue.Recipient
   /** Called when this end begins to close. A stream that could wait for long gives up. */
   void onClosing() {}
 
-  /** Returns whether, after an error, a put on this id would be a member and not a new tensor. */
-  boolean hasMorePartsInFlight() {
-    return false;
+  /** Returns what the peer may still send on this id after an error. */
+  Streams.InFlight inFlight() {
+    return Streams.InFlight.ONE_TENSOR;
   }
 
   @Override

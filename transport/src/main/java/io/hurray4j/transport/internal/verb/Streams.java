@@ -8,6 +8,7 @@ import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,17 +16,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The table of a connection's streams. It alone opens and closes them, and sends their errors. */
 public final class Streams {
+  /** What may still come on a stream that an error has closed, the least first. */
+  enum InFlight {
+    /** The rest of one tensor, whose end frees the id. */
+    ONE_TENSOR,
+    /** Any number of an operation's tensors. A put is none of them, and begins a new transfer. */
+    NAMED_TENSORS,
+    /** The members of a composite, which are puts and must not be taken for new tensors. */
+    MEMBER_PUTS
+  }
+
   private final Connection connection;
   private final Map<Integer, Stream> open = new HashMap<>();
   // A client's streams that have no id yet, in the order they were made.
   private final Set<Stream> unopened = new LinkedHashSet<>();
   // Streams that ended in an error, oldest first: what was in flight on them is dropped silently.
-  // True for one that held a composite, since its next put would be a member and not a new tensor.
-  private final SequencedMap<Integer, Boolean> closed = new LinkedHashMap<>();
+  private final SequencedMap<Integer, InFlight> closed = new LinkedHashMap<>();
   private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
   private int lastId = Message.CONTROL_STREAM;
   private int awaitingPeer;
@@ -85,12 +96,17 @@ public final class Streams {
 
   /** Returns whether a put on this id is a member of a composite that was refused. */
   boolean dropsPuts(int id) {
-    return closed.getOrDefault(id, false);
+    return closed.get(id) == InFlight.MEMBER_PUTS;
   }
 
   /** Frees the id of a refused put, whose last message has now come. */
   public void onEndOfClosed(int id) {
-    closed.remove(id, false);
+    closed.remove(id, InFlight.ONE_TENSOR);
+  }
+
+  /** Notes that a closed id held an operation, which a refused envelope could not show. */
+  public void onNameOfClosed(int id) {
+    closed.replace(id, InFlight.ONE_TENSOR, InFlight.NAMED_TENSORS);
   }
 
   /** Opens a stream that the peer has begun. */
@@ -107,7 +123,7 @@ public final class Streams {
       }
       quota.open(stream);
     } catch (Refusal refusal) {
-      closed.put(id, stream.hasMorePartsInFlight());
+      closed.put(id, stream.inFlight());
       throw refusal;
     }
     register(stream, id);
@@ -223,7 +239,8 @@ public final class Streams {
 
   private @Nullable Stream close(int id) {
     Stream stream = open.get(id);
-    closed.merge(id, stream != null && stream.hasMorePartsInFlight(), Boolean::logicalOr);
+    InFlight rest = stream == null ? InFlight.ONE_TENSOR : stream.inFlight();
+    closed.merge(id, rest, BinaryOperator.maxBy(Comparator.naturalOrder()));
     if (closed.size() > connection.limits().maxOpenStreams()) {
       closed.pollFirstEntry();
     }
