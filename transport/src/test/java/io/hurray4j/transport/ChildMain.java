@@ -32,6 +32,7 @@ import java.util.TreeSet;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.zip.CRC32C;
 
@@ -43,6 +44,7 @@ final class ChildMain {
   private final BlockingQueue<ReceivedTensor> inbox = new LinkedBlockingQueue<>();
   private DeviceRuntime runtime = DeviceRuntime.on(Allocator.host("child", LIMIT));
   private DeviceContext gpu;
+  private final Semaphore hanging = new Semaphore(0);
   private TensorClient client;
   private ReceivedTensor taken;
 
@@ -79,6 +81,12 @@ final class ChildMain {
           TensorServer.listen(Address.parse(first), options, this::hold, this::answer).address();
       case "store" ->
           TensorServer.listen(Address.parse(first), options, TensorStore.create(LIMIT)).address();
+      case "methods" -> TensorServer.listen(Address.parse(first), options, methods()).address();
+      case "await-hanging" -> {
+        hanging.acquire();
+        yield "hanging";
+      }
+      case "count-hanging" -> hanging.availablePermits();
       case "connect" -> {
         client = TensorClient.connect(Address.parse(first), options);
         yield "connected";
@@ -110,6 +118,37 @@ final class ChildMain {
       case "gpu-live" -> gpu.liveCount();
       default -> throw new IllegalArgumentException(words.getFirst());
     };
+  }
+
+  private TensorService methods() {
+    return TensorService.builder()
+        .method("sum", ChildMain::sum)
+        .method(
+            "hang",
+            call -> {
+              hanging.release();
+              call.whenCancelled().join();
+              return call.inputs();
+            })
+        .build();
+  }
+
+  /** Returns the sum of each input, and how many of them were copied on the way. */
+  private static NamedTensors sum(Call call) {
+    NamedTensors inputs = call.inputs();
+    float[] sums = new float[inputs.size()];
+    long[] copies = {0};
+    int index = 0;
+    for (String name : inputs.names()) {
+      for (float value : inputs.get(name).toFloatArray()) {
+        sums[index] += value;
+      }
+      copies[0] += inputs.copyReason(name).isPresent() ? 1 : 0;
+      index++;
+    }
+    return NamedTensors.of(
+        "sums", Tensor.copyOf(call.allocator(), sums, Shape.of(sums.length)),
+        "copies", Tensor.copyOf(call.allocator(), copies, Shape.of(1)));
   }
 
   private void hold(ReceivedTensor received) {

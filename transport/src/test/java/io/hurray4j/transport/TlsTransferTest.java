@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.netty.Channels;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -94,6 +96,33 @@ class TlsTransferTest extends TransferContract {
     assertThat(failureOf(server, TlsOptions.defaults().withTrustedServers(certificate("other"))))
         .hasCauseInstanceOf(SSLHandshakeException.class)
         .hasMessageContaining("matching IP address 127.0.0.1");
+  }
+
+  @Test
+  void aMethodKnowsItsCallersCertificate() throws IOException {
+    TlsOptions tls = as("server").withTrustedClients(certificate("other"));
+    TensorService service =
+        TensorService.builder()
+            .method(
+                "who",
+                call -> {
+                  X509Certificate shown = call.peer().certificate().orElseThrow();
+                  return NamedTensors.builder()
+                      .add("x", call.inputs().get("x"))
+                      .metadata("subject", shown.getSubjectX500Principal().getName())
+                      .build();
+                })
+            .build();
+    TensorClient client =
+        fixture.connect(
+            fixture.closeLater(
+                TensorServer.listen(
+                    ADDRESS_WITH_TLS, fixture.serverOptions.withTls(tls), service)));
+    Tensor input = fixture.tensor(client.allocator(), Fixture.random(9));
+    try (NamedTensors outputs = client.call("who", NamedTensors.of("x", input)).join()) {
+      assertThat(outputs.metadata()).containsEntry("subject", "CN=other");
+      assertThat(Fixture.contents(outputs.get("x").bytes(0))).isEqualTo(Fixture.random(9));
+    }
   }
 
   @Test
