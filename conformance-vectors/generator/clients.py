@@ -97,10 +97,10 @@ def hellos(s: Section) -> None:
     greeted("version-1", hello())
     steps = [welcome()[0], failure(1, "no"), {"close": True}]
     drive(s, "hello/refused", "fetch", {"key": KEY}, steps, "PROTOCOL_VERSION_MISMATCH")
+    greeted("cut", hello()[:17], MALFORMED)
     with s.ruling(STRICT):
         for version in (0, U32):
             greeted(f"version-{version}", hello(version=version), "PROTOCOL_VERSION_MISMATCH")
-        greeted("cut", hello()[:17], MALFORMED)
         s.clause = "interchange.md#capability-flags"
         for name, flags in (("bit-4", 1 << 4), ("gpudirect-alone", 1 << 3)):
             greeted(f"capability-{name}", hello(flags=flags), "CAPABILITY_FLAGS_INVALID")
@@ -112,10 +112,11 @@ def framing(s: Section) -> None:
     s.clause = "interchange.md#message-types"
     drive(s, "message/ping", "ping", {}, [*welcome(), {"expect": "PING"}, reply(PONG)])
     ping = [{"send": message(PING, b"", 1000).hex()}, {"expect": "PONG"}]
-    fetch(s, "message/pinged", [*welcome(), ASKED, *ping, *served(TENSOR)], TENSOR)
     whole = served(TENSOR, 4)
-    steps = [*welcome(), ASKED, *whole[:2], *ping, *whole[2:]]
-    fetch(s, "message/pinged-within-a-tensor", steps, TENSOR)
+    with s.ruling("Messages of different streams may alternate"):
+        fetch(s, "message/pinged", [*welcome(), ASKED, *ping, *served(TENSOR)], TENSOR)
+        steps = [*welcome(), ASKED, *whole[:2], *ping, *whole[2:]]
+        fetch(s, "message/pinged-within-a-tensor", steps, TENSOR)
     for tag in (0x00, 0x0E, 0xFF):
         refuse(s, f"message/type-{tag:02x}", [reply(tag), COMPLAINT], "UNKNOWN_MESSAGE_TYPE")
     s.clause = "interchange.md#message-framing"
@@ -173,9 +174,9 @@ def bad_fetches(s: Section) -> None:
             name = "fetch/shard-%d-of-%d" % part
             refuse(s, name, served(TENSOR, part=part), "SHARD_MISMATCH")
         refuse(s, "fetch/ack-for-a-request", [reply(ACK), *whole], UNEXPECTED)
-        private = laid(TENSOR, 0xF0, extension_layout_id=7, extension_data=b"")
-        codes = ("PRIVATE_NOT_AGREED", "LAYOUT_UNAVAILABLE")
-        refuse(s, "fetch/private-layout", served(private), *codes)
+    s.clause = "metadata.md#extension-layouts-0xf00xfe"
+    private = laid(TENSOR, 0xF0, extension_layout_id=7, extension_data=b"")
+    refuse(s, "fetch/private-layout", served(private), "PRIVATE_NOT_AGREED", "LAYOUT_UNAVAILABLE")
 
 
 def frames(s: Section) -> None:

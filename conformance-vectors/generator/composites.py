@@ -9,6 +9,7 @@ from wire import U32, U64, Fields, descriptor, stream
 
 VECTOR = tensor("uint8", [3])
 TORN = "COMPOSITE_TORN"
+TOLERATED = "A partition that a release of hurray4j wrote is read with a warning, and never written"
 RELEASED = "A strict reader refuses it. hurray4j reads it, because a release of hurray4j wrote it"
 
 
@@ -135,11 +136,11 @@ def partitions(s: Section) -> None:
     split("columns", box([4, 1], [0, 1]), box([4, 1], [0, 0]))
     split("uneven", box([3, 1], [0, 0]), box([1, 2], [3, 0]), box([3, 1], [0, 1]))
     s.accept("partition/empty-without-members", stream(head(PARTITION, 0, [4, 0])))
-    with s.given(may_refuse=RELEASED):
+    with s.ruling(TOLERATED), s.given(may_refuse=RELEASED):
         alone = stream(head(PARTITION, 0))
         s.tolerate("partition/no-members", alone, "PARTITION_WITHOUT_MEMBERS", gap)
     split("empty-member-on-a-boundary", top, box([0, 2], [2, 0]), bottom)
-    with s.given(may_refuse=RELEASED):
+    with s.ruling(TOLERATED), s.given(may_refuse=RELEASED):
         within = stream(head(PARTITION, 3), top, box([0, 2], [1, 0]), bottom)
         s.tolerate("partition/empty-member", within, "EMPTY_MEMBER_OVERLAPS", overlap)
     split("rows", top, bottom)
@@ -161,7 +162,10 @@ def partitions(s: Section) -> None:
     s.clause = "layouts/composite.md#element-type-across-members"
     small = per_tensor(shard(tensor("int8", [4, 2]), [4, 2], [0, 0]))
     split("quantized-member", small)
-    with s.ruling("A quantized member's decoded type is not compared with the head's"):
+    decoded = "A quantized member's decoded type is not compared with the head's"
+    with s.ruling(decoded), s.given(
+        may_refuse="The scheme decodes to float32, and the head differs"
+    ):
         s.accept(
             "partition/quantized-in-float16", stream(but(head(PARTITION, 1), type_tag=1), small)
         )
@@ -187,6 +191,5 @@ def overlays(s: Section) -> None:
         ("other-type", base, but(patch, type_tag=0x14), "MEMBER_TYPE_MISMATCH"),
     ):
         s.refuse(f"overlay/{name}", stream(head(OVERLAY, 2), first, second), code)
-    with s.ruling("A head cannot be a member of an overlay"):
-        nested = stream(head(OVERLAY, 2), base, shard(head(GROUP, 0), [4, 2], [0, 0]))
-        s.refuse("overlay/head-as-member", nested, "MEMBER_SECTION_MISMATCH")
+    nested = stream(head(OVERLAY, 2), base, shard(head(GROUP, 0), [4, 2], [0, 0]))
+    s.refuse("overlay/head-as-member", nested, "MEMBER_SECTION_MISMATCH")

@@ -70,9 +70,9 @@ def hellos(s: Section) -> None:
     play(s, "hello/version-1", greet())
     steps = [send(CLIENT_HELLO, hello(version=0), CONTROL), error(numbers=[1]), {"expect": "CLOSE"}]
     play(s, "hello/version-0", steps, "PROTOCOL_VERSION_MISMATCH")
+    for end in (0, 15, 17, 28):
+        refused(f"cut-at-{end}", hello()[:end], MALFORMED)
     with s.ruling(STRICT):
-        for end in (0, 15, 17, 28):
-            refused(f"cut-at-{end}", hello()[:end], MALFORMED)
         play(s, "hello/ping-first", [send(PING, b"", CONTROL), REFUSED], UNEXPECTED)
         play(s, "hello/put-first", [*put("early", TENSOR), REFUSED], UNEXPECTED)
         play(s, "hello/of-a-server", [send(SERVER_HELLO, hello(), CONTROL), REFUSED], UNEXPECTED)
@@ -166,7 +166,10 @@ def bad_puts(s: Section) -> None:
         ("buffer-too-small", dict(shape=[9]), "BUFFER_TOO_SMALL"),
     ]
     for name, raw, code in faults:
-        greeted(s, f"put/{name}", [*put("bad", TENSOR, **raw), DECLINED], code)
+        binds_writers = name in ("event-on-cpu", "buffer-too-small")
+        with s.ruling(STRICT, binds_writers):
+            answer = REFUSED if binds_writers else DECLINED
+            greeted(s, f"put/{name}", [*put("bad", TENSOR, **raw), answer], code)
     huge = [send(PUT, offer("huge", tensor("uint8", [2**62]))), send(END), DECLINED]
     greeted(s, "put/4-exbibytes", huge, "NO_ROOM", "LIMIT_EXCEEDED", LENGTH)
     with s.ruling("No device exports streams"):
@@ -217,17 +220,17 @@ def frames(s: Section) -> None:
     s.clause = "interchange.md#tensor_data-payload"
     order = "DATA_OUT_OF_ORDER"
     greeted(s, "data/two-frames", [*sent((0, 4), (4, 4)), ack()])
-    greeted(s, "data/none", [*sent(), DECLINED], LENGTH)
-    greeted(s, "data/a-byte-short", [*sent((0, 4), (4, 3)), DECLINED], LENGTH)
-    greeted(s, "data/gap", [*sent((0, 3), (4, 4)), DECLINED], order, LENGTH)
-    greeted(s, "data/total-too-small", [*sent((0, 7), extra=-1), DECLINED], LENGTH)
-    greeted(s, "data/offset-wraps", [*sent((0, 4), (U64 - 3, 4)), DECLINED], order, LENGTH)
+    greeted(s, "data/offset-cut", [sent()[0], send(DATA, bytes(7)), REFUSED], MALFORMED)
     with s.ruling(STRICT):
+        greeted(s, "data/none", [*sent(), REFUSED], LENGTH)
+        greeted(s, "data/a-byte-short", [*sent((0, 4), (4, 3)), REFUSED], LENGTH)
+        greeted(s, "data/gap", [*sent((0, 3), (4, 4)), REFUSED], order, LENGTH)
+        greeted(s, "data/total-too-small", [*sent((0, 7), extra=-1), REFUSED], LENGTH)
+        greeted(s, "data/offset-wraps", [*sent((0, 4), (U64 - 3, 4)), REFUSED], order, LENGTH)
         greeted(s, "data/a-byte-long", [*sent((0, 4), (4, 5)), REFUSED], LENGTH)
         greeted(s, "data/total-too-large", [*sent((0, 9), extra=1), REFUSED], LENGTH)
         greeted(s, "data/overlap", [*sent((0, 4), (3, 4)), REFUSED], order)
         greeted(s, "data/descending", [*sent((4, 4), (0, 4)), REFUSED], order)
-        greeted(s, "data/offset-cut", [sent()[0], send(DATA, bytes(7)), REFUSED], MALFORMED)
         greeted(s, "data/without-a-put", [data(0, b"\1"), REFUSED], UNEXPECTED)
         s.clause = "interchange.md#tensor_data_end-payload"
         greeted(s, "data/end-without-a-put", [send(END), REFUSED], UNEXPECTED)
@@ -261,7 +264,8 @@ def requests(s: Section) -> None:
     play(s, "request/frames-within-our-limit", steps, limit=256)
 
     s.clause = "interchange.md#tensor_request-payload"
-    served("page-aligned", matrix, alignment=4096)
+    with s.ruling("A reply's handles declare at least the alignment that was asked for"):
+        served("page-aligned", matrix, alignment=4096)
     served("matrix", matrix)
     with s.ruling(STRICT):
         for name, wish, code in (

@@ -83,6 +83,8 @@ def shapes(s: Section) -> None:
 
     s.clause = "data-model.md#empty-tensors"
     s.accept("empty/others-overflow", tensor("float64", [2**63, 2**63, 0]))
+    s.accept("empty/vector", tensor("float32", [0]))
+    s.accept("empty/middle-dimension", tensor("float32", [3, 0, 5]))
     s.accept("empty/last-dimension", tensor("float32", [3, 0]))
     s.accept("empty/first-dimension", tensor("float32", [0, 4]))
     with s.ruling("A dense buffer may be larger than needed"):
@@ -136,9 +138,8 @@ def buffers(s: Section) -> None:
     s.refuse(
         "buffers/alignment-32", but(MATRIX, buffers=[buffer(48, 32)]), "ALIGNMENT_BELOW_MINIMUM"
     )
-    with s.ruling("A dense buffer may be larger than needed"):
-        s.accept("buffers/one-byte-over", sizes(MATRIX, 49), "BUFFER_OVERSIZED")
-        s.accept("buffers/worked-example", sizes(MATRIX, 192), "BUFFER_OVERSIZED")
+    s.accept("buffers/one-byte-over", sizes(MATRIX, 49), "BUFFER_OVERSIZED")
+    s.accept("buffers/worked-example", sizes(MATRIX, 192), "BUFFER_OVERSIZED")
     s.clause = "buffer-protocol.md#per-transport-constraints"
     s.accept("buffers/event-in-process", on_gpu := but(MATRIX, buffers=[buffer(48, 4096, 1, 1, 2)]))
     with s.given(transport="network"):

@@ -60,12 +60,13 @@ READER = {
         r"file/kv/(element-tag-08|array-count-.*|bool-2|tag-(08|ef)|key-twice|count-.*|at-.*)",
         r"file/kv/a-byte-short",
         r"file/(composite/(gap|torn)|write/torn)",
-        r"conversation/hello/version-0",
+        r"conversation/(hello/(version-0|cut-at-.*)|data/offset-cut)",
         r"conversation/message/(type-.*|attach-to-nothing|over-the-limit)",
         r"conversation/put/(4-exbibytes|absent-device|no-payload|total-cut|.*-passes-the-end)",
         r"conversation/request/(cut|unknown-key|without-a-put|absent-device|device-.*)",
         r"conversation/composite/.*",
-        r"client/(hello/refused|message/.*|(fetch|put)/refused-.*|fetch/cut-.*|composite/.*)",
+        r"client/(hello/(refused|cut)|message/.*|(fetch|put)/refused-.*|fetch/cut-.*|composite/.*)",
+        r"client/fetch/private-layout",
         r"(call|store|caller)/.*",
     ],
     LEVEL_1: [
@@ -81,16 +82,16 @@ READER = {
         r"contents/coo/(rows|columns)-descend",
     ],
     "buffer-protocol.md#buffer-handle": [r"(conversation/put|client/fetch)/reserved-byte"],
+    "buffer-protocol.md#memory-class-values": [r"handle/private/f0-fe-not-agreed"],
     "buffer-protocol.md#per-device-validity": [
         r"(conversation/put|client/fetch)/peer-class-on-cpu"
     ],
     "buffer-protocol.md#per-transport-constraints": [r"client/fetch/event-on-.*"],
     "data-model.md#dynamic-dimensions": [r"quantization/.*/axis-dynamic"],
-    "element-types.md#type-identifier-encoding": [r"file/data/bad-descriptor"],
-    "interchange.md#message-types": [r"conversation/message/ping-after-error"],
-    "interchange.md#tensor_put_ack-payload": [
-        r"conversation/data/(none|a-byte-short|gap|offset-wraps)"
+    "element-types.md#type-identifier-encoding": [
+        r"(file/data/bad-descriptor|type/private/not-agreed)"
     ],
+    "interchange.md#message-types": [r"conversation/message/ping-after-error"],
     "layouts/block-paged.md#storage-invariants": [r"layout/paged/axis-1"],
     "layouts/composite.md#close-time-checks-at-the-nth-member": [r"composite/head/overlay-of-0"],
     "layouts/composite.md#per-member-checks-immediate": [
@@ -116,12 +117,14 @@ READER = {
     "quantization/per-tensor-affine.md#validity-constraints": [
         r"quantization/per-tensor-affine/reserved"
     ],
-    "versioning.md#compatibility-matrix": [r"file/(header/version-0\.0|kv/tag-(00|f.))"],
-    "versioning.md#out-of-scope": [r"(handle/private/.*|type/private/not-agreed)"],
+    "versioning.md#compatibility-matrix": [
+        r"file/(header/version-0\.0|kv/(element-tag-00|tag-(00|f.)))",
+        r"quantization/.*/version-0",
+    ],
 }
 
 WRITER = [
-    r"handle/(sync|ipc)/.*",
+    r"handle/((sync|ipc)/.*|private/..-00-not-agreed)",
     r"descriptor/(version/1\.1-cut|length/says-(62|\d{10})|scalar/.*|huge/.*)",
     r"descriptor/offset/(last-element-outside|sum-wraps)",
     r"type/.*-short",
@@ -134,7 +137,7 @@ WRITER = [
     r"layout/.*/(statistics-differ|byte-offset|reserved-\d|is-sorted-2)",
     r"layout/csf/shard",
     r"layout/paged/(wide-half-an-index|\d+-pages-.*|page-size-0|role-3|index-type-2|pool-long)",
-    r"quantization/.*/(version-0|(scales|zero-points|shared|partial-block)-(short|long))",
+    r"quantization/.*/(scales|zero-points|shared|partial-block)-(short|long)",
     r"quantization/(per-block-affine|nf4|mxfp)/axis-\d+",
     r"quantization/(per-block-affine|nf4)/block-\d+",
     r"quantization/(nf4|mxfp)/scales-in-buffer-[1-9]\d*",
@@ -149,14 +152,14 @@ WRITER = [
     r"file/(trailer/reserved|padding/.*|name/.*|write/name-.*|composite/head-with-data)",
     r"file/data/(length-.*|runs-into-index|shared-by-two|at-0|misaligned)",
     r"file/index/(misaligned|entry-flags|count-1|lacks-.*|one-descriptor-twice|tail-in-1\.0)",
-    r"file/kv/(element-tag-0[07]|.*-not-utf8|key-empty|a-byte-long|misaligned|runs-into-index)",
-    r"conversation/(hello/(?!version-0).*|message/ack-from-client)",
+    r"file/kv/(element-tag-07|.*-not-utf8|key-empty|a-byte-long|misaligned|runs-into-index)",
+    r"conversation/(hello/(?!version-0|cut-at).*|message/ack-from-client)",
     r"conversation/put/(event-on-cpu|buffer-too-small|consumer-stream|a-byte-after-the-total)",
     r"conversation/put/(key-not-utf8|stream-0|within-a-put)",
-    r"conversation/data/(?!(none|a-byte-short|gap|offset-wraps)$).*",
+    r"conversation/data/(?!offset-cut).*",
     r"conversation/request/(alignment-.*|flag-bit-.*|stream-0)",
-    r"client/(hello/(?!refused).*|data/.*)",
-    r"client/fetch/(buffer-too-small|shard-.*|private-layout|ack-for-a-request)",
+    r"client/(hello/(?!refused|cut).*|data/.*)",
+    r"client/fetch/(buffer-too-small|shard-.*|ack-for-a-request)",
 ]
 
 LABELS: dict[str, Fields] = {

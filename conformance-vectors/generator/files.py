@@ -9,6 +9,7 @@ from suite import Section
 from tensors import GROUP, PARTITION, along, buffer, but, coo, head, holding, shard, tensor
 from wire import U32, U64, Fields, Sample, numbers, plus
 
+APART = "Regions do not overlap"
 A = tensor("uint8", [3], name="a")
 B = tensor("int16", [2], name="b")
 # A head takes no page for data, which keeps the vectors that need several tensors small.
@@ -41,7 +42,9 @@ def header(s: Section) -> None:
     s.refuse("header/version-2.0", file(A, container_version_major=2), "UNSUPPORTED_VERSION")
     with s.ruling("An older major version is refused too"):
         s.refuse("header/version-0.0", file(A, container_version_major=0), "UNSUPPORTED_VERSION")
+    s.clause = "versioning.md#compatibility-matrix"
     s.accept("header/version-1.1", file(A, container_version_minor=1))
+    s.clause = "file-format.md#file-header"
     s.accept("header/count-hint-1", file(A, tensor_count_hint=1))
     s.accept("header/count-hint-2", file(A, tensor_count_hint=2), "TENSOR_COUNT_HINT_WRONG")
     s.accept("header/first-descriptor-at-72", file(A, descriptor_gap=8))
@@ -106,11 +109,11 @@ def regions(s: Section) -> None:
     s.clause = "file-format.md#index-encoding"
     s.refuse("data/length-omits-padding", file(three, data_length=9), "INDEX_LENGTH_MISMATCH")
     s.accept("data/fills-its-page", file(page := tensor("uint8", [4096], name="a")))
-    s.refuse(
-        "data/runs-into-index", file(page, shape=[4097], byte_size=4097, data_length=4097), BOUNDS
-    )
+    with s.ruling(APART):
+        longer = file(page, shape=[4097], byte_size=4097, data_length=4097)
+        s.refuse("data/runs-into-index", longer, BOUNDS)
     s.accept("data/two-tensors", file(A, B))
-    with s.ruling("Regions do not overlap"):
+    with s.ruling(APART):
         s.refuse("data/shared-by-two", file(A, B, data_offset=4096), "REGION_OVERLAP", BOUNDS)
     s.near = "file/header/one-tensor"
     for change in (-1, 1):
@@ -120,7 +123,8 @@ def regions(s: Section) -> None:
             "INDEX_LENGTH_MISMATCH",
         )
     for offset in (0, 12288, U64 - 4095):
-        s.refuse(f"data/at-{offset}", file(A, data_offset=offset), BOUNDS, "REGION_OVERLAP")
+        with s.ruling(APART, offset == 0):
+            s.refuse(f"data/at-{offset}", file(A, data_offset=offset), BOUNDS, "REGION_OVERLAP")
     s.clause = "file-format.md#data-buffer-placement"
     s.refuse("data/misaligned", file(A, data_gap=64), MISALIGNED)
     s.clause = "file-format.md#relationship-to-other-sections"
@@ -176,7 +180,7 @@ def index(s: Section) -> None:
             BOUNDS,
             "TENSOR_NOT_INDEXED",
         )
-    with s.ruling("Regions do not overlap"):
+    with s.ruling(APART):
         s.refuse(
             "index/one-descriptor-twice",
             file(*two, descriptor_offset=64),
@@ -275,7 +279,8 @@ def metadata(s: Section) -> None:
         refuse("a-byte-long", one, SECTION, kv_tail=b"\0")
     s.clause = "file-format.md#kv-metadata-section"
     refuse("misaligned", one, MISALIGNED, kv_gap=4)
-    refuse("runs-into-index", one, BOUNDS, "REGION_OVERLAP", SECTION, kv_length=plus(8))
+    with s.ruling(APART):
+        refuse("runs-into-index", one, BOUNDS, "REGION_OVERLAP", SECTION, kv_length=plus(8))
     for offset in (8, U64 - 7):
         refuse(f"at-{offset}", one, BOUNDS, kv_offset=offset)
     with s.ruling("The trailer, and not the flag, says whether there is metadata"):

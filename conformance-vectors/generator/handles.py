@@ -63,16 +63,17 @@ def alignments(s: Section) -> None:
         s.refuse(f"alignment/{alignment}", sample, odd, "ALIGNMENT_BELOW_MINIMUM")
 
     s.clause = "buffer-protocol.md#empty-buffers"
-    with s.ruling("An empty buffer may have any alignment that is a power of two"):
-        for alignment in (2**31, 32, 2, 1):
+    for alignment in (2**31, 32, 2, 1):
+        with s.ruling("An empty buffer may have any power of two", alignment < 64):
             s.accept(f"empty/alignment-{alignment}", handle(buffer(0, alignment)).read_only())
     for alignment in (0, 3, 65):
         s.refuse(f"empty/alignment-{alignment}", handle(buffer(0, alignment)), odd)
 
-    s.clause = "buffer-protocol.md#page-alignment-for-gpu-and-ipc"
     for place, device, transport in (("cuda", CUDA, "in-process"), ("ipc", 0, "ipc")):
         with s.given(transport=transport):
+            s.clause = "buffer-protocol.md#empty-buffers"
             s.accept(f"page/{place}-empty", handle(buffer(0, 64, device)).read_only())
+            s.clause = "buffer-protocol.md#page-alignment-for-gpu-and-ipc"
             s.accept(f"page/{place}-4096", handle(buffer(1, 4096, device)))
             with s.ruling("Page alignment binds writers; a reader takes 64"):
                 for alignment in (2048, 64):
@@ -138,7 +139,8 @@ def agreement(s: Section) -> None:
         sample = handle(buffer(64, 4096, device, 0, cls))
         with s.given(allow_private=True):
             s.accept(f"private/{device:02x}-{cls:02x}-agreed", sample)
-        s.refuse(f"private/{device:02x}-{cls:02x}-not-agreed", sample, "PRIVATE_NOT_AGREED")
+        with s.ruling("A private device that was not agreed is refused", cls == 0):
+            s.refuse(f"private/{device:02x}-{cls:02x}-not-agreed", sample, "PRIVATE_NOT_AGREED")
 
 
 def tables(s: Section) -> None:

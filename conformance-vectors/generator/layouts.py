@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from levels import FIRST_TIER_2_TAG
 from suite import Section
-from tensors import DYNAMIC, but, compressed, coo, csf, hinted, laid, paged, resized, shard
-from tensors import sizes, tensor
+from tensors import DYNAMIC, PARTITION, TYPES, buffer, but, compressed, coo, csf, head, hinted, laid
+from tensors import packed, paged, resized, shard, sizes, tensor
 from wire import U32, U64, Fields, descriptor
 
 SMALL = "BUFFER_TOO_SMALL"
@@ -13,11 +14,12 @@ MISMATCH = "BUFFER_SIZE_MISMATCH"
 RANK = "RANK_NOT_ON_LAYOUT"
 RESERVED = "RESERVED_FIELD_SET"
 COUNT = "BUFFER_COUNT_MISMATCH"
+WHOLE_INDEXES = "The length of a level or a block table is its buffer's, in whole indexes"
 CROWDED = "More entries than elements are refused from the descriptor alone"
 
 
 def layouts(s: Section) -> None:
-    for group in (tags, strides, tiles, nested_tiles, curves, sparse, fibers, pages):
+    for group in (tags, strides, tiles, nested_tiles, curves, sparse, fibers, pages, every_type):
         group(s)
 
 
@@ -67,7 +69,9 @@ def strides(s: Section) -> None:
     fits(s, "strided/gaps", strided([3, 4], [16, 2], 156))
     fits(s, "strided/broadcast", strided([2**40, 4], [0, 1], 16))
     fits(s, "strided/sub-byte", but(strided([3], [3], 4), type_tag=0x48))
+    s.clause = "data-model.md#empty-tensors"
     s.accept("strided/empty", strided([0, 4], [-(2**63), 2**63 - 1], 0))
+    s.clause = "layouts/strided.md#buffer-size"
     s.accept("strided/unused-stride", strided([1, 4], [-(2**63), 1], 16))
     s.refuse("strided/product-wraps", strided([5], [2**62], 4), SMALL)
     s.refuse("strided/sum-wraps", strided([3, 3], [2**62, 2**62], 4), SMALL)
@@ -192,7 +196,8 @@ def like_every_sparse_layout(s: Section, name: str, example: Fields, reserved: i
     s.clause = f"layouts/{name}.md#buffer-table"
     s.accept(f"{name}/example", example)
     for index in range(len(example["buffers"])):
-        s.refuse(f"{name}/buffer-{index}-short", resized(example, index, -1), SMALL, MISMATCH)
+        with s.ruling(WHOLE_INDEXES, name == "csf" and 2 <= index <= 5):
+            s.refuse(f"{name}/buffer-{index}-short", resized(example, index, -1), SMALL, MISMATCH)
     s.refuse(f"{name}/buffer-missing", but(example, buffers=example["buffers"][:-1]), COUNT)
     s.refuse(
         f"{name}/buffer-extra", but(example, buffers=(example["buffers"] * 2)[: index + 2]), COUNT
@@ -227,6 +232,7 @@ def sparse(s: Section) -> None:
         like_every_sparse_layout(s, name, compressed(tag, [4, 5], 5), 8)
         s.clause = f"layouts/{name}.md#storage-invariants"
         s.accept(f"{name}/empty", compressed(tag, [0, 0], 0))
+        s.accept(f"{name}/no-entries", compressed(tag, [4, 5], 0))
         s.accept(f"{name}/full", compressed(tag, [2, 2], 4))
         with s.ruling(CROWDED):
             s.refuse(f"{name}/more-than-full", compressed(tag, [2, 2], 5), "NNZ_TOO_LARGE")
@@ -264,7 +270,7 @@ def pages(s: Section) -> None:
     s.clause = "layouts/block-paged.md#buffer-table"
     s.accept("paged/wide", wide := sizes(paged(block_table_index_type=1), 160, 24, 24))
     s.refuse("paged/wide-pointers-short", resized(wide, 2, -8), SMALL, MISMATCH)
-    with s.ruling("A block table's length is its buffer's, which holds whole indexes"):
+    with s.ruling(WHOLE_INDEXES):
         s.refuse("paged/wide-half-an-index", resized(wide, 1, 4), MISMATCH)
     s.clause = "layouts/block-paged.md#additional-descriptor-fields"
     for count, index_type in ((2**32, 1), (U32, 0), (2**32, 0)):
@@ -299,3 +305,27 @@ def pages(s: Section) -> None:
     s.refuse("paged/byte-offset", but(keys, byte_offset=2), "BYTE_OFFSET_NOT_ZERO")
     s.clause = "layouts/block-paged.md#sharding"
     s.refuse("paged/shard", shard(keys, [9, 2, 2], [0, 0, 0]), "SECTION_NOT_ON_LAYOUT")
+
+
+def every_type(s: Section) -> None:
+    """Each tier 1 type on each tier 1 layout. An example comes with its count of elements."""
+    s.clause = "../impl/compliance.md#test-requirements"
+    examples = {
+        "row-major": (tensor("float32", [3, 4]), 12),
+        "column-major": (laid(tensor("float32", [3, 4]), 0x02), 12),
+        "strided": (strided([3, 4], [1, 3], 48), 12),
+        "tiled": (tiled([5, 5], 48, level([2, 4])), 48),
+        "morton": (morton([4, 4], [2, 2], 16), 16),
+        "coo": (coo([4, 4], 3), 3),
+        "csr": (compressed(0x07, [4, 5], 5), 5),
+        "csc": (compressed(0x08, [4, 5], 5), 5),
+        "csf": (csf([2, 3, 4], [2, 3, 4]), 4),
+        "paged": (paged(), 80),
+        "composite": (head(PARTITION, 2), 0),
+    }
+    for name, (example, count) in examples.items():
+        for element, (tag, _, _) in TYPES.items():
+            values = [buffer(packed(element, count))] if example["buffers"] else []
+            if tag < FIRST_TIER_2_TAG:
+                typed = but(example, type_tag=tag, buffers=values + example["buffers"][1:])
+                s.accept(f"every-type/{name}/{element}", typed)

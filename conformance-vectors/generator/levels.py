@@ -4,6 +4,7 @@ from wire import Fields, Sample
 
 FIRST_TIER_2_TAG = 0x40
 FIRST_PRIVATE_TAG = 0xF0
+TIER_2_SCHEMES = (0x04, 0x05)
 
 
 def optional_feature(sample: Sample) -> str:
@@ -21,7 +22,8 @@ def optional_feature(sample: Sample) -> str:
 def of_tensor(tensor: Fields) -> str:
     """A private tag that was not agreed is not optional: every reader refuses it."""
     if tensor["quantization"]:
-        return "quantization"
+        is_tier_2 = tensor["quantization"]["scheme_tag"] in TIER_2_SCHEMES
+        return "tier 2 schemes" if is_tier_2 else "quantization"
     if tensor["statistics"]:
         return "statistics"
     if FIRST_TIER_2_TAG <= tensor["type_tag"] < FIRST_PRIVATE_TAG:

@@ -78,7 +78,9 @@ def header(s: Section, tag: int) -> None:
     )
     s.accept(f"{name}/padded", descriptor(good, scheme_tail=b"\0"), "QUANTIZATION_SPARE_BYTES")
     s.clause = f"quantization/{name}.md#binary-encoding"
-    s.refuse(f"{name}/version-0", descriptor(good, scheme_version=0), "UNSUPPORTED_SCHEME_VERSION")
+    with s.ruling("An older major version is refused too"):
+        older = descriptor(good, scheme_version=0)
+        s.refuse(f"{name}/version-0", older, "UNSUPPORTED_SCHEME_VERSION")
     if tag <= BLOCK:
         s.refuse(
             f"{name}/reserved", descriptor(good, scheme_reserved=1 << 16), "RESERVED_FIELD_SET"
@@ -135,8 +137,8 @@ def blocks(s: Section, tag: int, least: int) -> None:
     if tag == MXFP:
         s.refuse(f"{name}/partial-block", partial, BLOCK_SIZE)
         return
+    s.accept(f"{name}/partial-block", partial, "BLOCK_PARTIAL")
     with s.ruling("A partial block needs the room, and the parameters, of a whole one"):
-        s.accept(f"{name}/partial-block", partial, "BLOCK_PARTIAL")
         s.refuse(f"{name}/partial-block-short", resized(partial, 0, -1), SMALL)
 
 
@@ -202,8 +204,7 @@ def zero_points(s: Section) -> None:
         s.refuse(f"{name}/zero-points-absent", descriptor(example(tag), scheme_flags=0), PARAMETER)
         s.clause = f"quantization/{name}.md#binary-encoding"
         # Only the per-block page also says that the index is ignored.
-        ruling = {"ruling": "A symmetric scheme's zero-point index is 0xFFFFFFFF"}
-        with s.given(**(ruling if tag == BLOCK else {})):
+        with s.ruling("A symmetric scheme's zero-point index is 0xFFFFFFFF", tag == BLOCK):
             indexed = descriptor(example(tag), zero_point_buffer_index=1)
             s.refuse(f"{name}/symmetric-with-index", indexed, PARAMETER)
         s.clause = "quantization.md#buffer-table-placement-rules"
@@ -236,9 +237,9 @@ def other_layouts(s: Section) -> None:
     cache, code = paged("int8"), "QUANTIZATION_NOT_ON_PAGES"
     s.accept("paged/per-tensor", per_tensor(cache))
     for axis, size in ((2, 8), (1, 8), (0, 36)):
-        s.check(
-            f"paged/per-channel-axis-{axis}", along(cache, CHANNEL, size, axis=axis), axis > 0, code
-        )
+        with s.ruling("Per-channel scales of a paged tensor follow the channels", axis > 0):
+            channels = along(cache, CHANNEL, size, axis=axis)
+            s.check(f"paged/per-channel-axis-{axis}", channels, axis > 0, code)
     s.accept("paged/per-block", slots := along(cache, BLOCK, 80, block_size=4))
     s.refuse("paged/per-block-of-half-a-page", scheme(slots, block_size=2), code)
     s.refuse(

@@ -54,8 +54,8 @@ class Section:
         yield
         self.scope = outer
 
-    def ruling(self, decision: str) -> AbstractContextManager[None]:
-        return self.given(ruling=decision)
+    def ruling(self, decision: str, applies: bool = True) -> AbstractContextManager[None]:
+        return self.given(ruling=decision) if applies else self.given()
 
     def add(self, name: str, body: Fields) -> None:
         vector = {"id": f"{self.name}/{name}", "clause": self.clause}
