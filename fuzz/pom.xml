@@ -42,6 +42,12 @@
     </dependency>
     <dependency>
       <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-runtime-cuda</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-conformance</artifactId>
     </dependency>
     <dependency>
@@ -78,6 +84,15 @@
   <build>
     <finalName>fuzz</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <LD_LIBRARY_PATH>${maven.multiModuleProjectDirectory}/device-runtime/cuda/target/stand-in</LD_LIBRARY_PATH>
+          </environmentVariables>
+          <excludedEnvironmentVariables>CUDA_VISIBLE_DEVICES</excludedEnvironmentVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -21,6 +21,7 @@ jobs:
           distribution: temurin
           java-version: 25
           cache: maven
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq python3-numpy
       # A cache cannot be overwritten, so each run saves a new one and starts from the latest.
       - uses: actions/cache/restore@v4
         with:

@@ -36,6 +36,7 @@ final class Campaign {
       String.join(
           File.pathSeparator,
           "io.hurray4j.fuzz.targets.**",
+          "io.hurray4j.fuzz.exchange.**",
           "io.hurray4j.fuzz.recipe.**",
           "io.hurray4j.transport.internal.protobuf.**",
           "io.hurray4j.transport.TransferException");

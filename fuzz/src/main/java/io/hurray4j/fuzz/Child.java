@@ -25,6 +25,7 @@ public final class Child {
                 "-XX:+EnableDynamicAgentLoading",
                 "--enable-native-access=ALL-UNNAMED",
                 "--sun-misc-unsafe-memory-access=allow",
+                "-Dproject.root=" + System.getProperty("project.root", ""),
                 "-cp",
                 System.getProperty("java.class.path")));
     command.addAll(arguments);

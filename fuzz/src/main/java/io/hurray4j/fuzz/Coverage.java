@@ -12,12 +12,17 @@ import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jacoco.core.analysis.Analyzer;
 import org.jacoco.core.analysis.CoverageBuilder;
+import org.jacoco.core.analysis.CoverageNodeImpl;
 import org.jacoco.core.analysis.IBundleCoverage;
+import org.jacoco.core.analysis.IClassCoverage;
 import org.jacoco.core.analysis.ICounter;
+import org.jacoco.core.analysis.ICoverageNode;
 import org.jacoco.core.tools.ExecFileLoader;
 import org.jacoco.report.DirectorySourceFileLocator;
 import org.jacoco.report.FileMultiReportOutput;
@@ -37,6 +42,15 @@ final class Coverage {
           new Part("device-runtime/core", Allocator.class),
           new Part("transport", HurrayHandler.class));
 
+  // What protoc writes, and the library that it needs.
+  private static final Pattern NOT_OURS = Pattern.compile(".*/internal/proto(buf)?/.*");
+  // The transport's classes that find, open and secure a socket. A peer's messages never reach
+  // them.
+  private static final Pattern SET_UP =
+      Pattern.compile(
+          ".*/transport/(.*/)?(Address|Channels|Connector|EventLoops|Listener|ListeningSocket"
+              + "|NettyVersion|Pem|SocketFile|TensorClient|TensorServer|Tls\\w+|UnixUser)(\\$.*)?");
+
   private final Corpus corpus;
 
   Coverage(Corpus corpus) {
@@ -54,20 +68,34 @@ final class Coverage {
     for (Part part : PARTS) {
       CoverageBuilder classes = new CoverageBuilder();
       new Analyzer(probes.getExecutionDataStore(), classes).analyzeAll(jarOf(part.member));
+      List<IClassCoverage> ours = without(NOT_OURS, classes.getClasses());
       IBundleCoverage module = classes.getBundle(part.folder);
       File sources = corpus.root().resolve(part.folder).resolve("src/main/java").toFile();
       modules.visitBundle(module, new DirectorySourceFileLocator(sources, "UTF-8", 2));
-      ICounter branches = module.getBranchCounter();
-      out.printf(
-          Locale.ROOT,
-          "%-20s %5.1f%% of branches, %d of %d%n",
-          part.folder,
-          100 * branches.getCoveredRatio(),
-          branches.getCoveredCount(),
-          branches.getTotalCount());
+      print(part.folder, ours, out);
+      if (part.member == HurrayHandler.class) {
+        print("  without set-up", without(SET_UP, ours), out);
+      }
     }
     html.visitEnd();
     out.println("By line: " + pages.resolve("index.html"));
+  }
+
+  private static List<IClassCoverage> without(Pattern names, Collection<IClassCoverage> classes) {
+    return classes.stream().filter(each -> !names.matcher(each.getName()).matches()).toList();
+  }
+
+  private static void print(String name, List<IClassCoverage> classes, PrintWriter out) {
+    CoverageNodeImpl sum = new CoverageNodeImpl(ICoverageNode.ElementType.GROUP, name);
+    sum.increment(classes);
+    ICounter branches = sum.getBranchCounter();
+    out.printf(
+        Locale.ROOT,
+        "%-20s %5.1f%% of branches, %d of %d%n",
+        name,
+        100 * branches.getCoveredRatio(),
+        branches.getCoveredCount(),
+        branches.getTotalCount());
   }
 
   private ExecFileLoader replay(List<Target> targets) throws IOException, InterruptedException {

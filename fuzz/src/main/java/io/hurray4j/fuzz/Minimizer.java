@@ -1,9 +1,10 @@
 package io.hurray4j.fuzz;
 
-import io.hurray4j.fuzz.targets.BrokenProperty;
+import io.hurray4j.fuzz.property.BrokenProperty;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Shrinks an input for as long as it fails in the same way. */
@@ -15,10 +16,13 @@ final class Minimizer {
   }
 
   private static final int MOST_RUNS = 20_000;
+  // A run that shows a hang or a leak first waits to be sure of it.
+  private static final long MOST_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   private final Subject subject;
   private final Optional<String> wanted;
   private byte[] smallest;
+  private final long startNanos = System.nanoTime();
   private int runs;
 
   private Minimizer(Subject subject, byte[] input) {
@@ -48,7 +52,7 @@ final class Minimizer {
 
   private void tryEveryRun(boolean asZeros) {
     for (int length = Integer.highestOneBit(smallest.length); length > 0; length /= 2) {
-      for (int at = smallest.length - length; at >= 0 && runs < MOST_RUNS; at -= length) {
+      for (int at = smallest.length - length; at >= 0 && mayGoOn(); at -= length) {
         int kept = asZeros ? length : 0;
         byte[] candidate = new byte[smallest.length - length + kept];
         System.arraycopy(smallest, 0, candidate, 0, at);
@@ -63,6 +67,10 @@ final class Minimizer {
         }
       }
     }
+  }
+
+  private boolean mayGoOn() {
+    return runs < MOST_RUNS && System.nanoTime() - startNanos < MOST_NANOS;
   }
 
   private static String signature(Throwable failure) {

@@ -25,10 +25,12 @@ final class Seeds {
         switch (target) {
           case HANDLE -> vectors("handle", "table");
           case DESCRIPTOR -> vectors("descriptor");
+          case PYTHON -> vectors("descriptor", "conversation", "client");
           case STREAM -> vectors("stream");
           case FILE -> vectors("file");
           case HEX -> contents(root.resolve("formats/src/test/resources/dumps"));
           case BUFFER -> List.of();
+          case EXCHANGE -> exchanges();
           case SESSION -> vectors("conversation");
           case ENVELOPE -> written(ConversationRecipe::writeLending);
           case NPY -> written(ArrayRecipe::writeNpy);
@@ -48,6 +50,17 @@ final class Seeds {
       recipes.add(recipe);
     }
     return recipes;
+  }
+
+  // An exchange has no mark, and needs about 200 bytes to get past its options and take its steps.
+  private static List<byte[]> exchanges() {
+    Random random = new Random(0);
+    List<byte[]> exchanges = new ArrayList<>();
+    while (exchanges.size() < RECIPES) {
+      exchanges.add(new byte[200 + random.nextInt(300)]);
+      random.nextBytes(exchanges.getLast());
+    }
+    return exchanges;
   }
 
   private static List<byte[]> vectors(String... kinds) {

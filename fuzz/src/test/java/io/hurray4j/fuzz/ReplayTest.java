@@ -47,11 +47,23 @@ class ReplayTest {
   @ParameterizedTest
   @EnumSource
   void randomRecipesBreakNoProperty(Target target) {
-    replay(target, Seeds.recipes(1, 500));
+    replay(target, Seeds.recipes(1, target == Target.EXCHANGE ? 200 : 500));
+  }
+
+  private static boolean hasPython() {
+    String probe = "python3 -c 'import numpy, sys; sys.exit(sys.version_info < (3, 10))'";
+    try {
+      return Boolean.getBoolean("ci")
+          || new ProcessBuilder("sh", "-c", probe).start().onExit().join().exitValue() == 0;
+    } catch (IOException noShell) {
+      return false;
+    }
   }
 
   private static void replay(Target target, List<byte[]> inputs) {
-    assumeTrue(target != Target.ENVELOPE || Libc.IS_SUPPORTED, "shared memory needs Linux");
+    boolean sharesMemory = target == Target.ENVELOPE || target == Target.EXCHANGE;
+    assumeTrue(!sharesMemory || Libc.IS_SUPPORTED, "shared memory needs Linux");
+    assumeTrue(target != Target.PYTHON || hasPython(), "needs python3 3.10 or later, with NumPy");
     for (byte[] input : inputs) {
       Minimizer.failureOf(target::run, input)
           .ifPresent(failure -> fail("input " + HexFormat.of().formatHex(input), failure));

@@ -39,7 +39,8 @@ public final class NaiveTransfers {
   private final Set<Long> leases = new HashSet<>();
   private final List<NaiveTensor> whole = new ArrayList<>();
   private boolean flawless = true;
-  private boolean pinned;
+  private boolean needsThread;
+  private boolean hasOperation;
   private boolean reusesLease;
 
   /**
@@ -69,14 +70,17 @@ public final class NaiveTransfers {
     return flawless;
   }
 
-  /** Returns whether a lease id comes twice, which is right only once it has been released. */
-  public boolean reusesLease() {
-    return reusesLease;
+  /**
+   * Returns whether it matters when we answer: a lease id may come again only once it has been
+   * released, and an operation's stream id only once it has had its result.
+   */
+  public boolean racesOurAnswers() {
+    return reusesLease || hasOperation;
   }
 
-  /** Returns whether a tensor is in a class of host memory other than the standard one. */
-  public boolean hasPinnedMemory() {
-    return pinned;
+  /** Returns whether a worker or a timer has a part: for pinned memory, or for a short timeout. */
+  public boolean needsAnotherThread() {
+    return needsThread;
   }
 
   private void read(Frame frame, In in) {
@@ -121,7 +125,8 @@ public final class NaiveTransfers {
 
   private void begin(int stream, byte[] bytes, long total) {
     NaiveDescriptor descriptor = NaiveDescriptor.read(bytes, 0, context);
-    pinned |= descriptor.handles().stream().anyMatch(h -> h.device() == 0 && h.memoryClass() != 0);
+    needsThread |=
+        descriptor.handles().stream().anyMatch(h -> h.device() == 0 && h.memoryClass() != 0);
     require(stream != 0 && descriptor.length() == bytes.length, "a stream gets one descriptor");
     require(total(descriptor).equals(Numbers.big(total)), "the total is that of the buffers");
     flawless &=
@@ -136,15 +141,14 @@ public final class NaiveTransfers {
   private void locate(Frame frame, Envelope envelope) {
     if (envelope.getKind() != Envelope.Kind.LOCATE) {
       flawless = false;
+      needsThread |= envelope.getTimeoutMicros() > 0 && envelope.getTimeoutMicros() < 60_000_000;
+      hasOperation |= envelope.getKindValue() >= Envelope.Kind.CALL_VALUE;
       return;
     }
     reusesLease |= !leases.add(envelope.getLeaseId());
     Open tensor = openOn(frame);
     flawless &=
-        !reusesLease
-            && (tensor.isLocated || tensor.data.size() == 0)
-            && !envelope.getDedicated()
-            && envelope.getIpcMemory().isEmpty();
+        !reusesLease && (tensor.isLocated || tensor.data.size() == 0) && !envelope.getDedicated();
     long before = 0;
     for (NaiveHandle handle : tensor.descriptor.handles()) {
       if (before == tensor.data.size() && handle.size() != 0) {

@@ -14,6 +14,21 @@ import java.util.stream.LongStream;
 /** Writes one side of a connection: transfers on a few streams, interleaved, and other messages. */
 public final class ConversationRecipe {
   private static final int MOST_TRANSFERS = 4;
+  // The stream of a client's first operation, which follows two fetches and a put.
+  private static final int FIRST_OPERATION = 5;
+  private static final List<String> KEYS = List.of("a", "b", "", "\n\u00e9");
+  private static final List<Envelope.Kind> OPERATIONS =
+      List.of(
+          Envelope.Kind.CALL,
+          Envelope.Kind.CALL,
+          Envelope.Kind.PUT_ALL,
+          Envelope.Kind.FETCH_ALL,
+          Envelope.Kind.LIST,
+          Envelope.Kind.DELETE,
+          Envelope.Kind.WAIT);
+  // The field numbers of envelope.proto.
+  private static final long[] NUMBER_FIELDS = {1, 3, 4, 5, 9, 10, 13, 15, 17, 30, 32, 33};
+  private static final long[] SIZED_FIELDS = {2, 7, 12, 14, 16, 18, 31};
 
   private final Recipe recipe;
   private final boolean asServer;
@@ -54,6 +69,30 @@ public final class ConversationRecipe {
         .toArray();
   }
 
+  /** Returns one message that has no place in a tensor. */
+  public static byte[] stray(Recipe recipe, long stream) {
+    return new ConversationRecipe(recipe, false, true).other(stream).toArray();
+  }
+
+  /**
+   * Returns one field of an envelope. Added at an envelope's end, it replaces the earlier value.
+   */
+  public static byte[] envelopeField(Recipe recipe) {
+    boolean isSized = recipe.oneIn(4);
+    long number = isSized ? recipe.pick(SIZED_FIELDS) : recipe.pick(NUMBER_FIELDS);
+    Draft out = varint(new Draft(), number << 3 | (isSized ? 2 : 0));
+    if (!isSized) {
+      return varint(out, recipe.oneIn(2) ? recipe.edge(recipe.below(4)) : recipe.below(14))
+          .toArray();
+    }
+    int length = (int) recipe.pick(0, 1, 16, 1025);
+    return varint(out, length).zeros(length).toArray();
+  }
+
+  private static Draft varint(Draft out, long value) {
+    return value >>> 7 == 0 ? out.field(1, value) : varint(out.field(1, value | 0x80), value >>> 7);
+  }
+
   private static Draft hello(boolean asServer, long mostBytes) {
     Draft fields = new Draft().fields(4, 1, mostBytes).field(8, 0).fields(2, 0, 0, 0);
     return frame(asServer ? Frame.SERVER_HELLO : Frame.CLIENT_HELLO, 1, fields);
@@ -74,8 +113,10 @@ public final class ConversationRecipe {
       Queue<Draft> frames = new ArrayDeque<>();
       if (recipe.oneIn(3)) {
         frames.add(other(stream));
+      } else if (recipe.oneIn(3)) {
+        addOperation(asServer ? FIRST_OPERATION + recipe.below(5) : stream, frames);
       } else {
-        SequenceRecipe.tensors(recipe).forEach(tensor -> addTensor(tensor, stream, frames));
+        SequenceRecipe.tensors(recipe).forEach(each -> addTensor(each, asServer, stream, frames));
       }
       streams.add(frames);
     }
@@ -89,10 +130,41 @@ public final class ConversationRecipe {
     return out;
   }
 
-  private void addTensor(SequenceRecipe.Tensor tensor, long stream, Queue<Draft> frames) {
+  /** Adds an operation, or as a server a result, and its named tensors. */
+  private void addOperation(long stream, Queue<Draft> frames) {
+    Envelope.Kind kind = asServer ? Envelope.Kind.RESULT : recipe.pick(OPERATIONS);
+    int count = (int) recipe.pick(1, 0, 0, 2);
+    Envelope.Builder header =
+        Envelope.newBuilder()
+            .setKind(kind)
+            .setName(kind == Envelope.Kind.CALL && !recipe.oneIn(8) ? "echo" : recipe.pick(KEYS))
+            .setCount(recipe.mostly(count))
+            .setDeviceTag((int) recipe.mostly(0));
+    for (long left = recipe.pick(0, 0, 1, 2); left > 0; left--) {
+      header.addMetadataBuilder().setKey(recipe.pick(KEYS));
+    }
+    if (recipe.oneIn(4)) {
+      header.setAfter(recipe.pick(KEYS)).getListingBuilder().setMore(recipe.oneIn(2));
+      if (recipe.oneIn(2)) {
+        header
+            .getListingBuilder()
+            .addEntriesBuilder()
+            .setTensorDescriptor(ByteString.copyFrom(DescriptorRecipe.write(recipe)));
+      }
+    }
+    frames.add(envelope(stream, header));
+    for (int i = 0; i < count; i++) {
+      Envelope.Builder name = Envelope.newBuilder().setKind(Envelope.Kind.NAME);
+      frames.add(envelope(stream, name.setName(recipe.pick(KEYS))));
+      SequenceRecipe.tensors(recipe).forEach(each -> addTensor(each, true, stream, frames));
+    }
+  }
+
+  private void addTensor(
+      SequenceRecipe.Tensor tensor, boolean isKeyless, long stream, Queue<Draft> frames) {
     int total = tensor.buffers().stream().mapToInt(Draft::size).sum();
     frames.add(
-        asServer
+        isKeyless
             ? frame(
                 Frame.DESCRIPTOR,
                 stream,
@@ -148,9 +220,7 @@ public final class ConversationRecipe {
   }
 
   private Draft key() {
-    return new Draft()
-        .sized(
-            4, new Draft().bytes(recipe.pick(List.of("a", "b", "", "\n\u00e9")).getBytes(UTF_8)));
+    return new Draft().sized(4, new Draft().bytes(recipe.pick(KEYS).getBytes(UTF_8)));
   }
 
   private Draft noise() {

@@ -62,10 +62,18 @@ public final class DescriptorRecipe {
     return descriptor.draft().zeros(recipe.oneIn(16) ? 1 : 0).damaged(recipe);
   }
 
+  /** Returns the wire bytes of a descriptor that is dense and has no scheme. */
+  public static byte[] writeDense(Recipe recipe) {
+    return of(recipe, (int) recipe.pick(ROW_MAJOR, 2, STRIDED, STRIDED), 0).draft().damaged(recipe);
+  }
+
   /** Chooses any tensor that has buffers. */
   static DescriptorRecipe any(Recipe recipe) {
     int layout = recipe.pick(LAYOUTS);
-    int scheme = (int) recipe.pick(0, 0, 0, 0, 0, 1, 2, 2, 3, 3, 4, 5, PRIVATE);
+    return of(recipe, layout, (int) recipe.pick(0, 0, 0, 0, 0, 1, 2, 2, 3, 3, 4, 5, PRIVATE));
+  }
+
+  private static DescriptorRecipe of(Recipe recipe, int layout, int scheme) {
     int type = scheme == 0 && recipe.oneIn(8) ? PRIVATE : recipe.pick(NaiveTypes.storedBy(scheme));
     long[] shape = LayoutRecipe.shapeFor(recipe, layout);
     DescriptorRecipe descriptor =

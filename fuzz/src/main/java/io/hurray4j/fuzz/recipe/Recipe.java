@@ -35,6 +35,15 @@ public final class Recipe {
     return new Recipe(input, input.length - 1, -1);
   }
 
+  /** Returns the next {@code count} bytes as choices to be made later. */
+  public Recipe take(int count) {
+    byte[] taken = new byte[count];
+    for (int i = 0; i < count; i++) {
+      taken[i] = (byte) bytes(1);
+    }
+    return new Recipe(taken);
+  }
+
   public boolean hasMore() {
     return at >= 0 && at < input.length;
   }

@@ -2,6 +2,7 @@ package io.hurray4j.fuzz.targets;
 
 import com.sun.management.ThreadMXBean;
 import io.hurray4j.codec.Finding;
+import io.hurray4j.fuzz.property.BrokenProperty;
 import io.hurray4j.validator.Report;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;

@@ -14,9 +14,12 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
 import io.hurray4j.transport.Fetch;
 import io.hurray4j.transport.HurrayHandler;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.OutgoingTensor;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorRequest;
+import io.hurray4j.transport.TensorService;
+import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TransportOptions;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -27,10 +30,12 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Our end of a connection in memory, with an application that takes whatever arrives. */
@@ -42,6 +47,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private static final TensorDescriptor OURS = TensorDescriptor.of(ElementType.INT8, 300);
 
   private final Allocator memory = Allocator.host("fuzz", MEMORY_BYTES);
+  private final TensorStore store = TensorStore.create(MEMORY_BYTES);
   private final UnpooledByteBufAllocator buffers = new UnpooledByteBufAllocator(false);
   private final EmbeddedChannel channel = new EmbeddedChannel();
   private final HurrayHandler handler;
@@ -50,21 +56,40 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private final List<Future<?>> transfers = new ArrayList<>();
   private final ByteArrayOutputStream sent = new ByteArrayOutputStream();
 
-  Connection(Function<TransportOptions, HurrayHandler> end) {
-    handler = end.apply(TransportOptions.on(DeviceRuntime.on(memory)));
+  Connection(BiFunction<TransportOptions, TensorService, HurrayHandler> end) {
+    TensorService service =
+        TensorService.builder()
+            .asyncMethod("echo", call -> call.respond(noted(call.inputs())))
+            .store(store)
+            .puts(this::onTensor)
+            .requests(Connection::onRequest)
+            .build();
+    handler = end.apply(TransportOptions.on(DeviceRuntime.on(memory)), service);
     channel.config().setAllocator(buffers);
     channel.freezeTime();
     channel.pipeline().addLast(handler, this);
   }
 
-  /** Has a client fetch two tensors and put one. */
+  /** Has a client fetch two tensors, put one, and begin five operations. */
   Connection withTransfers() {
     transfers.add(channel.write(Fetch.of("a")));
     transfers.add(channel.write(Fetch.of("b")));
     try (Tensor tensor = ours(memory)) {
       transfers.add(channel.writeAndFlush(OutgoingTensor.of("c", tensor)));
     }
+    transfers.add(handler.call("echo", NamedTensors.of()).thenAccept(all -> noted(all).close()));
+    transfers.add(handler.fetchAll("").thenAccept(all -> noted(all).close()));
+    transfers.add(handler.list(""));
+    transfers.add(handler.delete("a"));
+    transfers.add(handler.whenPresent("a", Duration.ofHours(1)));
     return this;
+  }
+
+  private NamedTensors noted(NamedTensors tensors) {
+    tensors
+        .names()
+        .forEach(name -> tensors.parts(name).forEach(part -> delivered.add(copyOf(part))));
+    return tensors;
   }
 
   /** Reads all that the peer sends, closes, and checks that nothing is left. */
@@ -78,7 +103,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     read(splitting.apply(Arrays.copyOfRange(wire, pause, wire.length)));
     kept.forEach(ReceivedTensor::close);
     List<Frame> replies = replies();
+    handler.abort();
     channel.finishAndReleaseAll();
+    store.close();
 
     same("replies are whole messages", sent.size(), replies.stream().mapToInt(Frame::length).sum());
     Checks.check(transfers.stream().allMatch(Future::isDone), "every transfer ends", transfers);
@@ -94,19 +121,23 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext ctx, Object event) {
-    if (event instanceof ReceivedTensor tensor) {
-      tensor.parts().forEach(part -> delivered.add(copyOf(part)));
-      if (tensor.key().equals("a")) {
-        kept.add(tensor);
-      } else {
-        tensor.close();
-      }
+    onTensor((ReceivedTensor) event);
+  }
+
+  private void onTensor(ReceivedTensor tensor) {
+    tensor.parts().forEach(part -> delivered.add(copyOf(part)));
+    if (tensor.key().equals("a")) {
+      kept.add(tensor);
     } else {
-      try (TensorRequest request = (TensorRequest) event) {
-        if (request.key().equals("a")) {
-          try (Tensor tensor = ours(request.allocator())) {
-            request.respond(tensor);
-          }
+      tensor.close();
+    }
+  }
+
+  private static void onRequest(TensorRequest request) {
+    try (request) {
+      if (request.key().equals("a")) {
+        try (Tensor tensor = ours(request.allocator())) {
+          request.respond(tensor);
         }
       }
     }

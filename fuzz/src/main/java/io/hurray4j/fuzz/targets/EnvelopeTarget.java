@@ -1,5 +1,6 @@
 package io.hurray4j.fuzz.targets;
 
+import static io.hurray4j.fuzz.exchange.ExchangeTarget.openSegments;
 import static io.hurray4j.fuzz.targets.Checks.check;
 import static io.hurray4j.fuzz.targets.Checks.same;
 
@@ -17,13 +18,10 @@ import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.validator.Transport;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +50,9 @@ final class EnvelopeTarget {
             wire,
             naive,
             true,
-            () -> new Connection(options -> HurrayHandler.server(options, new Segments())));
+            () ->
+                new Connection(
+                    (options, service) -> HurrayHandler.server(options, new Segments(), service)));
     same("no file descriptor is left", before, openSegments());
     outcome.ifPresent(heard -> checkLeases(frames, naive.isFlawless(), heard));
   }
@@ -94,20 +94,6 @@ final class EnvelopeTarget {
     byte[] bytes = new byte[segment == 1 || segment == 2 ? (int) segment * SEGMENT_UNIT : 0];
     new SplittableRandom(segment).nextBytes(bytes);
     return bytes;
-  }
-
-  private static long openSegments() throws IOException {
-    try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-      return descriptors.filter(EnvelopeTarget::isSegment).count();
-    }
-  }
-
-  private static boolean isSegment(Path descriptor) {
-    try {
-      return Files.readSymbolicLink(descriptor).toString().startsWith("/memfd:hurray4j");
-    } catch (IOException closedMeanwhile) {
-      return false;
-    }
   }
 
   private static final class Segments implements SideChannelAcceptor, SideChannel {

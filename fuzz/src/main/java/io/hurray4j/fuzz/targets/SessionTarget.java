@@ -37,7 +37,7 @@ final class SessionTarget {
         greeted,
         () ->
             toClient
-                ? new Connection(HurrayHandler::client).withTransfers()
+                ? new Connection((options, _) -> HurrayHandler.client(options)).withTransfers()
                 : new Connection(HurrayHandler::server));
   }
 
@@ -49,14 +49,14 @@ final class SessionTarget {
   static Optional<Connection.Outcome> converse(
       byte[] wire, NaiveTransfers naive, boolean greeted, Supplier<Connection> ourEnd)
       throws IOException {
-    // A worker thread would finish it, and an embedded channel belongs to one thread.
-    if (naive.hasPinnedMemory()) {
+    // An embedded channel belongs to one thread. The exchange target has these cases.
+    if (naive.needsAnotherThread()) {
       return Optional.empty();
     }
     Connection.Outcome whole =
         Checks.bounded(wire, () -> ourEnd.get().hear(wire, ByteArrayInputStream::new));
     Connection.Outcome split = ourEnd.get().hear(wire, Trickle::new);
-    if (!naive.reusesLease()) {
+    if (!naive.racesOurAnswers()) {
       same("splitting changes no tensor", whole.delivered(), split.delivered());
       same("splitting changes no refusal", refusals(whole), refusals(split));
     }

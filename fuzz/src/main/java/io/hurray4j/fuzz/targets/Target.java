@@ -1,5 +1,6 @@
 package io.hurray4j.fuzz.targets;
 
+import io.hurray4j.fuzz.exchange.ExchangeTarget;
 import java.io.IOException;
 import java.util.Locale;
 
@@ -14,7 +15,9 @@ public enum Target {
   SAFETENSORS("a .safetensors file", ArrayTargets::runSafetensors, 2048),
   BUFFER("operations on device buffers", BufferTarget::run, 512),
   SESSION("the frame decoder and the session, at either end", SessionTarget::run, 2048),
-  ENVELOPE("envelopes, over real shared memory", EnvelopeTarget::run, 1024);
+  ENVELOPE("envelopes, over real shared memory", EnvelopeTarget::run, 1024),
+  EXCHANGE("our client and our server, with every verb and plane", ExchangeTarget::run, 768),
+  PYTHON("the Python package's decoders, against Java's", PythonTarget::run, 1024);
 
   @FunctionalInterface
   private interface Properties {

@@ -1,4 +1,4 @@
-package io.hurray4j.fuzz.targets;
+package io.hurray4j.fuzz.property;
 
 /** A target's input broke one of its properties. */
 public final class BrokenProperty extends AssertionError {
@@ -6,7 +6,7 @@ public final class BrokenProperty extends AssertionError {
 
   private final String property;
 
-  BrokenProperty(String property, String evidence) {
+  public BrokenProperty(String property, String evidence) {
     super("it is not true that " + property + ": " + evidence);
     this.property = property;
   }

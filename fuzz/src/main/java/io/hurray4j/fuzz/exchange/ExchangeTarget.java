@@ -1,0 +1,58 @@
+package io.hurray4j.fuzz.exchange;
+
+import io.hurray4j.fuzz.recipe.Recipe;
+import io.hurray4j.runtime.DeviceContext;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Runs one exchange, and checks that the process holds no more afterwards than before. */
+public final class ExchangeTarget {
+  private ExchangeTarget() {}
+
+  /** Reads every input as a recipe. */
+  public static void run(byte[] input) throws IOException {
+    List<Long> budgets = Shortage.spent();
+    long gpuBuffers = liveGpuBuffers();
+    long segments = openSegments();
+    Oracle oracle = new Oracle();
+    LogWatch logs = LogWatch.start(oracle);
+    try {
+      Exchange exchange = new Exchange(new Stage(new Recipe(input), oracle));
+      oracle.guard(exchange::run);
+      oracle.guard(exchange::finish);
+      exchange.await("the process's budgets are refunded", () -> Shortage.spent().equals(budgets));
+      exchange.await("no GPU buffer is left", () -> liveGpuBuffers() <= gpuBuffers);
+      exchange.await("no file descriptor is left", () -> openSegments() <= segments);
+      oracle.guard(exchange::stop);
+    } finally {
+      logs.close();
+    }
+    oracle.throwFinding();
+  }
+
+  private static long liveGpuBuffers() {
+    Homes.GPU.ifPresent(DeviceContext::synchronize);
+    return Homes.GPU.map(DeviceContext::liveCount).orElse(0L);
+  }
+
+  /** Returns how many of this process's file descriptors are shared segments. */
+  public static long openSegments() {
+    try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+      return descriptors.filter(ExchangeTarget::isSegment).count();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static boolean isSegment(Path descriptor) {
+    try {
+      return Files.readSymbolicLink(descriptor).toString().startsWith("/memfd:hurray4j");
+    } catch (IOException closedMeanwhile) {
+      return false;
+    }
+  }
+}

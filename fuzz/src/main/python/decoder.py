@@ -1,0 +1,84 @@
+"""Gives each line's bytes to the Python package's decoders, for the `python` fuzz target.
+
+A request is one of the testee protocol's, for a descriptor. The answer also says what the same
+bytes are as messages. Any exception but HurrayError is answered as an `error`.
+"""
+
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from hurray4j import testee
+from hurray4j._protocol import envelopes, messages
+from hurray4j._protocol.frames import FrameDecoder
+from hurray4j.errors import HurrayError
+
+Json = dict[str, Any]
+
+PAYLOADS: dict[int, Callable[[bytes], object]] = {
+    messages.CLIENT_HELLO: lambda payload: messages.decode_hello(payload, from_server=False),
+    messages.SERVER_HELLO: lambda payload: messages.decode_hello(payload, from_server=True),
+    messages.REQUEST: messages.decode_request,
+    messages.DESCRIPTOR: messages.decode_descriptor,
+    messages.PUT: messages.decode_put,
+    messages.ERROR: messages.decode_error,
+}
+ENVELOPE_FIELDS = "lease_id segment_id offset more_leases count timeout_micros name".split()
+
+
+class Recorder:
+    """Lists each message as its type, stream and payload, and an envelope's fields."""
+
+    def __init__(self) -> None:
+        self.frames: list[Json] = []
+
+    def on_messages(self, batch: list[tuple[int, int, bytes]]) -> None:
+        for message in batch:
+            self.record(*message)
+
+    def record(self, kind: int, stream: int, payload: bytes) -> None:
+        self.frames.append({"type": kind, "stream": stream, "payload": payload.hex()})
+        with suppress(HurrayError):
+            if kind == messages.ENVELOPE:
+                envelope = envelopes.decode(payload)
+                self.frames[-1]["fields"] = [str(getattr(envelope, f)) for f in ENVELOPE_FIELDS]
+                envelopes.decode_listing(envelope.listing)
+            elif kind in PAYLOADS:
+                PAYLOADS[kind](payload)
+
+    def on_oversized(self, stream: int, length: int) -> None:
+        pass
+
+    def on_data_frame(self, stream: int, offset: int, length: int) -> None:
+        self.record(messages.DATA, stream, offset.to_bytes(8, "little"))
+
+    def on_data(self, stream: int, chunk: memoryview) -> None:
+        self.frames[-1]["payload"] += chunk.hex()
+
+
+def frames_of(data: bytes, piece: int) -> list[Json]:
+    decoder, recorder = FrameDecoder(), Recorder()
+    for at in range(0, len(data), piece):
+        decoder.feed(memoryview(data)[at : at + piece], recorder)
+    return recorder.frames
+
+
+def answer(request: Json) -> Json:
+    data = bytes.fromhex(request["hex"])
+    return {
+        "descriptor": testee.answer(request),
+        "whole": frames_of(data, len(data) + 1),
+        "split": frames_of(data, 1 + sum(data) % 17),
+    }
+
+
+if __name__ == "__main__":
+    for line in sys.stdin.buffer:
+        try:
+            found = answer(json.loads(line))
+        except Exception:
+            found = {"error": traceback.format_exc()}
+        print(json.dumps(found), flush=True)
