@@ -10,6 +10,10 @@ static int live[KINDS];
 static Result work_failure;
 static struct {
   char name[64];
+  uint64_t count;
+} calls[128];
+static struct {
+  char name[64];
   int skip;
   Result code;
 } failure;
@@ -36,9 +40,18 @@ Result violation(Result code, const char *what) {
   return code;
 }
 
+static void count_call(void) {
+  size_t i = 0;
+  while (*calls[i].name && strcmp(calls[i].name, calling))
+    i++;
+  strcpy(calls[i].name, calling);
+  calls[i].count++;
+}
+
 Result enter(const char *function, Needs needs) {
   int length = (int)strcspn(function, "_"); // Without a version such as _v2.
   snprintf(calling, sizeof calling, "%.*s", length, function);
+  count_call();
   const char *always = getenv("CUDA_STAND_IN_FAIL");
   if (always && !strncmp(always, calling, length) && always[length] == ':')
     return atoi(always + length + 1);
@@ -83,13 +96,25 @@ void standInFailWork(Result code) {
 
 // Writes a line such as "2 stream" for each kind of thing that exists.
 void standInLive(char *text, int size) {
-  static const char *const names[KINDS] = {"",      "memory", "import",     "stream",
-                                           "event", "graph",  "executable", "module"};
+  static const char *const names[KINDS] = {"",       "memory",      "import",     "stream",
+                                           "event",  "graph",       "executable", "module",
+                                           "handle", "reservation", "mapping"};
   LOCKED;
   *text = 0;
   for (int kind = MEMORY, used = 0; kind < KINDS && used < size; kind++)
     if (live[kind])
       used += snprintf(text + used, size - used, "%d %s\n", live[kind], names[kind]);
+}
+
+// Writes a line such as "2 cuMemMap" for each function that was called since it was last asked.
+void standInCalls(char *text, int size) {
+  LOCKED;
+  *text = 0;
+  for (int i = 0, used = 0; *calls[i].name && used < size; i++) {
+    if (calls[i].count)
+      used += snprintf(text + used, size - used, "%lu %s\n", calls[i].count, calls[i].name);
+    calls[i].count = 0;
+  }
 }
 
 // Writes a line for each misuse since it was last asked. They also go to standard error.

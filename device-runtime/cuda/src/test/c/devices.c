@@ -1,7 +1,13 @@
 // Two devices, their primary contexts, and each thread's stack of current contexts.
 #include "stand_in.h"
 
-enum { CONCURRENT_MANAGED_ACCESS = 89, IPC_EVENT_SUPPORTED = 125, DEEPEST = 64 };
+enum {
+  CONCURRENT_MANAGED_ACCESS = 89,
+  VIRTUAL_MEMORY_SUPPORTED = 102,
+  FILE_DESCRIPTOR_SUPPORTED = 103,
+  IPC_EVENT_SUPPORTED = 125,
+  DEEPEST = 64
+};
 
 bool initialized;
 static Context contexts[DEVICES] = {{.id = 0}, {.id = 1}};
@@ -14,6 +20,17 @@ static __thread int depth;
   REQUIRE((device) >= 0 && (device) < count, INVALID_DEVICE, "no such device")
 
 Context *current(void) { return depth ? stack[depth - 1] : NULL; }
+
+// Returns the context of a device by this process's number for it, or NULL.
+Context *context_of(int device) { return device >= 0 && device < count ? visible[device] : NULL; }
+
+// Returns this process's number for a device, or -1 if it does not see it.
+int ordinal_of(int id) {
+  for (int device = 0; device < count; device++)
+    if (visible[device]->id == id)
+      return device;
+  return -1;
+}
 
 bool is_context(const Context *context) {
   return (context == &contexts[0] || context == &contexts[1]) && context->retained;
@@ -47,8 +64,11 @@ Result cuInit(unsigned flags) {
   return initialized ? SUCCESS : OUT_OF_MEMORY;
 }
 
+// Its error is how a library learns, with no effect, whether the process uses CUDA yet.
 Result cuDeviceGetCount(int *result) {
-  ENTER(DRIVER);
+  ENTER(NOTHING);
+  if (!initialized)
+    return NOT_INITIALIZED;
   *result = count;
   return SUCCESS;
 }
@@ -86,9 +106,10 @@ Result cuDeviceTotalMem_v2(size_t *bytes, int device) {
 Result cuDeviceGetAttribute(int *value, int attribute, int device) {
   ENTER(DRIVER);
   REQUIRE_DEVICE(device);
-  REQUIRE(attribute == CONCURRENT_MANAGED_ACCESS || attribute == IPC_EVENT_SUPPORTED, NOT_SUPPORTED,
+  bool ipc = attribute == IPC_EVENT_SUPPORTED || attribute == VIRTUAL_MEMORY_SUPPORTED ||
+             attribute == FILE_DESCRIPTOR_SUPPORTED;
+  REQUIRE(ipc || attribute == CONCURRENT_MANAGED_ACCESS, NOT_SUPPORTED,
           "the stand-in lacks this attribute");
-  bool ipc = attribute == IPC_EVENT_SUPPORTED;
   *value = (int)setting(ipc ? "CUDA_STAND_IN_IPC" : "CUDA_STAND_IN_CONCURRENT", 1);
   return SUCCESS;
 }
@@ -128,6 +149,12 @@ Result cuCtxPopCurrent_v2(Context **context) {
 Result cuCtxGetCurrent(Context **context) {
   ENTER(DRIVER);
   *context = current();
+  return SUCCESS;
+}
+
+Result cuCtxGetDevice(int *device) {
+  ENTER(CONTEXT);
+  *device = ordinal_of(current()->id);
   return SUCCESS;
 }
 

@@ -11,6 +11,13 @@ static int64_t milliseconds(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+// Counts a query, and returns whether the caller has polled for long enough.
+bool is_patient(int *queries, int64_t *first_query) {
+  if (!(*queries)++)
+    *first_query = milliseconds();
+  return *queries >= PATIENT_QUERIES && milliseconds() - *first_query >= PATIENT_MILLISECONDS;
+}
+
 // Finds what the event's latest record captured.
 static Result captured(const Event *event, Point *point) {
   REQUIRE_LIVE(event, EVENT);
@@ -37,7 +44,7 @@ Result cuEventCreate(Event **result, unsigned flags) {
 Result cuEventRecord(Event *event, Stream *stream) {
   ENTER(CONTEXT);
   REQUIRE_OWN(event, EVENT);
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   REQUIRE(!event->peer, NOT_SUPPORTED, "the stand-in records an event only where it was made");
   if (event->shared) {
     uint64_t record = ++event->shared->recorded;
@@ -53,19 +60,17 @@ Result cuEventRecord(Event *event, Stream *stream) {
 
 Result cuEventQuery(Event *event) {
   ENTER(CONTEXT);
+  TRY(unsafe_in_capture());
   Point point;
   TRY(captured(event, &point));
-  if (!event->queries++)
-    event->first_query = milliseconds();
-  if (event->queries >= PATIENT_QUERIES &&
-      milliseconds() - event->first_query >= PATIENT_MILLISECONDS && advance(point) &&
-      !is_reached(point))
+  if (is_patient(&event->queries, &event->first_query) && advance(point) && !is_reached(point))
     return ILLEGAL_STATE; // Its exporter has died.
   return is_reached(point) ? event->object.context->fault : NOT_READY;
 }
 
 Result cuEventSynchronize(Event *event) {
   ENTER(CONTEXT);
+  TRY(unsafe_in_capture());
   Point point;
   TRY(captured(event, &point));
   return wait_for(point, event->object.context);
@@ -73,7 +78,7 @@ Result cuEventSynchronize(Event *event) {
 
 Result cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) {
   ENTER(CONTEXT);
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   REQUIRE(!flags, INVALID_VALUE, "flags must be 0 outside a capture");
   Point point;
   TRY(captured(event, &point));
@@ -84,8 +89,13 @@ Result cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) {
 Result cuEventDestroy_v2(Event *event) {
   ENTER(CONTEXT);
   REQUIRE_LIVE(event, EVENT);
-  if (event->shared && !event->peer)
+  if (event->peer) {
+    event->shared->opens--;
+  } else if (event->shared) {
+    if (is_open_elsewhere(event->shared))
+      violation(SUCCESS, "another process has this event open");
     event->shared->destroyed = true;
+  }
   destroy(event);
   return SUCCESS;
 }

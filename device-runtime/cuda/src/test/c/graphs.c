@@ -71,7 +71,7 @@ Result cuGraphInstantiateWithFlags(Executable **result, Graph *graph, unsigned l
 Result cuGraphLaunch(Executable *executable, Stream *stream) {
   ENTER(CONTEXT);
   REQUIRE_OWN(executable, EXECUTABLE);
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   enqueue(stream, NULL, NULL, 0)->after = executable->last_launch;
   for (size_t i = 0; i < executable->count; i++)
     enqueue(stream, run_launch, &executable->launches[i], sizeof(Launch));

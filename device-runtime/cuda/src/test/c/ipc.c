@@ -1,7 +1,9 @@
-// CUDA IPC. A handle names a Shared record in the exporter's heap, which the importer maps through
-// /proc. A handle that is damaged or stale is an error but no violation: a peer may send anything.
+// Legacy CUDA IPC, which released peers use. A handle names a Shared record in the exporter's heap,
+// which the importer maps through /proc. A handle that is damaged or stale is an error but no
+// violation: a peer may send anything.
 #include "stand_in.h"
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,6 +42,13 @@ static Handle handle_of(Kind kind, const Shared *shared) {
 bool is_alive(const Peer *peer) {
   struct stat file;
   return !stat(peer->path, &file) && file.st_ino == peer->inode;
+}
+
+bool is_open_elsewhere(const Shared *shared) { return shared->opens && !kill(shared->opener, 0); }
+
+static void note_opening(Shared *shared) {
+  shared->opener = getpid();
+  shared->opens++;
 }
 
 // Returns where a byte of the peer's heap is mapped, or NULL.
@@ -111,6 +120,7 @@ Result cuIpcOpenMemHandle_v2(Address *result, Handle handle, unsigned flags) {
       return CANNOT_MAP;
     memory = add_memory(IMPORT, DEVICE, address, shared->size, bytes);
     memory->shared = shared;
+    note_opening(shared);
   }
   memory->opens++;
   *result = memory->address;
@@ -124,6 +134,7 @@ Result cuIpcCloseMemHandle(Address address) {
           "not an open mapping");
   REQUIRE_OWN(memory, IMPORT);
   if (!--memory->opens) {
+    memory->shared->opens--;
     munmap(memory->bytes - address % PAGE, memory->size + address % PAGE);
     remove_memory(memory);
   }
@@ -147,5 +158,6 @@ Result cuIpcOpenEventHandle(Event **result, Handle handle) {
   *result = create(EVENT, sizeof(Event));
   (*result)->shared = shared;
   (*result)->peer = peer;
+  note_opening(shared);
   return SUCCESS;
 }

@@ -11,17 +11,37 @@ static bool holds(const Memory *memory, Address address, uint64_t size) {
   return memory && address >= memory->address && address + size <= memory->address + memory->size;
 }
 
+// An access to a read-only mapping goes to a copy, which the next access compares with the
+// original.
+static struct { uint64_t copy, original; } guarded;
+
+static void check_unwritten(void) {
+  if (!fault && guarded.copy != guarded.original)
+    fault = violation(ILLEGAL_ADDRESS, "a kernel writes a read-only mapping");
+  guarded.copy = guarded.original;
+}
+
+static void *guard(const unsigned char *bytes, uint64_t size) {
+  check_unwritten();
+  memcpy(&guarded.original, bytes, size);
+  guarded.copy = guarded.original;
+  return &guarded.copy;
+}
+
 static void *checked(Address address, uint64_t size) {
   static uint64_t nowhere;
   if (!fault && address % size)
     fault = violation(MISALIGNED_ADDRESS, "a kernel makes a misaligned access");
   Memory *memory = recent[!holds(recent[0], address, size)];
   if (!fault && !holds(memory, address, size)) {
-    fault = reach(running, address, size, &memory);
+    fault = reach(running, address, size, false, &memory);
     recent[1] = recent[0];
     recent[0] = memory;
   }
-  return fault ? (void *)&nowhere : memory->bytes + (address - memory->address);
+  if (fault)
+    return &nowhere;
+  unsigned char *bytes = memory->bytes + (address - memory->address);
+  return memory->physical && memory->rights[running->id] == READ ? guard(bytes, size) : bytes;
 }
 
 #define KERNEL static void
@@ -73,6 +93,7 @@ Result run_launch(const Work *work, Context *context) {
       for (threadIdx.y = 0; threadIdx.y < blockDim.y; threadIdx.y++)
         for (threadIdx.x = 0; threadIdx.x < blockDim.x && !fault; threadIdx.x++)
           launch->function->call(launch->argument);
+  check_unwritten();
   return fault;
 }
 
@@ -118,7 +139,7 @@ Result cuLaunchKernel(const Function *function, unsigned grid_x, unsigned grid_y
                       __attribute__((unused)) unsigned shared_bytes, Stream *stream,
                       void **parameters, void **extra) {
   ENTER(CONTEXT);
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   Launch launch = {function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {0}};
   TRY(prepare_launch(&launch, parameters, extra));
   enqueue(stream, run_launch, &launch, sizeof launch);

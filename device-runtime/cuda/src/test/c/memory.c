@@ -30,11 +30,17 @@ Memory *memory_at(Address address, uint64_t size) {
 }
 
 // Finds memory for work that runs in a context. A copy, which may go anywhere, names none.
-Result reach(const Context *from, Address address, uint64_t size, Memory **found) {
+Result reach(const Context *from, Address address, uint64_t size, bool writes, Memory **found) {
   Memory *memory = *found = memory_at(address, size);
   REQUIRE(memory, ILLEGAL_ADDRESS, "work touches memory that is freed or out of bounds");
   REQUIRE(!memory->shared || !memory->shared->destroyed, ILLEGAL_ADDRESS,
           "work touches memory that its exporter has freed");
+  if (memory->physical) {
+    unsigned rights = from ? memory->rights[from->id] : memory->rights[0] | memory->rights[1];
+    REQUIRE(rights, ILLEGAL_ADDRESS, "work touches a mapping that its device has no access to");
+    REQUIRE(!writes || rights == READ_WRITE, ILLEGAL_ADDRESS, "work writes a read-only mapping");
+    return SUCCESS;
+  }
   const Context *owner = memory->object.context;
   REQUIRE(!from || memory->place != DEVICE || from == owner || from->accesses[owner->id],
           ILLEGAL_ADDRESS, "work touches another device's memory without peer access");
@@ -60,7 +66,9 @@ static bool protect(Address address, uint64_t size, int access) {
 
 static Result allocate(Address *result, uint64_t size, Place place) {
   REQUIRE(size, INVALID_VALUE, "the size is 0");
-  if (size > capacity() - *used(place, current()))
+  TRY(unsafe_in_capture());
+  uint64_t taken = *used(place, current()) + (place == DEVICE ? physical_bytes(current()->id) : 0);
+  if (taken > capacity() || size > capacity() - taken)
     return OUT_OF_MEMORY;
   Address address = reserve(size, ALIGNMENT, PAGE);
   if (!address || (place != DEVICE && !protect(address, size, PROT_READ | PROT_WRITE)))
@@ -78,6 +86,9 @@ static Result release(Address address, bool pinned) {
   REQUIRE(memory && memory->address == address && memory->object.kind == MEMORY, INVALID_VALUE,
           "not the start of a live allocation");
   REQUIRE((memory->place == PINNED) == pinned, INVALID_VALUE, "the wrong function for this memory");
+  TRY(unsafe_in_capture());
+  if (memory->shared && is_open_elsewhere(memory->shared))
+    violation(SUCCESS, "another process has this memory open");
   if (memory->place == DEVICE)
     fallocate(heap_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, address - ALIGNMENT - arena,
               (memory->size + ALIGNMENT + PAGE - 1) / PAGE * PAGE);
@@ -122,7 +133,8 @@ Result cuMemFreeHost(Address address) {
 Result cuMemGetInfo_v2(size_t *available, size_t *total) {
   ENTER(CONTEXT);
   *total = capacity();
-  *available = *total - current()->used;
+  uint64_t taken = current()->used + physical_bytes(current()->id);
+  *available = taken < *total ? *total - taken : 0;
   return SUCCESS;
 }
 

@@ -7,7 +7,10 @@
 //   CUDA_STAND_IN_VERSION      what cuDriverGetVersion says (12000)
 //   CUDA_STAND_IN_PEERS        0: the devices cannot access each other
 //   CUDA_STAND_IN_CONCURRENT   0: no concurrent access to managed memory
-//   CUDA_STAND_IN_IPC          0: the devices say that they have no IPC
+//   CUDA_STAND_IN_IPC          0: the devices say that they cannot share memory, in either way
+//   CUDA_STAND_IN_FOLDER       where exportable memory lies; processes with one folder see each
+//                              other's in cuMemGetInfo, and share the devices' capacity
+//   CUDA_STAND_IN_OUTLIVES     0: a planted fault, by which memory is lost when its maker unmaps it
 //   CUDA_STAND_IN_FAIL         NAME:CODE, such as cuMemAlloc:2, fails every call of that function
 // and steered by the standIn functions in calls.c. One lock guards all state.
 #pragma once
@@ -39,6 +42,8 @@ typedef enum {
   PEER_ACCESS_ALREADY_ENABLED = 704,
   MISALIGNED_ADDRESS = 716,
   NOT_SUPPORTED = 801,
+  CAPTURE_UNSUPPORTED = 900,
+  CAPTURE_INVALIDATED = 901,
 } Result;
 
 typedef uint64_t Address;
@@ -82,13 +87,28 @@ typedef struct {
 
 extern bool initialized;
 Context *current(void);
+Context *context_of(int device);
+int ordinal_of(int id);
 bool is_context(const Context *context);
 uint64_t capacity(void);
 bool peers_possible(void);
 
 // What a handle points to begins with this. It is never freed, so use after destruction is seen.
 
-typedef enum { DEAD, MEMORY, IMPORT, STREAM, EVENT, GRAPH, EXECUTABLE, MODULE, KINDS } Kind;
+typedef enum {
+  DEAD,
+  MEMORY,
+  IMPORT,
+  STREAM,
+  EVENT,
+  GRAPH,
+  EXECUTABLE,
+  MODULE,
+  HANDLE,
+  RESERVATION,
+  MAPPING,
+  KINDS
+} Kind;
 typedef struct {
   Kind kind;
   Context *context;
@@ -106,6 +126,7 @@ void destroy(void *object);
 
 typedef struct {
   _Atomic bool destroyed;
+  _Atomic int opens, opener; // By other processes, and the last of those.
   int device;
   uint64_t offset, size;                        // Of memory.
   _Atomic uint64_t recorded, wanted, completed; // Of an event, counted in records.
@@ -131,6 +152,8 @@ typedef struct Memory {
   unsigned char *bytes;
   Shared *shared; // Once exported or imported.
   int opens;
+  struct Physical *physical; // Of a mapping, which has rights for each device.
+  unsigned rights[DEVICES];
   struct Memory *next;
 } Memory;
 
@@ -138,7 +161,24 @@ extern Memory *memories;
 Memory *add_memory(Kind kind, Place place, Address address, uint64_t size, unsigned char *bytes);
 void remove_memory(Memory *memory);
 Memory *memory_at(Address address, uint64_t size);
-Result reach(const Context *from, Address address, uint64_t size, Memory **found);
+Result reach(const Context *from, Address address, uint64_t size, bool writes, Memory **found);
+
+// physical.c: what cuMemCreate makes.
+
+enum { READ = 1, READ_WRITE = 3 };
+typedef struct Physical {
+  int file, device, references;
+  uint64_t size;
+  bool made_here, exportable;
+} Physical;
+
+typedef struct {
+  Object object;
+  Physical *physical;
+} Allocation;
+
+void release_physical(Physical *physical);
+uint64_t physical_bytes(int device);
 
 // streams.c
 
@@ -157,6 +197,7 @@ typedef struct Work {
   Point after;
   Result (*run)(const struct Work *work, Context *context);
   Point signal; // An exported event that this completes.
+  bool on_host; // A host function, which runs on a thread of its own.
   struct Work *next;
   _Alignas(8) unsigned char arguments[];
 } Work;
@@ -168,6 +209,16 @@ bool is_reached(Point point);
 bool advance(Point point);
 Result wait_for(Point point, Context *context);
 void serve_other_processes(void);
+Stream *resolve_stream(Stream *stream);
+bool is_patient(int *queries, int64_t *first_query);
+#define REQUIRE_STREAM(stream)                                                                     \
+  stream = resolve_stream(stream);                                                                 \
+  REQUIRE_OWN(stream, STREAM)
+
+// capture.c
+
+// Fails a call that a capture in another thread's stream forbids, and that capture with it.
+Result unsafe_in_capture(void);
 
 // events.c
 
@@ -183,6 +234,7 @@ typedef struct {
 // ipc.c
 
 bool is_alive(const Peer *peer);
+bool is_open_elsewhere(const Shared *shared);
 
 // kernels.c
 

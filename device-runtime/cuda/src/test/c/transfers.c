@@ -13,11 +13,12 @@ typedef struct {
   uint32_t value;
 } Set;
 
-static Result locate(const Context *from, Address address, uint64_t size, unsigned char **bytes) {
+static Result locate(const Context *from, Address address, uint64_t size, bool writes,
+                     unsigned char **bytes) {
   *bytes = (unsigned char *)address;
   if (in_arena(address)) {
     Memory *memory;
-    TRY(reach(from, address, size, &memory));
+    TRY(reach(from, address, size, writes, &memory));
     *bytes = memory->bytes + (address - memory->address);
   }
   return SUCCESS;
@@ -26,8 +27,8 @@ static Result locate(const Context *from, Address address, uint64_t size, unsign
 static Result run_copy(const Work *work, __attribute__((unused)) Context *context) {
   const Copy *copy = (const Copy *)work->arguments;
   unsigned char *to, *from;
-  TRY(locate(NULL, copy->to, copy->size, &to));
-  TRY(locate(NULL, copy->from, copy->size, &from));
+  TRY(locate(NULL, copy->to, copy->size, true, &to));
+  TRY(locate(NULL, copy->from, copy->size, false, &from));
   memcpy(to, from, copy->size);
   return SUCCESS;
 }
@@ -35,7 +36,7 @@ static Result run_copy(const Work *work, __attribute__((unused)) Context *contex
 static Result run_set(const Work *work, Context *context) {
   const Set *set = (const Set *)work->arguments;
   unsigned char *to;
-  TRY(locate(context, set->to, set->size, &to));
+  TRY(locate(context, set->to, set->size, true, &to));
   memcpy(to, &set->value, set->size ? set->width : 0);
   for (uint64_t done = set->width; done < set->size; done *= 2)
     memcpy(to + done, to, done < set->size - done ? done : set->size - done);
@@ -51,7 +52,7 @@ static bool is_on_host(Address address) {
 }
 
 static Result enqueue_copy(Copy copy, Stream *stream) {
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   REQUIRE(is_valid(copy.to, copy.size) && is_valid(copy.from, copy.size), INVALID_VALUE,
           "the range is freed or out of bounds");
   REQUIRE(copy.to - copy.from >= copy.size && copy.from - copy.to >= copy.size, INVALID_VALUE,
@@ -66,7 +67,7 @@ static Result enqueue_copy(Copy copy, Stream *stream) {
 static Result enqueue_set(Address to, uint32_t value, uint64_t width, size_t count,
                           Stream *stream) {
   Set set = {to, width * count, width, value};
-  REQUIRE_OWN(stream, STREAM);
+  REQUIRE_STREAM(stream);
   REQUIRE(memory_at(to, set.size), INVALID_VALUE, "the range is freed or out of bounds");
   REQUIRE(to % width == 0, INVALID_VALUE, "the address is not aligned to the value");
   enqueue(stream, run_set, &set, sizeof set);
