@@ -47,6 +47,15 @@ Result cuStreamBeginCapture_v2(Stream *stream, Mode mode) {
   return SUCCESS;
 }
 
+Result cuStreamIsCapturing(Stream *stream, int *status) {
+  ENTER(CONTEXT);
+  REQUIRE_STREAM(stream);
+  *status = stream == capture.stream ? 1 + capture.invalidated : 0;
+  return SUCCESS;
+}
+
+bool is_capturing(const Stream *stream) { return stream == capture.stream; }
+
 Result cuGraphCreate(void **result, unsigned flags);
 
 Result cuStreamEndCapture(Stream *stream, void **graph) {

@@ -40,6 +40,17 @@ uint64_t capacity(void) { return setting("CUDA_STAND_IN_MEMORY", 8ULL << 30); }
 
 bool peers_possible(void) { return setting("CUDA_STAND_IN_PEERS", 1); }
 
+// Only the codes that callers outside the JVM are tested with.
+Result cuGetErrorName(Result code, const char **name) {
+  *name = code == INVALID_VALUE     ? "CUDA_ERROR_INVALID_VALUE"
+          : code == OUT_OF_MEMORY   ? "CUDA_ERROR_OUT_OF_MEMORY"
+          : code == NO_DEVICE       ? "CUDA_ERROR_NO_DEVICE"
+          : code == ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS"
+          : code == NOT_SUPPORTED   ? "CUDA_ERROR_NOT_SUPPORTED"
+                                    : NULL;
+  return *name ? SUCCESS : INVALID_VALUE;
+}
+
 Result cuDriverGetVersion(int *version) {
   ENTER(NOTHING);
   *version = (int)setting("CUDA_STAND_IN_VERSION", 12000);
@@ -149,12 +160,6 @@ Result cuCtxPopCurrent_v2(Context **context) {
 Result cuCtxGetCurrent(Context **context) {
   ENTER(DRIVER);
   *context = current();
-  return SUCCESS;
-}
-
-Result cuCtxGetDevice(int *device) {
-  ENTER(CONTEXT);
-  *device = ordinal_of(current()->id);
   return SUCCESS;
 }
 

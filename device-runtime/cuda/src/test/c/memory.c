@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 enum { ALIGNMENT = 256, FRESH = 0xCD, FREED = 0xDD, ATTACH_GLOBAL = 1, PORTABLE_AND_MAPPED = 3 };
+enum { DEVICE_ORDINAL = 9 };
 
 Memory *memories;
 static uint64_t host_used;
@@ -147,5 +148,16 @@ Result cuMemGetAddressRange_v2(Address *base, size_t *size, Address address) {
     *base = memory->address;
   if (size)
     *size = memory->size;
+  return SUCCESS;
+}
+
+// A pointer that the driver does not know is an error but no violation: this is how to find out.
+Result cuPointerGetAttribute(int *result, int attribute, Address address) {
+  ENTER(DRIVER);
+  REQUIRE(attribute == DEVICE_ORDINAL, NOT_SUPPORTED, "the stand-in lacks this attribute");
+  const Memory *memory = memory_at(address, 1);
+  if (!memory)
+    return INVALID_VALUE;
+  *result = ordinal_of(memory->object.context->id);
   return SUCCESS;
 }

@@ -219,6 +219,7 @@ bool is_patient(int *queries, int64_t *first_query);
 
 // Fails a call that a capture in another thread's stream forbids, and that capture with it.
 Result unsafe_in_capture(void);
+bool is_capturing(const Stream *stream);
 
 // events.c
 

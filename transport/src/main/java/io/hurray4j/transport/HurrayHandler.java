@@ -67,10 +67,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
       MetricsGroup group) {
     this.role =
         new ChannelLink.Role(
-            // What a store keeps has to outlive its sender.
-            service != null && service.hasStore() ? options.withDeviceCopies(true) : options,
-            service,
-            options.sharedMemory() ? (SideChannelAcceptor) sideChannels : null);
+            options, service, options.sharedMemory() ? (SideChannelAcceptor) sideChannels : null);
     this.metrics = new ConnectionMetrics(group);
   }
 

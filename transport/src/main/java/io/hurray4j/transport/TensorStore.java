@@ -6,6 +6,7 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.Composites;
@@ -61,8 +62,19 @@ public final class TensorStore implements AutoCloseable {
   }
 
   /**
+   * Returns where to allocate on the device of {@code parent} so that a put copies nothing: the
+   * store's own GPU segments, which count against {@code parent}. A put makes such a buffer
+   * read-only. If the device shares no memory between processes, this is {@code parent} itself. Do
+   * not close it, and close the store before {@code parent}.
+   */
+  public DeviceContext deviceContext(DeviceContext parent) {
+    return store.deviceContext(parent);
+  }
+
+  /**
    * Keeps a share of {@code tensor} under {@code key}; or a copy, if its memory is a peer's or a
-   * connection's. The caller still closes it.
+   * connection's, or is GPU memory that is not from {@link #deviceContext}. A copy on a GPU waits
+   * for the work that is pending on the tensor. The caller still closes it.
    *
    * @throws NoRoomException naming the bytes wanted and free, if it does not fit
    */
@@ -129,8 +141,7 @@ public final class TensorStore implements AutoCloseable {
 
   /**
    * Takes over a put from the pipeline, within the call that delivered it, and answers it: a large
-   * one later, once another thread has copied it. To keep one that came by CUDA IPC, the handler
-   * needs {@link TransportOptions#deviceCopies()}.
+   * one later, once another thread has copied it.
    */
   public void accept(ReceivedTensor received) {
     service.accept((DefaultReceivedTensor) received);

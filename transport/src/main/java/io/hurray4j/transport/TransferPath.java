@@ -6,7 +6,7 @@ import java.util.Locale;
 public enum TransferPath {
   /** The receiver mapped the sender's memory. */
   SHARED_MEMORY,
-  /** The receiver opened the sender's memory on their GPU. */
+  /** The receiver mapped the sender's memory on their GPU. */
   CUDA_IPC,
   /** They were copied through the socket. */
   SOCKET;

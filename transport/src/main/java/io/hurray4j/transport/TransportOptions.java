@@ -132,7 +132,8 @@ public final class TransportOptions {
 
   /**
    * Returns whether a tensor that comes by CUDA IPC is copied on the device before it is delivered,
-   * so that it outlives its sender: by default, no. It is asked for, so no policy forbids it.
+   * so that it is private and writable, and the sender's memory is released at once: by default,
+   * no. It is asked for, so no policy forbids it.
    */
   public boolean deviceCopies() {
     return settings.deviceCopies;

@@ -18,6 +18,10 @@ public final class Child implements AutoCloseable {
   private final PrintStream commands;
 
   public Child(Map<String, String> environment) throws IOException {
+    this(ChildMain.class, environment);
+  }
+
+  public Child(Class<?> main, Map<String, String> environment) throws IOException {
     errors = Files.createTempFile("hurray4j-child", ".log");
     ProcessBuilder builder =
         new ProcessBuilder(
@@ -30,7 +34,7 @@ public final class Child implements AutoCloseable {
                 "--sun-misc-unsafe-memory-access=allow",
                 "-cp",
                 System.getProperty("java.class.path"),
-                ChildMain.class.getName())
+                main.getName())
             .redirectError(errors.toFile());
     builder.environment().putAll(environment);
     process = builder.start();

@@ -4,18 +4,9 @@ import static io.hurray4j.codec.ElementType.UINT8;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.Shape;
-import io.hurray4j.codec.SyncMode;
-import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
-import io.hurray4j.runtime.Device;
-import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
@@ -26,9 +17,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import java.util.StringJoiner;
-import java.util.TreeSet;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -42,9 +30,8 @@ final class ChildMain {
   private static final long LIMIT = 6L << 30;
 
   private final BlockingQueue<ReceivedTensor> inbox = new LinkedBlockingQueue<>();
-  private DeviceRuntime runtime = DeviceRuntime.on(Allocator.host("child", LIMIT));
-  private DeviceContext gpu;
   private final Semaphore hanging = new Semaphore(0);
+  private final DeviceRuntime runtime = DeviceRuntime.on(Allocator.host("child", LIMIT));
   private TensorClient client;
   private ReceivedTensor taken;
 
@@ -67,18 +54,9 @@ final class ChildMain {
     TransportOptions options =
         TransportOptions.on(runtime).withHandshakeTimeout(Duration.ofMinutes(1));
     return switch (words.getFirst()) {
-      case "gpu" -> {
-        gpu =
-            Device.all(DeviceTag.CUDA).stream()
-                .filter(device -> device.name().endsWith(first))
-                .findFirst()
-                .orElseThrow()
-                .open();
-        runtime = runtime.with(gpu);
-        yield gpu.device().index();
-      }
       case "listen" ->
-          TensorServer.listen(Address.parse(first), options, this::hold, this::answer).address();
+          TensorServer.listen(Address.parse(first), options, this::hold, TensorRequest::close)
+              .address();
       case "store" ->
           TensorServer.listen(Address.parse(first), options, TensorStore.create(LIMIT)).address();
       case "methods" -> TensorServer.listen(Address.parse(first), options, methods()).address();
@@ -92,13 +70,6 @@ final class ChildMain {
         yield "connected";
       }
       case "put" -> putMarked(Long.parseLong(first), words.get(2), Long.parseLong(words.get(3)));
-      case "put-gpu" -> putOnGpu(words.subList(1, words.size()));
-      case "put-slices" -> putSlices();
-      case "put-paged" -> putWithAnEmptyBuffer();
-      case "fetch" -> {
-        inbox.add(client.fetch(Fetch.of("k").withDeviceTag(DeviceTag.Named.valueOf(first))).join());
-        yield "fetched";
-      }
       case "take" -> {
         if (taken != null) {
           taken.close();
@@ -107,7 +78,6 @@ final class ChildMain {
         yield taken.path();
       }
       case "crc" -> crc(taken.tensor().bytes(0), Long.parseLong(first));
-      case "read" -> read(taken.tensor());
       case "drop" -> {
         taken.close();
         yield "dropped";
@@ -115,7 +85,6 @@ final class ChildMain {
       case "peak" -> peakBytes();
       case "leases" -> Counters.ofProcess().liveLeases();
       case "connections" -> Counters.ofProcess().connections();
-      case "gpu-live" -> gpu.liveCount();
       default -> throw new IllegalArgumentException(words.getFirst());
     };
   }
@@ -158,12 +127,6 @@ final class ChildMain {
     }
   }
 
-  private void answer(TensorRequest request) {
-    try (Tensor tensor = filled(request.deviceContext(), MemoryClass.STANDARD, 9, SyncMode.EVENT)) {
-      request.respond(tensor);
-    }
-  }
-
   /** Puts bytes that are zero but for a mark every megabyte or so, and returns their checksum. */
   private long putMarked(long size, String where, long checked) {
     Allocator allocator =
@@ -196,74 +159,5 @@ final class ChildMain {
   private static long peakBytes() throws IOException {
     String status = Files.readString(Path.of("/proc/self/status"));
     return Long.parseLong(status.replaceAll("(?s).*VmHWM:\\s*(\\d+) kB.*", "$1")) << 10;
-  }
-
-  /** Returns a tensor whose fill is enqueued. The stand-in driver runs it only when made to. */
-  private static Tensor filled(
-      DeviceContext context, MemoryClass memoryClass, int value, SyncMode mode) {
-    DeviceBuffer buffer = context.allocate(UINT8, 5000, memoryClass);
-    buffer.fill((long) value);
-    return Tensor.wrap(
-        TensorDescriptor.builder(UINT8, Shape.of(5000))
-            .placement(DeviceTag.CUDA, mode, memoryClass)
-            .build(),
-        List.of(buffer));
-  }
-
-  /** Takes a value, a sync mode, a class and a policy. */
-  private String putOnGpu(List<String> words) {
-    try (Tensor tensor =
-        filled(
-            client.deviceContext(DeviceTag.CUDA),
-            MemoryClass.Named.valueOf(words.get(2)),
-            Integer.parseInt(words.get(0)),
-            SyncMode.valueOf(words.get(1)))) {
-      Receipt receipt = client.put("k", tensor, AccessPolicy.valueOf(words.get(3))).join();
-      return receipt.path()
-          + " "
-          + receipt.descriptor().buffers().getFirst().syncMode()
-          + receipt.copyReason().map(why -> ": " + why).orElse("");
-    }
-  }
-
-  private String putSlices() {
-    try (DeviceBuffer whole = client.deviceContext(DeviceTag.CUDA).allocate(UINT8, 4 * 4096)) {
-      for (long i = 0; i < 4; i++) {
-        DeviceBuffer slice = whole.subBuffer(UINT8, i * 4096, 4096);
-        slice.fill(i + 1);
-        try (Tensor tensor = Tensor.wrap(UINT8, Shape.of(4096), slice)) {
-          client.put("k", tensor, AccessPolicy.ZERO_COPY).join();
-        }
-      }
-    }
-    return "sent";
-  }
-
-  private Object putWithAnEmptyBuffer() {
-    DeviceRuntime forPeer = runtime.with(client.deviceContext(DeviceTag.CUDA));
-    try (Tensor tensor =
-        forPeer.materialize(Fixture.withAnEmptyBuffer(DeviceTag.CUDA, MemoryClass.STANDARD))) {
-      return client.put("k", tensor).join().path();
-    }
-  }
-
-  /** Describes each buffer by its real device and class, and the distinct values in it. */
-  private static String read(Tensor tensor) {
-    StringJoiner buffers = new StringJoiner("; ");
-    for (Buffer buffer : tensor.buffers()) {
-      if (buffer instanceof DeviceBuffer device && device.unsafeAddress() % 4096 != 0) {
-        return "misaligned";
-      }
-      try (Bytes bytes = buffer.toBytes();
-          View view = bytes.read()) {
-        Set<Byte> values = new TreeSet<>();
-        for (byte value : view.segment().toArray(JAVA_BYTE)) {
-          values.add(value);
-        }
-        buffers.add(
-            buffer.handle().deviceTag() + " " + buffer.handle().memoryClass() + " " + values);
-      }
-    }
-    return buffers.toString();
   }
 }

@@ -15,6 +15,10 @@ import java.lang.foreign.MemorySegment;
  * <p>Work is enqueued on the buffer's {@link #stream()}. A copy between buffers on two streams is
  * ordered on both. The memory is freed when its last alias has closed and all work on it has run.
  * The two ends of a copy must have the same size in bytes, and must not overlap.
+ *
+ * <p>A device has no copy-on-write. A write to bytes that are being sent, or that a peer holds,
+ * waits up to a second for their release and then throws {@link IllegalStateException}. A store's
+ * buffers are read-only, and a write to one throws that at once.
  */
 public sealed interface DeviceBuffer extends Buffer, DeviceElements permits DefaultDeviceBuffer {
   /** What a mapping is for. */

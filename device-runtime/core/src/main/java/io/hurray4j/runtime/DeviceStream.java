@@ -28,6 +28,15 @@ public sealed interface DeviceStream extends AutoCloseable permits DefaultDevice
    */
   DeviceBuffer accept(ExportedBuffer exported);
 
+  /**
+   * Returns the {@code CUstream}, for your own kernels and other libraries. It is valid until this
+   * closes. Work that you enqueue on it counts as the stream's: a tensor is sent after it, and a
+   * buffer on this stream whose address you took is not reused or released until it has run.
+   *
+   * @throws DeviceUnavailableException on a device other than CUDA
+   */
+  long unsafeHandle();
+
   /** Waits for all work enqueued so far. */
   void synchronize();
 

@@ -52,9 +52,14 @@ final class RawPeer implements AutoCloseable {
    * this.
    */
   int attach(Address.Unix server) throws IOException {
+    return attach(server, "");
+  }
+
+  /** As above, with more fields in the envelope, in hex. */
+  int attach(Address.Unix server, String fields) throws IOException {
     side = UnixSockets.connect(server.path() + ".fd", UnixSockets.SEQPACKET);
     UnixSockets.send(side, Fixture.random(16), -1);
-    send(Frames.frame(0xF0, 1, "0801 1210", Fixture.random(16)));
+    send(Frames.frame(0xF0, 1, "0801 1210", Fixture.random(16), fields));
     assertThat(expect(0xF0, 1).array()).startsWith(8, 1);
     return side;
   }

@@ -1,80 +1,71 @@
 package io.hurray4j.runtime.interop;
 
-import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
-import io.hurray4j.runtime.DeviceEvent;
-import io.hurray4j.runtime.DeviceUnavailableException;
-import io.hurray4j.runtime.internal.device.IpcMemory;
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.internal.device.DefaultDeviceSharing;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares one device's memory with one other process. An exported handle exposes its whole
- * allocation, so only buffers from {@link #context()} are lent: its blocks are cleared when they
- * are made, and hold nothing that was meant for anyone else.
+ * Device memory in segments that other processes can map: one connection's pool, or one store's. It
+ * counts against the context that it was made from. Usable from any thread.
  */
 public interface DeviceSharing {
-  /**
-   * Returns memory whose bytes count against {@code parent}.
-   *
-   * @throws DeviceUnavailableException saying why the device cannot share memory
-   */
-  static DeviceSharing on(DeviceContext parent) {
-    return new IpcMemory(parent);
-  }
-
   /** Returns why a context's device shares no memory between processes, or null if it does. */
   static @Nullable String whyCannotShare(DeviceContext context) {
-    return IpcMemory.whyCannotShare(context);
+    return DefaultDeviceSharing.whyCannotShare(context);
   }
 
-  /** Where a buffer is, for the peer. */
-  @SuppressWarnings("ArrayRecordComponent") // It is never changed, and never compared.
-  record Locator(byte[] handle, long offset) {}
-
-  /** A range of a peer's allocation. The caller either closes it or makes a buffer of it. */
-  interface Borrowed {
-    /** Returns the real size of the allocation. */
-    long allocationBytes();
-
-    /** Returns the allocation's address here, against which the offset's alignment is checked. */
-    long address();
-
-    /**
-     * Returns the range as {@code uint8}, on the parent's stream.
-     *
-     * @param onRelease runs on any thread, once the buffer has closed, all work on it has run, and
-     *     the allocation is closed
-     */
-    DeviceBuffer toBuffer(MemoryClass memoryClass, Runnable onRelease);
-
-    /** Makes all later work on the buffer, and on its aliases, throw. */
-    void revoke(String why);
-
-    void close();
+  /** Returns whether a device that shares memory could hold a buffer like this in a segment. */
+  static boolean isShareable(BufferHandle handle) {
+    return DefaultDeviceSharing.isShareable(handle);
   }
 
-  /** Returns where to allocate for this peer. Closing it never blocks, and buffers outlive it. */
+  /** Returns the context that the application opened, of which {@code context} may be a pool. */
+  static DeviceContext rootOf(DeviceContext context) {
+    return DefaultDeviceSharing.rootOf(context);
+  }
+
+  /** Returns whether a tensor is in device segments, so that closing it waits for no driver. */
+  static boolean closesAtOnce(Tensor tensor) {
+    return DefaultDeviceSharing.closesAtOnce(tensor);
+  }
+
+  /** Returns the pool for one peer, whose segments are {@link Segment.Sharing#POOLED}. */
+  static DeviceSharing forPeer(DeviceContext parent, long limitBytes, int maxSegments) {
+    return new DefaultDeviceSharing(parent, "connection's", limitBytes, maxSegments, null);
+  }
+
+  /**
+   * Returns a store's pool, whose segments are {@link Segment.Sharing#PACKED}.
+   *
+   * @param store the store's host allocator, which its segments give as their owner
+   */
+  static DeviceSharing forStore(DeviceContext parent, Allocator store) {
+    return new DefaultDeviceSharing(
+        parent, "store's", parent.limitBytes(), Integer.MAX_VALUE, store);
+  }
+
+  /** Returns where to allocate. Closing it closes the pool, and its buffers outlive that. */
   DeviceContext context();
 
-  /** Returns why a buffer that is not empty cannot be lent, or null if it can. */
-  @Nullable String whyNotLendable(DeviceBuffer buffer);
+  /**
+   * Returns uninitialized bytes for a {@linkplain #isShareable shareable} handle. It may block.
+   *
+   * @param followingBytes the size of the buffers that will be asked for next and freed with it
+   */
+  DeviceBuffer allocateInGroup(BufferHandle handle, long followingBytes);
 
-  /** Locates a lendable buffer. The caller keeps a share of it for as long as the lease lasts. */
-  Locator locate(DeviceBuffer buffer);
+  /** Returns whether a segment is one of this pool's. */
+  boolean owns(Segment segment);
 
-  /** Keeps a buffer's memory from being reused, for a lease that ended with its connection. */
-  void neverReuse(DeviceBuffer buffer);
+  /** Returns whether a buffer lies in one of this pool's segments. */
+  boolean owns(DeviceBuffer buffer);
 
-  /** Records an event on the buffer's stream, to be kept open until the peer has waited for it. */
-  DeviceEvent record(DeviceBuffer buffer);
-
-  /** Returns the bytes by which the peer opens an event from {@link #record}. */
-  byte[] export(DeviceEvent event);
-
-  /** Makes later work on a borrowed buffer wait for the peer's event. */
-  void waitFor(byte[] event, DeviceBuffer buffer);
-
-  /** Opens one of the peer's allocations, for a range that the caller has still to check. */
-  Borrowed open(byte[] handle, long offset, long byteSize);
+  /**
+   * Makes all of a buffer's allocation read-only, after the work that is enqueued on its stream.
+   */
+  void seal(DeviceBuffer buffer);
 }

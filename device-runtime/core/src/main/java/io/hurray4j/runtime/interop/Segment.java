@@ -4,7 +4,10 @@ import io.hurray4j.runtime.Allocator;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A sealed {@code memfd} that peers can map. Whoever is sent its descriptor can read all of it. */
+/**
+ * Memory that peers can map: a sealed {@code memfd}, or a GPU's. Whoever is sent its descriptor can
+ * read all of it.
+ */
 public interface Segment {
   /** What else a segment holds beside a given buffer, which decides who may be sent it. */
   enum Sharing {
@@ -18,7 +21,9 @@ public interface Segment {
 
   Sharing sharing();
 
-  /** Returns the allocator that made it, or null if another process did. */
+  /**
+   * Returns the allocator that made it, or null if another process or a connection's GPU pool did.
+   */
   @Nullable Allocator owner();
 
   /** Returns its file descriptor, or -1 if that has been closed. */

@@ -52,7 +52,7 @@ public interface Driver {
    *
    * @throws DeviceUnavailableException saying why it cannot
    */
-  default Interprocess interprocess() {
+  default Segments segments() {
     throw new DeviceUnavailableException(name() + " cannot share memory between processes");
   }
 }

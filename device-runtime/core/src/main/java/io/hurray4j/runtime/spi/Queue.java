@@ -39,6 +39,11 @@ public interface Queue {
   /** Blocks until all work enqueued so far has run, and throws if any of it failed. */
   void synchronize();
 
+  /** Returns the handle by which the device's own API knows this queue, or 0 if it has none. */
+  default long nativeHandle() {
+    return 0;
+  }
+
   /** Destroys the queue, which is idle. Its fences stay valid. */
   void close();
 }

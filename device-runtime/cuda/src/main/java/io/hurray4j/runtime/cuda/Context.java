@@ -2,10 +2,12 @@ package io.hurray4j.runtime.cuda;
 
 import static jcuda.driver.CUresult.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
 import static jcuda.driver.CUresult.CUDA_SUCCESS;
+import static jcuda.driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED;
 import static jcuda.driver.JCudaDriver.cuCtxEnablePeerAccess;
 import static jcuda.driver.JCudaDriver.cuCtxPopCurrent;
 import static jcuda.driver.JCudaDriver.cuCtxPushCurrent;
 import static jcuda.driver.JCudaDriver.cuDevicePrimaryCtxRetain;
+import static jcuda.driver.JCudaDriver.cuThreadExchangeStreamCaptureMode;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -17,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes calls in a device's primary context, the one that other CUDA libraries use too. It is
- * retained at the first call and for good. Any thread may call, and keeps its own current context.
+ * retained at the first call and for good. Any thread may call, and keeps its own current context
+ * and capture mode.
  */
 final class Context {
   /**
@@ -133,9 +136,30 @@ final class Context {
     CUcontext handle = handle();
     check("cuCtxPushCurrent", Codes.of(() -> cuCtxPushCurrent(handle)));
     try {
-      return Codes.of(call);
+      return whileRelaxed(call);
     } finally {
       check("cuCtxPopCurrent", Codes.of(() -> cuCtxPopCurrent(new CUcontext())));
     }
+  }
+
+  /**
+   * In the default capture mode, a call that waits, queries or allocates breaks a graph that
+   * another thread is capturing. We work only on our own streams, so none of our calls belongs in
+   * one.
+   */
+  private int whileRelaxed(IntSupplier call) {
+    int[] mode = {CU_STREAM_CAPTURE_MODE_RELAXED};
+    exchangeCaptureMode(mode);
+    try {
+      return Codes.of(call);
+    } finally {
+      exchangeCaptureMode(mode);
+    }
+  }
+
+  private void exchangeCaptureMode(int[] mode) {
+    check(
+        "cuThreadExchangeStreamCaptureMode",
+        Codes.of(() -> cuThreadExchangeStreamCaptureMode(mode)));
   }
 }

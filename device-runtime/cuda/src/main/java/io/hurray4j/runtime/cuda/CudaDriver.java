@@ -1,7 +1,8 @@
 package io.hurray4j.runtime.cuda;
 
 import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS;
-import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED;
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED;
 import static jcuda.driver.CUmemAttach_flags.CU_MEM_ATTACH_GLOBAL;
 import static jcuda.driver.JCudaDriver.CU_MEMHOSTALLOC_DEVICEMAP;
 import static jcuda.driver.JCudaDriver.CU_MEMHOSTALLOC_PORTABLE;
@@ -14,14 +15,15 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.spi.Driver;
-import io.hurray4j.runtime.spi.Interprocess;
 import io.hurray4j.runtime.spi.Memory;
 import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Queue;
+import io.hurray4j.runtime.spi.Segments;
 import io.hurray4j.runtime.spi.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** One GPU. Addresses are unified, as they are for every GPU that CUDA 12 serves on Linux. */
 final class CudaDriver implements Driver {
@@ -34,6 +36,8 @@ final class CudaDriver implements Driver {
   private final UUID uuid;
   private final long memoryBytes;
   private final List<MemoryClass> memoryClasses;
+  private final boolean sharesMemory;
+  private @Nullable Segments segments;
 
   CudaDriver(Libcuda libcuda, Context context, List<Context> all) {
     Gpu gpu = context.gpu();
@@ -44,6 +48,9 @@ final class CudaDriver implements Driver {
     this.kernels = new Kernels(context);
     this.uuid = gpu.uuid(libcuda);
     this.memoryBytes = gpu.memoryBytes();
+    this.sharesMemory =
+        gpu.has(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
+            && gpu.has(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
     List<MemoryClass> served = new ArrayList<>();
     served.add(MemoryClass.STANDARD);
     served.add(MemoryClass.HOST_PINNED);
@@ -166,10 +173,14 @@ final class CudaDriver implements Driver {
   }
 
   @Override
-  public Interprocess interprocess() {
-    if (!context.gpu().has(CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED)) {
-      throw new DeviceUnavailableException("the NVIDIA driver offers no CUDA IPC on " + name());
+  public synchronized Segments segments() {
+    if (segments == null) {
+      if (!sharesMemory) {
+        throw new DeviceUnavailableException(
+            "the NVIDIA driver cannot export memory of " + name() + " as a file descriptor");
+      }
+      segments = new CudaSegments(libcuda, context, peers);
     }
-    return new CudaInterprocess(context);
+    return segments;
   }
 }

@@ -1,15 +1,14 @@
 package io.hurray4j.runtime.cuda;
 
 import static jcuda.driver.CUresult.CUDA_ERROR_NOT_READY;
-import static jcuda.driver.JCudaDriver.cuEventDestroy;
 import static jcuda.driver.JCudaDriver.cuEventQuery;
 import static jcuda.driver.JCudaDriver.cuEventSynchronize;
 
 import io.hurray4j.runtime.spi.Fence;
 import jcuda.driver.CUevent;
 
-/** An event that was recorded once, in this process or another. */
-record CudaFence(Context context, CUevent event) implements Fence {
+/** One record of an event, which goes back to {@code home} when it is closed. */
+record CudaFence(Context context, CUevent event, Events home) implements Fence {
   @Override
   public boolean isDone() {
     return context.ask("cuEventQuery", CUDA_ERROR_NOT_READY, () -> cuEventQuery(event));
@@ -22,6 +21,6 @@ record CudaFence(Context context, CUevent event) implements Fence {
 
   @Override
   public void close() {
-    context.call("cuEventDestroy", () -> cuEventDestroy(event));
+    home.giveBack(event);
   }
 }

@@ -1,8 +1,6 @@
 package io.hurray4j.runtime.cuda;
 
-import static jcuda.driver.CUevent_flags.CU_EVENT_BLOCKING_SYNC;
 import static jcuda.driver.CUstream_flags.CU_STREAM_NON_BLOCKING;
-import static jcuda.driver.JCudaDriver.cuEventCreate;
 import static jcuda.driver.JCudaDriver.cuEventRecord;
 import static jcuda.driver.JCudaDriver.cuMemcpyAsync;
 import static jcuda.driver.JCudaDriver.cuMemcpyPeerAsync;
@@ -20,21 +18,34 @@ import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Queue;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import jcuda.NativePointerObject;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUevent;
-import jcuda.driver.CUevent_flags;
 import jcuda.driver.CUstream;
 
 /** A stream that does not wait for the legacy default stream. */
 final class CudaQueue implements Queue {
   private final Context context;
   private final Kernels kernels;
+  private final Events events;
   private final CUstream stream = new CUstream();
+
+  /** Reads a handle's value, which JCuda gives only to a subclass. */
+  private static final class Handle extends NativePointerObject {
+    Handle(CUstream stream) {
+      super(stream);
+    }
+
+    long value() {
+      return getNativePointer();
+    }
+  }
 
   CudaQueue(Context context, Kernels kernels) {
     this.context = context;
     this.kernels = kernels;
+    this.events = new Events(context);
     context.create(
         "cuStreamCreate", () -> cuStreamCreate(stream, CU_STREAM_NON_BLOCKING), this::close);
   }
@@ -111,18 +122,14 @@ final class CudaQueue implements Queue {
 
   @Override
   public Fence record() {
-    return record(CU_EVENT_BLOCKING_SYNC); // A thread that waits for it sleeps, and does not spin.
-  }
-
-  Fence record(int eventFlags) {
-    CUevent event = new CUevent();
-    Fence fence = new CudaFence(context, event);
-    context.create(
-        "cuEventCreate",
-        () -> cuEventCreate(event, eventFlags | CUevent_flags.CU_EVENT_DISABLE_TIMING),
-        fence::close,
-        () -> context.call("cuEventRecord", () -> cuEventRecord(event, stream)));
-    return fence;
+    CudaFence fence = new CudaFence(context, events.take(), events);
+    try {
+      context.call("cuEventRecord", () -> cuEventRecord(fence.event(), stream));
+      return fence;
+    } catch (RuntimeException | Error failure) {
+      fence.close();
+      throw failure;
+    }
   }
 
   @Override
@@ -137,7 +144,16 @@ final class CudaQueue implements Queue {
   }
 
   @Override
+  public long nativeHandle() {
+    return new Handle(stream).value();
+  }
+
+  @Override
   public void close() {
-    context.call("cuStreamDestroy", () -> cuStreamDestroy(stream));
+    try {
+      events.close();
+    } finally {
+      context.call("cuStreamDestroy", () -> cuStreamDestroy(stream));
+    }
   }
 }

@@ -15,6 +15,7 @@ import jcuda.driver.CUdevice;
  * make.
  */
 final class Gpu {
+  private final int ordinal;
   private final Handle handle = new Handle();
 
   private static final class Handle extends CUdevice {
@@ -24,7 +25,12 @@ final class Gpu {
   }
 
   Gpu(int ordinal) {
+    this.ordinal = ordinal;
     Codes.check("cuDeviceGet", () -> cuDeviceGet(handle, ordinal));
+  }
+
+  int ordinal() {
+    return ordinal;
   }
 
   CUdevice handle() {

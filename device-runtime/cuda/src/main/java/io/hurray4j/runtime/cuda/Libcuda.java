@@ -82,6 +82,11 @@ final class Libcuda {
     return call("cuMemFreeHost", address);
   }
 
+  /** Closes a file descriptor that the driver gave out. */
+  void closeDescriptor(int descriptor) {
+    call("close", descriptor); // A library's lookup also finds the symbols of libc, which it needs.
+  }
+
   private int readInt(String function) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment result = arena.allocate(JAVA_INT);
@@ -91,7 +96,7 @@ final class Libcuda {
   }
 
   /** None of these calls is frequent, so the arguments' classes can give the signature. */
-  private int call(String function, Object... arguments) {
+  int call(String function, Object... arguments) {
     MethodHandle handle = functions.computeIfAbsent(function, name -> link(name, arguments));
     try {
       return (int) handle.invokeWithArguments(arguments);

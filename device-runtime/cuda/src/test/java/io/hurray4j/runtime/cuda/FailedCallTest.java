@@ -11,10 +11,11 @@ import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.cuda.standin.Scope;
 import io.hurray4j.runtime.cuda.standin.StandIn;
+import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Fence;
-import io.hurray4j.runtime.spi.Interprocess;
 import io.hurray4j.runtime.spi.Memory;
+import io.hurray4j.runtime.spi.Segments;
 import io.hurray4j.runtime.spi.Step;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +33,7 @@ class FailedCallTest {
   private static final int ERROR = CUDA_ERROR_ECC_UNCORRECTABLE;
   private static final String FAILED = " failed: CUDA_ERROR_ECC_UNCORRECTABLE";
 
-  /** Makes every call there is, but for those that need a second process. */
+  /** Makes every call there is. */
   private static void useEverything(List<Driver> devices) {
     try (Scope scope = new Scope(devices.get(0));
         Scope other = new Scope(devices.get(1))) {
@@ -54,9 +55,16 @@ class FailedCallTest {
       assertThat(fence.isDone()).isFalse();
       scope.newQueue().waitFor(fence);
       fence.synchronize();
-      Interprocess ipc = scope.driver.interprocess();
-      ipc.export(memory);
-      ipc.export(scope.keep(ipc.record(scope.queue)));
+      Segments segments = scope.driver.segments();
+      Segments.Created created = segments.create(MemoryClass.PEER, segments.granularity());
+      scope.keep(created.memory());
+      try {
+        scope.keep(
+            segments.map(
+                created.descriptor(), MemoryClass.STANDARD, segments.granularity(), false));
+      } finally {
+        Libc.close(created.descriptor());
+      }
       Memory far = other.allocate(64);
       other.queue.copy(memory, 0, far, 0, 64);
       assertThat(other.read(far, 16, 4)).containsExactly(9, 9, 3, 4);
@@ -99,9 +107,13 @@ class FailedCallTest {
         "cuEventQuery",
         "cuEventSynchronize",
         "cuStreamSynchronize",
-        "cuMemGetAddressRange",
-        "cuIpcGetMemHandle",
-        "cuIpcGetEventHandle"
+        "cuMemGetAllocationGranularity",
+        "cuMemCreate",
+        "cuMemAddressReserve",
+        "cuMemMap",
+        "cuMemSetAccess",
+        "cuMemExportToShareableHandle",
+        "cuMemImportFromShareableHandle"
       })
   void eachFailureNamesTheCallLeaksNothingAndLeavesTheDeviceUsable(String function) {
     for (int skip = 0; ; skip++) {
@@ -128,6 +140,8 @@ class FailedCallTest {
   @CsvSource({
     "cuMemFree, memory",
     "cuMemFreeHost, memory",
+    "cuMemRelease, handle",
+    "cuMemAddressFree, reservation",
     "cuStreamDestroy, stream",
     "cuEventDestroy, event",
     "cuGraphExecDestroy, executable",
@@ -143,7 +157,8 @@ class FailedCallTest {
 
   /** A failed pop leaves the context on its thread, so this has a thread of its own. */
   @ParameterizedTest
-  @ValueSource(strings = {"cuCtxPushCurrent", "cuCtxPopCurrent"})
+  @ValueSource(
+      strings = {"cuCtxPushCurrent", "cuThreadExchangeStreamCaptureMode", "cuCtxPopCurrent"})
   void aFailedSwitchOfContextUndoesTheCall(String function) {
     Driver driver = StandIn.device(0);
     StandIn.fail(function, 0, ERROR);

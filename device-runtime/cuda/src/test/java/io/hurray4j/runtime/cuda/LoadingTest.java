@@ -79,7 +79,7 @@ class LoadingTest {
             "--enable-native-access=io.hurray4j.runtime.cuda,jcuda")) {
       assertThat(child.ask("module")).isEqualTo("io.hurray4j.runtime.cuda");
       assertThat(child.ask("use " + StandIn.device(0).uuid())).isEqualTo("ok");
-      assertThat(child.askBytes("export")).hasSize(64);
+      assertThat(child.ask("export")).isEqualTo("ok");
       assertThat(child.ask("fill 0 0102030405060708")).isEqualTo("ok");
     }
   }
@@ -96,7 +96,8 @@ class LoadingTest {
           .isEqualTo(
               "[Stand-in GPU B [standard, host_pinned], Stand-in GPU A [standard, host_pinned]]");
       child.ask("use " + StandIn.device(0).uuid());
-      assertThat(child.ask("export")).endsWith("offers no CUDA IPC on Stand-in GPU A");
+      assertThat(child.ask("export"))
+          .endsWith("cannot export memory of Stand-in GPU A as a file descriptor");
     }
   }
 

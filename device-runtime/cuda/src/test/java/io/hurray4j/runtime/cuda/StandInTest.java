@@ -145,7 +145,7 @@ class StandInTest {
   void anotherDevicesKernelNeedsPeerAccess() throws IOException {
     try (Child child = new Child()) {
       child.ask("use " + scope.driver.uuid());
-      child.ask("export");
+      child.ask("allocate");
 
       assertThat(child.ask("fill-from 0")).isEqualTo("ok");
       assertThat(child.ask("fill-from 1")).endsWith("without peer access");
@@ -154,20 +154,13 @@ class StandInTest {
 
   @Test
   void refusesWhatWasDestroyed() {
-    Fence fence = scope.queue.record();
-    fence.close();
     Queue queue = scope.driver.newQueue();
+    Fence fence = queue.record();
+    fence.close();
     queue.close();
 
     assertViolation(fence::synchronize, "not a live EVENT");
     assertViolation(queue::synchronize, "not a live STREAM");
-  }
-
-  @Test
-  void exportsOnlyInterprocessEvents() {
-    Fence fence = scope.keep(scope.queue.record());
-
-    assertViolation(() -> scope.driver.interprocess().export(fence), "interprocess");
   }
 
   @Test

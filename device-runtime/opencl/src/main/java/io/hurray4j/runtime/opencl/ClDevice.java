@@ -6,10 +6,10 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.spi.Driver;
-import io.hurray4j.runtime.spi.Interprocess;
 import io.hurray4j.runtime.spi.Memory;
 import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Queue;
+import io.hurray4j.runtime.spi.Segments;
 import io.hurray4j.runtime.spi.Step;
 import java.lang.foreign.Arena;
 import java.util.List;
@@ -185,7 +185,7 @@ final class ClDevice implements Driver {
   }
 
   @Override
-  public Interprocess interprocess() {
+  public Segments segments() {
     throw new DeviceUnavailableException("OpenCL cannot share memory between processes");
   }
 }

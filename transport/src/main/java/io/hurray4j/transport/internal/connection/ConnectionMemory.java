@@ -12,11 +12,14 @@ import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.interop.ArrivingMemory;
+import io.hurray4j.runtime.interop.DeviceQuota;
 import io.hurray4j.runtime.interop.MemoryQuota;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -36,6 +39,8 @@ public final class ConnectionMemory {
   private final DeviceRuntime runtime;
   private final Allocator total;
   private final MemoryQuota quota;
+  private final Map<DeviceTag, DeviceQuota> deviceQuotas = new ConcurrentHashMap<>();
+  private final Staging staging = new Staging();
   // The sizes of the buffers that are being filled, of which only the filled part is charged.
   private final AtomicLong announcedBytes = new AtomicLong();
   // What unfinished transfers hold. Only the session's thread writes it.
@@ -157,8 +162,28 @@ public final class ConnectionMemory {
   }
 
   /** Returns storage of which {@code handle} is true, with a copy of {@code source}. It blocks. */
-  public Buffer place(BufferHandle handle, Buffer source) {
-    return Staging.place(source, handle, runtime.withHostAllocator(quota.allocator()));
+  public Buffer place(BufferHandle handle, Bytes source) {
+    Buffer placed = runtime.withHostAllocator(quota.allocator()).materializeUninitialized(handle);
+    if (placed instanceof Bytes bytes) { // What is placed on a device this way is empty.
+      try (View from = source.read();
+          View to = bytes.write()) {
+        to.segment().copyFrom(from.segment());
+      } catch (RuntimeException | Error failure) {
+        placed.close();
+        throw failure;
+      }
+    }
+    return placed;
+  }
+
+  public Staging staging() {
+    return staging;
+  }
+
+  /** Returns what this connection may receive on a device that the runtime has a context for. */
+  public DeviceQuota quota(DeviceTag device) {
+    return deviceQuotas.computeIfAbsent(
+        device, _ -> DeviceQuota.within(context(device), quota.allocator().limitBytes()));
   }
 
   /** Returns the runtime's context for a device. */
@@ -225,5 +250,6 @@ public final class ConnectionMemory {
   public void end() {
     OPEN.remove(this);
     quota.shutDown();
+    staging.end();
   }
 }

@@ -1,80 +1,68 @@
 package io.hurray4j.transport.internal.connection;
 
-import io.hurray4j.codec.BufferHandle;
-import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.codec.ElementType;
-import io.hurray4j.codec.MemoryClass;
-import io.hurray4j.runtime.Buffer;
-import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.DeviceRuntime;
-import io.hurray4j.runtime.NoRoomException;
-import io.hurray4j.runtime.View;
-import io.hurray4j.runtime.interop.HostMemory;
-import io.hurray4j.transport.internal.wire.Refusal;
+import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.interop.DeviceCopier;
+import io.hurray4j.runtime.interop.DeviceLoan;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Copies between a device and the host memory that data frames use. Every call blocks. */
+/**
+ * Where one connection calls its devices: a thread that it has only while it needs one, and a queue
+ * on each device. Neither is shared, so a transfer waits for no other connection's, and for none of
+ * the application's streams. Usable from any thread.
+ */
 public final class Staging {
-  private Staging() {}
+  /** How much of a buffer is copied at a time, while the chunks beside it cross the socket. */
+  public static final int CHUNK_BYTES = 2 << 20;
 
-  /**
-   * Returns a host copy of {@code source}: in pinned memory if CUDA has memory, which is faster.
-   */
-  public static HostMemory download(DeviceBuffer source, ConnectionMemory memory) throws Refusal {
-    if (source.context().device().tag().equals(DeviceTag.CUDA)) {
-      try {
-        return downloadPinned(source);
-      } catch (NoRoomException pinnedIsScarce) {
-        // Ordinary memory gives the same bytes.
-      }
+  private final Map<DeviceContext, DeviceCopier> copiers = new ConcurrentHashMap<>();
+  private @Nullable ThreadPoolExecutor thread;
+  private boolean ended;
+
+  /** Runs {@code work} after all that was given here before. */
+  public synchronized void run(Runnable work) {
+    if (thread == null) {
+      thread = Workers.newPool("staging", 1, new LinkedBlockingQueue<>());
     }
-    try (Bytes copy = memory.allocate(source.byteSize(), BufferHandle.MIN_ALIGNMENT)) {
-      source.copyTo(copy);
-      copy.read().close();
-      return HostMemory.hold(copy);
+    Workers.runOn(thread, work);
+  }
+
+  /** Returns the copier for a context that the application opened. */
+  public synchronized DeviceCopier copier(DeviceContext context) {
+    DeviceCopier copier = copiers.computeIfAbsent(context, DeviceCopier::on);
+    if (ended) {
+      run(copier::close);
+    }
+    return copier;
+  }
+
+  /** Fills {@code target}, which is new, and returns it; or closes it and throws. It blocks. */
+  public DeviceBuffer copy(DeviceBuffer source, DeviceBuffer target) {
+    DeviceLoan loan = null;
+    try {
+      loan = DeviceLoan.of(source, Runnable::run);
+      copier(loan.context()).copy(loan, target);
+      return target;
+    } catch (RuntimeException | Error failure) {
+      target.close();
+      throw failure;
+    } finally {
+      if (loan != null) {
+        loan.release();
+      }
     }
   }
 
-  private static HostMemory downloadPinned(DeviceBuffer source) {
-    long size = source.byteSize();
-    // The stream's context, since one that is kept for a peer takes whole blocks.
-    DeviceBuffer pinned =
-        source.stream()
-            .context()
-            .allocateUninitialized(
-                ElementType.UINT8, size, MemoryClass.HOST_PINNED, BufferHandle.MIN_ALIGNMENT);
-    try {
-      source.copyTo(pinned);
-      pinned.stream().synchronize();
-      // Under CUDA's unified addressing, pinned memory has one address for the host and the device.
-      return HostMemory.adopt(
-          pinned.unsafeAddress(), size, "pinned memory", () -> Workers.free(pinned::close));
-    } catch (RuntimeException | Error failure) {
-      pinned.close();
-      throw failure;
-    }
-  }
-
-  /** Returns storage of which {@code handle} is true, with a finished copy of {@code source}. */
-  static Buffer place(Buffer source, BufferHandle handle, DeviceRuntime runtime) {
-    Buffer placed = runtime.materializeUninitialized(handle);
-    try {
-      if (placed instanceof DeviceBuffer device) {
-        switch (source) {
-          case Bytes bytes -> device.copyFrom(bytes);
-          case DeviceBuffer other -> device.copyFrom(other);
-        }
-        device.stream().synchronize();
-      } else {
-        try (View from = ((Bytes) source).read();
-            View to = ((Bytes) placed).write()) {
-          to.segment().copyFrom(from.segment());
-        }
-      }
-      return placed;
-    } catch (RuntimeException | Error failure) {
-      placed.close();
-      throw failure;
+  synchronized void end() {
+    ended = true;
+    copiers.values().forEach(copier -> run(copier::close));
+    if (thread != null) {
+      thread.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
     }
   }
 }

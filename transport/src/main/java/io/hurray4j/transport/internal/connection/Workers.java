@@ -2,6 +2,7 @@ package io.hurray4j.transport.internal.connection;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.interop.DeviceSharing;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.internal.ThreadExecutorMap;
 import java.util.List;
@@ -52,12 +53,12 @@ public final class Workers {
 
   /** Runs work that waits for a device or a file. */
   public static void run(Runnable work) {
-    track(WAITERS, work);
+    runOn(WAITERS, work);
   }
 
   /** Runs work that copies much host memory. */
   public static void copy(Runnable work) {
-    track(COPIERS, work);
+    runOn(COPIERS, work);
   }
 
   /** Runs {@code task}, which must not block, after a delay. No event loop's sleep pays for it. */
@@ -65,8 +66,9 @@ public final class Workers {
     return TIMER.schedule(task, delay, unit);
   }
 
+  /** Runs work in a pool so that {@link #awaitPending} knows of it. */
   @SuppressWarnings("UndefinedEquals") // A future is equal only to itself.
-  private static void track(Executor pool, Runnable work) {
+  static void runOn(Executor pool, Runnable work) {
     CompletableFuture<Void> done = new CompletableFuture<>();
     PENDING.add(done);
     pool.execute(
@@ -94,16 +96,22 @@ public final class Workers {
     }
   }
 
-  /** Closes tensors, as {@link #free} does those that are not in ordinary host memory. */
+  /** Closes tensors, as {@link #free} does those whose memory a driver may have to free. */
   public static void close(List<Tensor> tensors) {
     for (Tensor tensor : tensors) {
-      List<BufferHandle> handles = tensor.descriptor().buffers();
-      if (handles.isEmpty() || handles.getFirst().isPlainHostMemory()) {
+      if (closesAtOnce(tensor)) {
         tensor.close();
       } else {
         free(tensor::close);
       }
     }
+  }
+
+  private static boolean closesAtOnce(Tensor tensor) {
+    List<BufferHandle> handles = tensor.descriptor().buffers();
+    return handles.isEmpty()
+        || handles.getFirst().isPlainHostMemory()
+        || DeviceSharing.closesAtOnce(tensor);
   }
 
   /** Waits a while for the work begun so far, so that what a closed connection held is free. */

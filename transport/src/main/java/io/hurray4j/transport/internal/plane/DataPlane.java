@@ -13,6 +13,7 @@ import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,13 +43,10 @@ public interface DataPlane {
     return false;
   }
 
-  /** Returns whether {@link #prepare} has to be called for this part. */
-  default boolean mustPrepare(OutboundPart part) {
-    return false;
+  /** Returns what has to succeed before a buffer's next bytes can be sent, or null if nothing. */
+  default @Nullable CompletableFuture<?> awaited(OutboundPart part, int index) {
+    return null;
   }
-
-  /** Does what has to wait for a device, and leaves the result with the part. On a worker. */
-  default void prepare(OutboundPart part) throws Refusal {}
 
   /**
    * Sends some or all of a buffer, and returns how many bytes that was: 0 if it must wait.

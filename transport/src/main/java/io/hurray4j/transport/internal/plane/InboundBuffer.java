@@ -30,11 +30,6 @@ public interface InboundBuffer {
     return null;
   }
 
-  /** Returns whether the finished buffer can no longer be used once its connection has ended. */
-  default boolean diesWithSender() {
-    return false;
-  }
-
   /** Returns whether {@link #finish} waits for a device or the kernel, and so needs a worker. */
   boolean blocks();
 

@@ -10,10 +10,12 @@ import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.interop.DeviceLoan;
 import io.hurray4j.runtime.interop.HostMemory;
-import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.internal.connection.Composites;
 import io.hurray4j.transport.internal.connection.Workers;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,12 +23,17 @@ import org.jspecify.annotations.Nullable;
  * one worker, never both.
  */
 public final class OutboundPart {
+  /** What a plane keeps while it sends one buffer over several turns. */
+  public interface Progress {
+    void discard();
+  }
+
   private final TensorDescriptor descriptor;
   private final long payloadBytes;
   private final @Nullable Allocator store;
   private final @Nullable HostMemory[] onHost;
-  private @Nullable DeviceBuffer @Nullable [] onDevice;
-  private @Nullable Lendable @Nullable [] prepared;
+  private @Nullable DeviceLoan @Nullable [] onDevice;
+  private @Nullable Progress progress;
   private boolean isLoaded = true;
 
   /**
@@ -56,8 +63,8 @@ public final class OutboundPart {
         onHost[index] = HostMemory.hold(bytes);
       }
       case DeviceBuffer device -> {
-        onDevice = onDevice == null ? new DeviceBuffer[onHost.length] : onDevice;
-        onDevice[index] = device.byteSize() == 0 ? null : device.share();
+        onDevice = onDevice == null ? new DeviceLoan[onHost.length] : onDevice;
+        onDevice[index] = device.byteSize() == 0 ? null : DeviceLoan.of(device, Workers::free);
       }
     }
   }
@@ -83,35 +90,36 @@ public final class OutboundPart {
     return descriptor.buffers().get(index);
   }
 
-  public boolean hasDeviceBuffers() {
-    return onDevice != null;
+  /** Returns work on a device that writes one of its buffers and has not succeeded, or null. */
+  public @Nullable CompletableFuture<?> pendingWrite() {
+    for (int i = 0; onDevice != null && i < onDevice.length; i++) {
+      DeviceLoan buffer = onDevice[i];
+      if (buffer != null && buffer.whenReady().state() != Future.State.SUCCESS) {
+        return buffer.whenReady();
+      }
+    }
+    return null;
   }
 
   /** Returns a buffer that is on a device and not empty, or else null. */
-  public @Nullable DeviceBuffer onDevice(int index) {
+  public @Nullable DeviceLoan onDevice(int index) {
     return onDevice == null ? null : onDevice[index];
   }
 
-  /** Returns a buffer's host memory, which must have been loaded or staged. */
+  /** Returns a buffer's host memory, which must have been loaded. */
   public HostMemory onHost(int index) {
     return requireNonNull(onHost[index]);
   }
 
-  /** Takes over a host copy of a device's buffer. */
-  public void setStaged(int index, HostMemory copy) {
-    onHost[index] = copy;
+  public @Nullable Progress progress() {
+    return progress;
   }
 
-  /** Takes over what a plane has got ready to lend, until the plane takes it back. */
-  public void setPrepared(int index, Lendable loan) {
-    prepared = prepared == null ? new Lendable[onHost.length] : prepared;
-    prepared[index] = loan;
-  }
-
-  public Lendable takePrepared(int index) {
-    Lendable loan = requireNonNull(requireNonNull(prepared)[index]);
-    prepared[index] = null;
-    return loan;
+  /**
+   * Takes over a plane's state, which is discarded if the part is released before it is cleared.
+   */
+  public void setProgress(@Nullable Progress current) {
+    progress = current;
   }
 
   /** Returns whether no buffer is lazy storage that is still to be read. */
@@ -135,14 +143,13 @@ public final class OutboundPart {
       if (memory != null) {
         memory.release();
       }
-      DeviceBuffer device = onDevice(i);
+      DeviceLoan device = onDevice(i);
       if (device != null) {
-        Workers.free(device::close);
+        device.release();
       }
-      Lendable loan = prepared == null ? null : prepared[i];
-      if (loan != null) {
-        loan.endLease(true);
-      }
+    }
+    if (progress != null) {
+      progress.discard();
     }
   }
 }

@@ -36,7 +36,6 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   private final List<Tensor> parts;
   private final TransferPath path;
   private final @Nullable String copyReason;
-  private final boolean diesWithSender;
 
   // Guarded by this. The answer is null for all but a put, and once delivery has settled it.
   private @Nullable Answer answer;
@@ -50,14 +49,12 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
       String key,
       List<Tensor> parts,
       TransferPath path,
-      @Nullable String copyReason,
-      boolean diesWithSender) {
+      @Nullable String copyReason) {
     this.origin = origin;
     this.key = key;
     this.parts = Collections.unmodifiableList(parts);
     this.path = path;
     this.copyReason = copyReason;
-    this.diesWithSender = diesWithSender;
   }
 
   /** Makes this a put, just before it is delivered. */
@@ -68,11 +65,6 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
 
   public Origin origin() {
     return origin;
-  }
-
-  /** Returns whether a part is still in the sender's GPU memory. */
-  public boolean diesWithSender() {
-    return diesWithSender;
   }
 
   /** Returns whether this is a put whose answer is still open. */

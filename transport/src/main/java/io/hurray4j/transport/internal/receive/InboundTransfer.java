@@ -144,13 +144,11 @@ public final class InboundTransfer {
   DefaultReceivedTensor finish() throws Refusal {
     TransferPath path = path();
     String copyReason = path.copies() ? receiver.planes().whyReceivedCopy() : null;
-    boolean diesWithSender = false;
     List<Tensor> tensors = new ArrayList<>(parts.size());
     try {
       for (InboundPart part : parts) {
         for (InboundBuffer buffer : part.buffers()) {
           copyReason = copyReason != null ? copyReason : buffer.copyReason();
-          diesWithSender |= buffer.diesWithSender();
         }
         tensors.add(part.finish());
       }
@@ -158,8 +156,7 @@ public final class InboundTransfer {
       tensors.forEach(Tensor::close);
       throw failure;
     }
-    return new DefaultReceivedTensor(
-        receiver.origin(), key, tensors, path, copyReason, diesWithSender);
+    return new DefaultReceivedTensor(receiver.origin(), key, tensors, path, copyReason);
   }
 
   /** Returns how the bytes came: of several ways, the last that {@link TransferPath} lists. */

@@ -17,6 +17,8 @@ import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +53,7 @@ public final class OutboundTransfer {
   private boolean released;
   private @Nullable SendPlan plan;
   private int partsSent;
+  private @Nullable CompletableFuture<?> awaited;
   private boolean announced;
   private int buffer;
   private long inBuffer;
@@ -140,6 +143,8 @@ public final class OutboundTransfer {
         inBuffer = 0;
       } else if (plane.isBulk(inTurn + 1)) {
         return SendTask.Turn.AGAIN;
+      } else if (mustWaitFor(plane.awaited(part, buffer))) {
+        return SendTask.Turn.PARKED;
       } else {
         long sent = plane.send(streamId, part, buffer, inBuffer, inPart);
         if (sent == 0) {
@@ -159,6 +164,16 @@ public final class OutboundTransfer {
       release();
     }
     return SendTask.Turn.DONE;
+  }
+
+  private boolean mustWaitFor(@Nullable CompletableFuture<?> step) {
+    awaited = step == null || step.state() == Future.State.SUCCESS ? null : step;
+    return awaited != null;
+  }
+
+  /** Returns what the last turn was parked for, if it was the plane's wish; or null. */
+  @Nullable CompletableFuture<?> awaited() {
+    return awaited;
   }
 
   /** Returns work for another thread, under which the buffers stay held. It must be run. */

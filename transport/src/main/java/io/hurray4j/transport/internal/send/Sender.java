@@ -9,7 +9,9 @@ import io.hurray4j.transport.internal.wire.PeerCapabilities;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.validator.Validator;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Gives tasks their turns, and takes their tensors through planning, preparing and sending. */
 public final class Sender {
@@ -81,7 +83,7 @@ public final class Sender {
 
   /** Gets a tensor ready to be sent. Returns false if {@code task} has been parked meanwhile. */
   public boolean prepare(SendTask task, OutboundTransfer transfer) throws Refusal {
-    if (!transfer.isPlanned() && !plan(task, transfer)) {
+    if ((!transfer.isPlanned() && !plan(task, transfer)) || !isWritten(task, transfer)) {
       return false;
     }
     return !transfer.plan().plane().isBulk(transfer.totalBytes()) || scheduler.admitBulk(task);
@@ -95,35 +97,52 @@ public final class Sender {
         return false;
       }
     }
-    SendPlan plan = selector.plan(transfer);
-    transfer.setPlan(plan);
+    transfer.setPlan(selector.plan(transfer));
+    return true;
+  }
+
+  /**
+   * Returns whether the work that writes a tensor's buffers on a device has run. If not, {@code
+   * task} is parked until some of it has, and no other task waits.
+   */
+  public boolean isWritten(SendTask task, OutboundTransfer transfer) {
     for (OutboundPart part : transfer.parts()) {
-      if (plan.plane().mustPrepare(part)) {
-        offload(task, transfer.onEachPart(plan.plane()::prepare));
+      CompletableFuture<?> write = part.pendingWrite();
+      if (write != null) {
+        parkUntil(write, task);
         return false;
       }
     }
     return true;
   }
 
+  private void parkUntil(CompletableFuture<?> step, SendTask task) {
+    var _ =
+        step.whenComplete(
+            (_, failure) -> connection.tasks().post(() -> goOn(task, failure), cause -> {}));
+  }
+
   private void offload(SendTask task, SessionTasks.Work work) {
-    connection
-        .tasks()
-        .offload(
-            work,
-            failure -> {
-              if (failure != null) {
-                task.giveUp(Refusal.of(failure));
-              } else {
-                scheduler.resume(task);
-              }
-            },
-            () -> {});
+    connection.tasks().offload(work, failure -> goOn(task, failure), () -> {});
+  }
+
+  private void goOn(SendTask task, @Nullable Throwable failure) {
+    if (failure != null) {
+      task.giveUp(Refusal.of(failure));
+    } else {
+      scheduler.resume(task);
+    }
   }
 
   /** Sends a turn's worth of a prepared tensor. {@code DONE} says that one part has ended. */
-  public SendTask.Turn send(int streamId, OutboundTransfer transfer) throws IOException {
+  public SendTask.Turn send(SendTask task, int streamId, OutboundTransfer transfer)
+      throws IOException {
     lentInTurn |= !transfer.plan().plane().path().copies();
-    return transfer.advance(streamId, connection.out());
+    SendTask.Turn turn = transfer.advance(streamId, connection.out());
+    CompletableFuture<?> awaited = transfer.awaited();
+    if (turn == SendTask.Turn.PARKED && awaited != null) {
+      parkUntil(awaited, task);
+    }
+    return turn;
   }
 }

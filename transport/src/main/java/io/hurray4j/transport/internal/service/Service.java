@@ -47,10 +47,6 @@ public final class Service implements Application {
     this.requests = requests;
   }
 
-  public boolean hasStore() {
-    return store != null;
-  }
-
   /** Returns this for a server with no pipeline: it refuses what it has no consumer for. */
   public Service standingAlone() {
     return new Service(

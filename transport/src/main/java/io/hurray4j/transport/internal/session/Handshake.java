@@ -8,8 +8,9 @@ import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.plane.Planes;
-import io.hurray4j.transport.internal.plane.cuda.CudaIpcPlane;
+import io.hurray4j.transport.internal.plane.cuda.CudaPlane;
 import io.hurray4j.transport.internal.plane.cuda.LocalGpu;
+import io.hurray4j.transport.internal.plane.segment.SegmentChannel;
 import io.hurray4j.transport.internal.plane.shm.SharedMemoryPlane;
 import io.hurray4j.transport.internal.plane.socket.SocketPlane;
 import io.hurray4j.transport.internal.proto.Envelope;
@@ -125,10 +126,12 @@ final class Handshake {
     Planes all = requireNonNull(planes);
     attached = true;
     connection.metrics().socket(SideChannel.TOKEN_BYTES);
+    SegmentChannel segments =
+        new SegmentChannel(connection, sideChannel, gpu != null && peersAttach.getGpuSegments());
     all.startLending(
         List.of(
-            new SharedMemoryPlane(connection, sideChannel, all),
-            new CudaIpcPlane(connection, all, gpu, peersAttach)));
+            new SharedMemoryPlane(connection, segments, all),
+            new CudaPlane(connection, segments, all, gpu, peersAttach)));
   }
 
   /** Returns whether this error is the server's answer to the attach. */

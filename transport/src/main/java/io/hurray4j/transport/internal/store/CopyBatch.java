@@ -55,8 +55,7 @@ final class CopyBatch {
   }
 
   // What came through shared memory declares a page's alignment, which an ordinary copy lacks.
-  private static TensorDescriptor withTrueAlignments(
-      TensorDescriptor descriptor, List<Buffer> buffers) {
+  static TensorDescriptor withTrueAlignments(TensorDescriptor descriptor, List<Buffer> buffers) {
     Iterator<Buffer> real = buffers.iterator();
     TensorDescriptor adjusted =
         descriptor.withBuffers(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.Composites;
@@ -29,6 +30,7 @@ public final class Store {
 
   private final KeyTable keys;
   private final StoreMemory memory;
+  private final StoreDevices devices;
   private final Repacker repacker;
   private final Map<String, Set<CompletableFuture<Void>>> waiters = new HashMap<>();
   private boolean closed;
@@ -36,11 +38,16 @@ public final class Store {
   public Store(long maxBytes, Limits limits) {
     this.keys = new KeyTable(maxBytes, limits);
     this.memory = new StoreMemory(maxBytes);
+    this.devices = new StoreDevices(memory.allocator());
     this.repacker = new Repacker(this, memory);
   }
 
   public Allocator allocator() {
     return memory.allocator();
+  }
+
+  public DeviceContext deviceContext(DeviceContext parent) {
+    return devices.context(parent);
   }
 
   public long maxBytes() {
@@ -64,7 +71,7 @@ public final class Store {
 
   /** Returns whether {@link #apply} would be short enough for an event loop. */
   boolean isQuick(Update update) {
-    if (StoreMemory.bytesToCopy(update) > QUICK_COPY_BYTES) {
+    if (StoreMemory.bytesToCopy(update) > QUICK_COPY_BYTES || StoreDevices.concerns(update)) {
       return false;
     }
     synchronized (this) {
@@ -74,6 +81,10 @@ public final class Store {
 
   /** Replaces all the keys of {@code update}, or throws {@link NoRoomException} and none. */
   void apply(Update update) {
+    if (StoreDevices.concerns(update)) {
+      requireRoom(update);
+      devices.settle(update);
+    }
     CopyBatch copies = new CopyBatch();
     List<StoredTensor> placed = tryPlace(update, copies);
     if (placed == null) {
@@ -94,8 +105,7 @@ public final class Store {
   }
 
   private synchronized @Nullable List<StoredTensor> tryPlace(Update update, CopyBatch copies) {
-    requireOpen();
-    keys.requireRoom(update);
+    requireRoom(update);
     return shortfall(update) > 0 ? null : memory.place(update, copies);
   }
 
@@ -124,8 +134,7 @@ public final class Store {
 
   /** Returns the tensors that have been replaced. */
   private synchronized List<StoredTensor> commit(Update update, List<StoredTensor> placed) {
-    requireOpen();
-    keys.requireRoom(update);
+    requireRoom(update);
     List<StoredTensor> replaced = new ArrayList<>();
     for (StoredTensor fresh : placed) {
       StoredTensor earlier = keys.put(fresh);
@@ -221,6 +230,11 @@ public final class Store {
     return requireNonNullElse(waiters.remove(key), Set.of());
   }
 
+  private synchronized void requireRoom(Update update) {
+    requireOpen();
+    keys.requireRoom(update);
+  }
+
   private void requireOpen() {
     if (closed) {
       throw closedException();
@@ -241,6 +255,7 @@ public final class Store {
       memory.shutDown();
     }
     drop(all);
+    devices.close();
     waiting.forEach(waiter -> waiter.completeExceptionally(closedException()));
   }
 }

@@ -95,13 +95,7 @@ public final class StoreService {
       Origin origin,
       Runnable accept,
       Consumer<Refusal> refuse) {
-    Update update;
-    try {
-      update = toUpdate(received, origin);
-    } catch (Refusal refusal) {
-      refuse.accept(refusal);
-      return;
-    }
+    Update update = toUpdate(received, origin);
     Runnable work =
         () -> {
           try (update) {
@@ -119,15 +113,10 @@ public final class StoreService {
     }
   }
 
-  private static Update toUpdate(List<DefaultReceivedTensor> received, Origin origin)
-      throws Refusal {
+  private static Update toUpdate(List<DefaultReceivedTensor> received, Origin origin) {
     try {
       Map<String, List<Tensor>> tensors = new LinkedHashMap<>();
       for (DefaultReceivedTensor tensor : received) {
-        if (tensor.diesWithSender()) {
-          throw new Refusal(
-              Rule.TENSOR_REFUSED, "this server cannot keep GPU memory that belongs to its client");
-        }
         tensors.put(tensor.key(), tensor.parts());
       }
       return new Update(tensors, origin);

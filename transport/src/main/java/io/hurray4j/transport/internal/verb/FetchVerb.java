@@ -97,7 +97,7 @@ public final class FetchVerb {
     protected Turn takeTurn() throws Refusal, IOException {
       OutboundTransfer transfer = requireNonNull(reply);
       Sender sender = context().sender();
-      Turn turn = sender.prepare(this, transfer) ? sender.send(id, transfer) : Turn.PARKED;
+      Turn turn = sender.prepare(this, transfer) ? sender.send(this, id, transfer) : Turn.PARKED;
       if (!transfer.isSent()) {
         return turn == Turn.DONE ? Turn.AGAIN : turn;
       }

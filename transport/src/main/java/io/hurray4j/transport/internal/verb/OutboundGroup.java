@@ -76,6 +76,12 @@ final class OutboundGroup {
   SendTask.Turn advance(Stream stream) throws Refusal, IOException {
     Context context = stream.context();
     if (!begun) {
+      // Once the group has begun, the peer would take a long wait for a device to be a stall.
+      for (OutboundTransfer transfer : transfers) {
+        if (!context.sender().isWritten(stream, transfer)) {
+          return SendTask.Turn.PARKED;
+        }
+      }
       begun = true;
       context.send(new Message.Enveloped(stream.id, header));
     }
@@ -87,7 +93,7 @@ final class OutboundGroup {
       if (!named) {
         sendName(context, stream.id);
       }
-      SendTask.Turn turn = context.sender().send(stream.id, transfer);
+      SendTask.Turn turn = context.sender().send(stream, stream.id, transfer);
       if (turn != SendTask.Turn.DONE) {
         return turn;
       }

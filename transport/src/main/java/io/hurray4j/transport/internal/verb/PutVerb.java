@@ -165,7 +165,7 @@ public final class PutVerb {
       if (!sender.prepare(this, transfer) || !context().streams().tryOpen(this)) {
         return Turn.PARKED;
       }
-      Turn turn = sender.send(id, transfer);
+      Turn turn = sender.send(this, id, transfer);
       // The next part waits for this one's answer, or the peer could take it for a new tensor.
       return turn == Turn.DONE && !transfer.isSent() ? Turn.PARKED : turn;
     }

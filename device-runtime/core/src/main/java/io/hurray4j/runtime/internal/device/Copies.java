@@ -21,7 +21,7 @@ final class Copies {
 
   static void between(DefaultDeviceBuffer source, DefaultDeviceBuffer target) {
     check(source.byteSize(), target, true);
-    source.checkUnmapped(false);
+    source.checkAccess(false);
     long byteSize = source.byteSize();
     DeviceAllocation from = source.allocation().peek();
     DeviceAllocation to = target.allocation().peek();
@@ -70,7 +70,6 @@ final class Copies {
 
   /** Uploads to a range that is not empty, and that the caller has claimed for a mapping. */
   static void uploadClaimed(DefaultBytes source, DefaultDeviceBuffer target) {
-    target.allocation().peek().checkNotRevoked();
     Storage storage = source.retainStorage();
     try {
       enqueueUpload(storage, target);
@@ -163,6 +162,6 @@ final class Copies {
               + " bytes; the target has "
               + (isTarget ? own : otherBytes));
     }
-    range.checkUnmapped(isTarget);
+    range.checkAccess(isTarget);
   }
 }

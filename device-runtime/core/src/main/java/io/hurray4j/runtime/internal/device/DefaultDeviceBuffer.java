@@ -21,6 +21,7 @@ import io.hurray4j.runtime.internal.ownership.Reference;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
@@ -84,9 +85,38 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
     return Long.lowestOneBit(offset | allocation.peek().alignment());
   }
 
-  /** Throws if the host has it mapped in a way that such work would disturb. */
-  void checkUnmapped(boolean writes) {
+  /** Throws if such work would disturb a mapping of the host's, or a peer. */
+  void checkAccess(boolean writes) {
+    if (writes) {
+      allocation.peek().checkWritable(offset, byteSize);
+    }
     allocation.peek().checkUnmapped(writes);
+  }
+
+  /** Returns a future that completes when no write that has been enqueued so far is pending. */
+  CompletableFuture<Void> whenWritten() {
+    CompletableFuture<Void> lastWrite = allocation.peek().lastWrite();
+    if (lastWrite != null) {
+      return lastWrite;
+    }
+    return allocation.peek().hasPendingWork() || mayBeInForeignWork()
+        ? stream().whenDone()
+        : StreamWaiter.DONE;
+  }
+
+  void seal() {
+    allocation.peek().seal(whenWritten());
+  }
+
+  boolean closesAtOnce() {
+    return allocation.isClosed() || (allocation.held().freesAtOnce() && !mayBeInForeignWork());
+  }
+
+  /**
+   * Returns whether the application could have enqueued work on it that the stream has not seen.
+   */
+  private boolean mayBeInForeignWork() {
+    return allocation.held().isAddressGiven() && requireNonNull(sharedStream.get()).isExposed();
   }
 
   @Override
@@ -211,6 +241,7 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   void fill(long from, long length, byte[] pattern) {
     allocation.use(
         held -> {
+          held.checkWritable(offset + from, length);
           held.checkUnmapped(true);
           if (length > 0) {
             stream()
@@ -307,6 +338,7 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   @Override
   public long unsafeAddress() {
     long address = address();
+    allocation.peek().giveAddress();
     allocation.use(DeviceAllocation::awaitPreparation);
     return address;
   }
@@ -328,6 +360,9 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public void close() {
+    if (mayBeInForeignWork() && !allocation.isClosed()) {
+      requireNonNull(sharedStream.get()).holdUntilDone(allocation.held());
+    }
     allocation.close();
   }
 

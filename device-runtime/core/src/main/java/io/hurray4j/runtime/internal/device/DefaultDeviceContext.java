@@ -2,7 +2,6 @@ package io.hurray4j.runtime.internal.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MemoryClass;
@@ -13,7 +12,7 @@ import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.DeviceGraph;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.StableSlot;
-import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.segment.Unmapper;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Memory;
 import java.util.ArrayList;
@@ -24,8 +23,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Implements {@link DeviceContext}. A per-peer context has its own memory pool and shares its
- * parent's streams.
+ * Implements {@link DeviceContext}. A child context, which is a connection's or a store's, has its
+ * own memory pool and shares its parent's streams.
  */
 public final class DefaultDeviceContext implements DeviceContext {
   // Of every context, since work on any of them can hold this one's memory.
@@ -35,7 +34,7 @@ public final class DefaultDeviceContext implements DeviceContext {
   private final Driver driver;
   private final @Nullable DefaultDeviceContext parent;
   private final DevicePool pool;
-
+  private final Set<DefaultDeviceContext> children = ConcurrentHashMap.newKeySet();
   private final DefaultDeviceStream stream;
   private final Slots slots;
 
@@ -56,23 +55,14 @@ public final class DefaultDeviceContext implements DeviceContext {
   public static DefaultDeviceContext open(
       Device device, Driver driver, String name, long limitBytes) {
     return new DefaultDeviceContext(
-        device,
-        driver,
-        null,
-        context -> new DevicePool(context, name, limitBytes, null, BufferHandle.MIN_ALIGNMENT));
+        device, driver, null, context -> DevicePool.of(context, name, limitBytes));
   }
 
-  /**
-   * Returns a context whose memory is whole blocks of {@code unitBytes}, and counts against ours.
-   */
-  DefaultDeviceContext forPeer(long limitBytes, long unitBytes) {
-    return new DefaultDeviceContext(
-        device,
-        driver,
-        this,
-        context ->
-            new DevicePool(
-                context, "connection's " + device.tag() + " pool", limitBytes, pool, unitBytes));
+  /** Returns a context with our streams and a pool of its own, which counts against ours. */
+  DefaultDeviceContext newChild(Function<DefaultDeviceContext, DevicePool> childsPool) {
+    DefaultDeviceContext child = new DefaultDeviceContext(device, driver, this, childsPool);
+    children.add(child);
+    return child;
   }
 
   @Override
@@ -123,31 +113,10 @@ public final class DefaultDeviceContext implements DeviceContext {
     }
   }
 
-  /**
-   * Gets memory from the driver. A peer sees whole blocks, so those are cleared of others' bytes.
-   */
-  Memory create(MemoryClass memoryClass, long byteSize) {
-    Memory memory = driver.allocate(memoryClass, byteSize);
-    if (parent != null) {
-      DriverResource<Memory> fresh = new DriverResource<>(memory, Memory::free);
-      try {
-        stream.await(
-            stream.enqueue(List.of(fresh), queue -> queue.fill(memory, 0, byteSize, new byte[1])));
-      } catch (RuntimeException | Error failure) {
-        fresh.release();
-        throw failure;
-      }
-    }
-    return memory;
-  }
-
   /** Finds what room there is: pending frees, and idle memory. */
   void reclaim() {
     synchronize();
-    pool.trim();
-    if (parent != null) {
-      parent.trim();
-    }
+    root().trim();
   }
 
   @Override
@@ -167,12 +136,12 @@ public final class DefaultDeviceContext implements DeviceContext {
     OPEN_STREAMS.remove(closed);
   }
 
-  /** Returns whether both are one context, or that of its peers. */
+  /** Returns whether both are one context, or its children. */
   boolean isKinOf(DefaultDeviceContext other) {
     return root().equals(other.root());
   }
 
-  private DefaultDeviceContext root() {
+  DefaultDeviceContext root() {
     return parent == null ? this : parent;
   }
 
@@ -265,7 +234,9 @@ public final class DefaultDeviceContext implements DeviceContext {
 
   @Override
   public void trim() {
+    children.forEach(child -> child.pool.trim());
     pool.trim();
+    Unmapper.awaitPending();
   }
 
   @Override
@@ -274,8 +245,10 @@ public final class DefaultDeviceContext implements DeviceContext {
       return;
     }
     pool.shutDown();
-    // A peer's context closes with its connection, and what it allocated is meant to outlive that.
+    // A child closes with its connection or its store, and what it allocated is meant to outlive
+    // that.
     if (parent != null) {
+      parent.children.remove(this);
       pool.trim();
       return;
     }
@@ -286,7 +259,7 @@ public final class DefaultDeviceContext implements DeviceContext {
       }
     }
     attempt(this::synchronize, failures);
-    pool.trim();
+    trim();
     if (!failures.isEmpty()) {
       throw failures.getFirst();
     }

@@ -78,7 +78,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
       allocations.add(binding.cell.word().allocation().peek());
       DefaultDeviceBuffer buffer = binding.cell.require(binding.use.need);
       if (buffer != null) {
-        buffer.checkUnmapped(binding.use.writes);
+        buffer.checkAccess(binding.use.writes);
         allocations.add(buffer.allocation().peek());
         streams.add(buffer.stream());
         addresses.put(binding.cell.address(), buffer.address());

@@ -4,11 +4,11 @@ import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceEvent;
 import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.DeviceStream;
+import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.ExportedBuffer;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.Reference;
-import io.hurray4j.runtime.spi.Fence;
 import io.hurray4j.runtime.spi.Queue;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -19,7 +19,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,10 +46,15 @@ public final class DefaultDeviceStream implements DeviceStream {
   private final Deque<Pending> pending = new ArrayDeque<>();
   // Held while references go, so that a wait never returns before another thread has let them go.
   private final Object retiring = new Object();
-  private long enqueued;
+  private final StreamWaiter waiter = new StreamWaiter();
+  private CompletableFuture<Void> lastWait = StreamWaiter.DONE;
+  private long lastWaitNumber;
+  private volatile boolean exposed;
+  private volatile long enqueued;
   private volatile long retired;
   private boolean polling;
   private volatile boolean closing;
+  private final CompletableFuture<Void> destroyed = new CompletableFuture<>();
   private final AtomicReference<@Nullable DeviceException> seenByOther = new AtomicReference<>();
 
   DefaultDeviceStream(DefaultDeviceContext context) {
@@ -77,13 +81,24 @@ public final class DefaultDeviceStream implements DeviceStream {
       Queue open = openQueue();
       // Held even if the call throws, since a driver may have enqueued part of it.
       held.forEach(RefCounted::retain);
-      pending.add(new Pending(++enqueued, held));
+      countWork(held, 1);
+      long number = enqueued + 1;
+      pending.add(new Pending(number, held));
+      enqueued = number;
       if (!polling) {
         polling = true;
         pollLater(null);
       }
       work.accept(open);
       return enqueued;
+    }
+  }
+
+  private static void countWork(List<? extends RefCounted> held, int change) {
+    for (RefCounted one : held) {
+      if (one instanceof DeviceAllocation allocation) {
+        allocation.countWork(change);
+      }
     }
   }
 
@@ -108,17 +123,65 @@ public final class DefaultDeviceStream implements DeviceStream {
   }
 
   /** Returns the number of the newest operation. */
-  synchronized long last() {
+  long last() {
     return enqueued;
   }
 
   @Override
-  public DefaultDeviceEvent record() {
-    return record(Queue::record);
+  public synchronized DefaultDeviceEvent record() {
+    return new DefaultDeviceEvent(context.driver(), openQueue().record(), this, enqueued);
   }
 
-  synchronized DefaultDeviceEvent record(Function<Queue, Fence> how) {
-    return new DefaultDeviceEvent(context.driver(), how.apply(openQueue()), this, enqueued);
+  @Override
+  public long unsafeHandle() {
+    long handle = queue.apply(open -> open.value().nativeHandle());
+    if (handle == 0) {
+      throw new DeviceUnavailableException(
+          "streams on " + context.device().tag() + " have no native handle");
+    }
+    exposed = true;
+    return handle;
+  }
+
+  /**
+   * Returns whether the application has its handle, and so can enqueue work that is not counted.
+   */
+  boolean isExposed() {
+    return exposed;
+  }
+
+  private boolean mayBeBusy() {
+    return exposed || last() > retired;
+  }
+
+  /** Keeps a reference to {@code memory} until all the work so far has run, if it is still live. */
+  void holdUntilDone(RefCounted memory) {
+    if (memory.tryRetain()) {
+      try {
+        enqueue(List.of(memory), _ -> {});
+      } catch (IllegalStateException | DeviceException over) {
+        // Closing the stream waits for its work, and work that has failed has ended.
+      } finally {
+        memory.release();
+      }
+    }
+  }
+
+  /** Returns a future that completes, on any thread, when all the work so far has run. */
+  CompletableFuture<Void> whenDone() {
+    if (!mayBeBusy()) {
+      return StreamWaiter.DONE;
+    }
+    synchronized (this) {
+      if (closing) {
+        return destroyed;
+      }
+      if (exposed || lastWaitNumber != enqueued) {
+        lastWait = waiter.add(record());
+        lastWaitNumber = enqueued;
+      }
+      return lastWait;
+    }
   }
 
   @Override
@@ -133,7 +196,7 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   /** Makes later work here wait for the work so far on {@code other}. */
   void orderAfter(DefaultDeviceStream other) {
-    if (!other.equals(this) && !closing && other.last() > other.retired) {
+    if (!other.equals(this) && !closing && other.mayBeBusy() && !other.destroyed.isDone()) {
       try (DefaultDeviceEvent marker = other.record()) {
         waitFor(marker);
       }
@@ -191,6 +254,7 @@ public final class DefaultDeviceStream implements DeviceStream {
   void retire(long number) {
     synchronized (retiring) {
       for (Pending done = nextDone(number); done != null; done = nextDone(number)) {
+        countWork(done.held, -1);
         done.held.forEach(held -> DriverResource.destroyQuietly(held::release));
       }
       retired = Math.max(retired, number);
@@ -247,7 +311,9 @@ public final class DefaultDeviceStream implements DeviceStream {
     context.forget(this);
     try {
       synchronize();
+      destroyed.complete(null);
     } catch (DeviceException reportedOnce) {
+      destroyed.completeExceptionally(reportedOnce);
       synchronize();
       queue.close();
       throw reportedOnce;

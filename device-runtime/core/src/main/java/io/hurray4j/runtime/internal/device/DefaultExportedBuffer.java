@@ -23,7 +23,7 @@ public final class DefaultExportedBuffer implements ExportedBuffer {
     try (DefaultDeviceBuffer whole = buffer.withHandle();
         DefaultDeviceBuffer own = buffer.share()) {
       this.handle = whole.handle(syncMode);
-      own.checkUnmapped(false);
+      own.checkAccess(false);
       DefaultDeviceStream producer = own.stream();
       this.event =
           switch (syncMode) {

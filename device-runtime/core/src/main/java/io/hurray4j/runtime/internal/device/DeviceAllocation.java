@@ -2,14 +2,18 @@ package io.hurray4j.runtime.internal.device;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.RawMemory;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.TrackedMemory;
+import io.hurray4j.runtime.internal.ownership.WriteGuard;
+import io.hurray4j.runtime.internal.segment.DeviceSegmentPool.Range;
 import io.hurray4j.runtime.spi.Memory;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +31,17 @@ public final class DeviceAllocation extends TrackedMemory {
   private final long alignment;
   private final DevicePool home;
   private final @Nullable Runnable releaseForeign;
+  private final @Nullable Range range;
+  private boolean isBorrowed;
+  private final AtomicInteger pendingWork = new AtomicInteger();
   private int mappings;
   private boolean mappedForWriting;
   private volatile DevicePool owner;
   private volatile boolean reusable = true;
-  private volatile @Nullable String revoked;
+  private volatile boolean addressGiven;
+  private volatile @Nullable WriteGuard writes;
+  private volatile @Nullable CompletableFuture<Void> lastWrite;
+  private volatile @Nullable Runnable onFreed;
   private volatile @Nullable Preparation preparation;
 
   private DeviceAllocation(
@@ -41,7 +51,8 @@ public final class DeviceAllocation extends TrackedMemory {
       long start,
       long byteSize,
       long alignment,
-      @Nullable Runnable releaseForeign) {
+      @Nullable Runnable releaseForeign,
+      @Nullable Range range) {
     super(byteSize);
     this.home = home;
     this.owner = home;
@@ -50,6 +61,7 @@ public final class DeviceAllocation extends TrackedMemory {
     this.start = start;
     this.alignment = alignment;
     this.releaseForeign = releaseForeign;
+    this.range = range;
   }
 
   /**
@@ -63,7 +75,33 @@ public final class DeviceAllocation extends TrackedMemory {
       long alignment) {
     long start = memory == null ? 0 : -memory.address() & (alignment - 1);
     return pool.track(
-        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, null));
+        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, null, null));
+  }
+
+  /** An allocation in one of {@code pool}'s segments, which is what counts against the limit. */
+  static DeviceAllocation inSegment(
+      DevicePool pool, Range range, MemoryClass memoryClass, long byteSize, long alignment) {
+    Memory memory = range.segment().memory();
+    return pool.track(
+        new DeviceAllocation(
+            pool, memory, memoryClass, range.offset(), byteSize, alignment, null, range));
+  }
+
+  /** An allocation in a peer's segment. {@code release} must not block. */
+  static DeviceAllocation borrowed(
+      DevicePool pool, Memory segment, long offset, BufferHandle handle, Runnable release) {
+    DeviceAllocation allocation =
+        new DeviceAllocation(
+            pool,
+            segment,
+            handle.memoryClass(),
+            offset,
+            handle.byteSize(),
+            handle.alignment(),
+            release,
+            null);
+    allocation.isBorrowed = true;
+    return pool.track(allocation);
   }
 
   /** An allocation in someone else's memory, which counts against no limit. */
@@ -77,8 +115,10 @@ public final class DeviceAllocation extends TrackedMemory {
     long alignment =
         Long.lowestOneBit(
             (memory == null ? 0 : memory.address() + start) | Allocator.MAX_ALIGNMENT);
-    return pool.track(
-        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, release));
+    DeviceAllocation allocation =
+        new DeviceAllocation(pool, memory, memoryClass, start, byteSize, alignment, release, null);
+    allocation.addressGiven = true;
+    return pool.track(allocation);
   }
 
   /** Returns the driver's allocation. An empty allocation has none. */
@@ -103,8 +143,18 @@ public final class DeviceAllocation extends TrackedMemory {
     return owner;
   }
 
-  boolean isFrom(DevicePool pool) {
-    return home.equals(pool) && releaseForeign == null;
+  /** Returns where it lies, if that is in a segment of this process. */
+  @Nullable Range range() {
+    return range;
+  }
+
+  /** Returns whether its last release calls no driver. */
+  boolean freesAtOnce() {
+    return memory == null || range != null || isBorrowed;
+  }
+
+  void whenFreed(Runnable action) {
+    onFreed = action;
   }
 
   boolean isHostVisible() {
@@ -116,14 +166,55 @@ public final class DeviceAllocation extends TrackedMemory {
     reusable = false;
   }
 
-  /** Makes all later work on a peer's memory throw, since its owner may have freed it. */
-  void revoke(String why) {
-    revoked = why;
+  /** Notes that the application has its address, and so may use it in work that we do not see. */
+  void giveAddress() {
+    addressGiven = true;
+  }
+
+  /** Counts an operation that uses it in, by 1, or out, by -1. */
+  void countWork(int change) {
+    pendingWork.addAndGet(change);
+  }
+
+  boolean hasPendingWork() {
+    return pendingWork.get() > 0;
+  }
+
+  boolean isAddressGiven() {
+    return addressGiven;
+  }
+
+  /** Makes it read-only. It has its final contents once {@code written} has completed. */
+  void seal(CompletableFuture<Void> written) {
+    lastWrite = written;
+  }
+
+  /** Returns what {@link #seal} was given, or null if it is writable. */
+  @Nullable CompletableFuture<Void> lastWrite() {
+    return lastWrite;
+  }
+
+  /** Returns the guard of the ranges that are lent. */
+  synchronized WriteGuard writes() {
+    WriteGuard guard = writes != null ? writes : new WriteGuard();
+    writes = guard;
+    return guard;
+  }
+
+  void checkWritable(long offset, long byteSize) {
+    if (lastWrite != null) {
+      throw new IllegalStateException(
+          "the buffer is read-only, since a store shares it among its clients; write to a copy");
+    }
+    WriteGuard guard = writes;
+    if (guard != null) {
+      guard.requireWritable(offset, byteSize);
+    }
   }
 
   /**
-   * Records work that the user did not enqueue and so cannot order: a zero fill, or a wait for a
-   * peer's event. It is the operation of that number on {@code stream}.
+   * Records work that the user did not enqueue and so cannot order, such as a zero fill. It is the
+   * operation of that number on {@code stream}.
    */
   void preparedBy(DefaultDeviceStream stream, long number) {
     preparation = new Preparation(stream, number);
@@ -146,7 +237,7 @@ public final class DeviceAllocation extends TrackedMemory {
   }
 
   private long reservedBytes() {
-    return memory == null || releaseForeign != null ? 0 : memory.byteSize();
+    return memory == null || releaseForeign != null || range != null ? 0 : memory.byteSize();
   }
 
   synchronized void moveTo(DevicePool pool) {
@@ -208,16 +299,8 @@ public final class DeviceAllocation extends TrackedMemory {
     }
   }
 
-  void checkNotRevoked() {
-    String why = revoked;
-    if (why != null) {
-      throw new DeviceException("a lease", why);
-    }
-  }
-
   // By whole allocations, since OpenCL leaves work on an object undefined while any part is mapped.
   synchronized void checkUnmapped(boolean writes) {
-    checkNotRevoked();
     if (mappings > 0 && (writes || mappedForWriting)) {
       throw new IllegalStateException("the memory is mapped to the host; close that view first");
     }
@@ -259,13 +342,23 @@ public final class DeviceAllocation extends TrackedMemory {
     if (!tryTakeOver()) {
       throw new IllegalStateException("an alias, a view or a slot still has the memory");
     }
+    notifyFreed();
     leave();
     return new Taken(this, address, byteSize);
+  }
+
+  private void notifyFreed() {
+    Runnable action = onFreed;
+    if (action != null) {
+      action.run();
+    }
   }
 
   private void destroy() {
     if (releaseForeign != null) {
       DriverResource.destroyQuietly(releaseForeign);
+    } else if (range != null) {
+      range.segment().pool().free(range, reusable);
     } else if (memory != null) {
       home.destroy(memory);
     }
@@ -273,10 +366,8 @@ public final class DeviceAllocation extends TrackedMemory {
 
   @Override
   protected void free() {
-    if (reservedBytes() > 0
-        && reusable
-        && owner.equals(home)
-        && home.recycle(memoryClass, memory())) {
+    notifyFreed();
+    if (reservedBytes() > 0 && owner.equals(home) && home.recycle(memoryClass, memory())) {
       home.untrack(this);
     } else {
       destroy();

@@ -4,11 +4,13 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.ownership.Chore;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import io.hurray4j.runtime.internal.segment.DeviceSegmentPool;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Memory;
 import java.util.ArrayDeque;
@@ -17,12 +19,15 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A device context's memory pool. Driver allocations are rounded to one of eight sizes per
- * doubling. Idle ones are kept for reuse for 20 to 30 seconds, and up to a quarter of the limit.
+ * doubling. Idle ones are kept for reuse for 20 to 30 seconds, and up to a quarter of the limit. A
+ * connection's or a store's pool takes what other processes can map from segments instead.
  */
 public final class DevicePool extends MemoryBudget {
   private static final int SIZE_STEPS_PER_DOUBLING = 8;
@@ -34,8 +39,7 @@ public final class DevicePool extends MemoryBudget {
 
   private final DefaultDeviceContext context;
   private final long leastAlignment;
-  private final long unitBytes;
-
+  private final @Nullable DeviceSegmentPool segments;
   private final Map<Bin, Deque<Idle>> idle = new HashMap<>();
   private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::trimUnused);
   // Held until trimmed memory is refunded, so that closing never takes it for a leak.
@@ -43,20 +47,45 @@ public final class DevicePool extends MemoryBudget {
   private long idleBytes;
   private long checks;
 
-  /** A pool whose allocations from the driver are multiples of {@code unitBytes}. */
-  DevicePool(
+  private DevicePool(
       DefaultDeviceContext context,
       String name,
       long limitBytes,
       @Nullable DevicePool parent,
-      long unitBytes) {
+      Function<DevicePool, @Nullable DeviceSegmentPool> segments) {
     super(name, limitBytes, parent);
     this.context = context;
     this.leastAlignment =
         context.device().tag().equals(DeviceTag.CPU)
             ? BufferHandle.MIN_ALIGNMENT
             : BufferHandle.PAGE_ALIGNMENT;
-    this.unitBytes = unitBytes;
+    this.segments = segments.apply(this);
+  }
+
+  static DevicePool of(DefaultDeviceContext context, String name, long limitBytes) {
+    return new DevicePool(context, name, limitBytes, null, _ -> null);
+  }
+
+  /** Returns the pool of a store that has this allocator; or if that is null, of a connection. */
+  static DevicePool ofSegments(
+      DefaultDeviceContext context,
+      String name,
+      long limitBytes,
+      DevicePool parent,
+      int maxSegments,
+      @Nullable Allocator store) {
+    return new DevicePool(
+        context,
+        name,
+        limitBytes,
+        parent,
+        pool ->
+            new DeviceSegmentPool(
+                context.driver(), pool, maxSegments, store, pool.idleCheck::request));
+  }
+
+  @Nullable DeviceSegmentPool segments() {
+    return segments;
   }
 
   DefaultDeviceContext context() {
@@ -65,30 +94,75 @@ public final class DevicePool extends MemoryBudget {
 
   /** Returns uninitialized memory, with one reference. */
   public DeviceAllocation allocate(MemoryClass memoryClass, long byteSize, long alignment) {
+    return allocate(memoryClass, byteSize, alignment, 0);
+  }
+
+  /** As above; {@code followingBytes} more will be asked for next, and freed with it. */
+  DeviceAllocation allocate(
+      MemoryClass memoryClass, long byteSize, long alignment, long followingBytes) {
     context.requireServed(memoryClass);
     admit(byteSize, alignment);
     long aligned = Math.max(alignment, leastAlignment);
     if (byteSize == 0) {
       return DeviceAllocation.pooled(this, null, memoryClass, 0, aligned);
     }
-    Driver driver = context.driver();
-    long padding =
-        driver.hasAddresses(memoryClass) ? Math.max(0, aligned - driver.alignment(memoryClass)) : 0;
-    long needed = Unsigned.alignUp(byteSize + padding, unitBytes);
-    long step = Math.max(unitBytes, Long.highestOneBit(needed) / SIZE_STEPS_PER_DOUBLING);
-    Bin bin = new Bin(memoryClass, Unsigned.alignUp(needed, step));
-    Memory memory = takeIdle(bin);
+    if (segments != null && DeviceSegmentPool.holds(memoryClass)) {
+      return allocateInSegment(segments, memoryClass, byteSize, aligned, followingBytes);
+    }
+    long needed = paddedBytes(memoryClass, byteSize, aligned);
+    Memory memory = tryTake(memoryClass, needed);
     if (memory == null) {
-      try {
-        memory = create(bin);
-      } catch (NoRoomException tight) {
-        if (needed > limitBytes()) {
-          throw noRoom(needed);
-        }
-        memory = createAfterReclaiming(new Bin(memoryClass, needed));
-      }
+      memory = afterReclaiming(needed, () -> create(new Bin(memoryClass, needed)));
     }
     return DeviceAllocation.pooled(this, memory, memoryClass, byteSize, aligned);
+  }
+
+  /** Returns memory that is not empty, or null if room for it would have to be waited for. */
+  @Nullable DeviceAllocation tryAllocate(MemoryClass memoryClass, long byteSize) {
+    admit(byteSize, leastAlignment);
+    Memory memory = tryTake(memoryClass, paddedBytes(memoryClass, byteSize, leastAlignment));
+    return memory == null
+        ? null
+        : DeviceAllocation.pooled(this, memory, memoryClass, byteSize, leastAlignment);
+  }
+
+  private DeviceAllocation allocateInSegment(
+      DeviceSegmentPool from,
+      MemoryClass memoryClass,
+      long byteSize,
+      long alignment,
+      long following) {
+    DeviceSegmentPool.Range range;
+    try {
+      range = from.allocate(memoryClass, byteSize, alignment, following, true);
+    } catch (NoRoomException tight) {
+      range =
+          afterReclaiming(
+              byteSize, () -> from.allocate(memoryClass, byteSize, alignment, 0, false));
+    }
+    return DeviceAllocation.inSegment(this, range, memoryClass, byteSize, alignment);
+  }
+
+  private long paddedBytes(MemoryClass memoryClass, long byteSize, long alignment) {
+    Driver driver = context.driver();
+    long padding =
+        driver.hasAddresses(memoryClass)
+            ? Math.max(0, alignment - driver.alignment(memoryClass))
+            : 0;
+    return Unsigned.alignUp(byteSize + padding, BufferHandle.MIN_ALIGNMENT);
+  }
+
+  private @Nullable Memory tryTake(MemoryClass memoryClass, long neededBytes) {
+    long step =
+        Math.max(
+            BufferHandle.MIN_ALIGNMENT, Long.highestOneBit(neededBytes) / SIZE_STEPS_PER_DOUBLING);
+    Bin bin = new Bin(memoryClass, Unsigned.alignUp(neededBytes, step));
+    Memory memory = takeIdle(bin);
+    try {
+      return memory != null ? memory : create(bin);
+    } catch (NoRoomException tight) {
+      return null;
+    }
   }
 
   private synchronized @Nullable Memory takeIdle(Bin bin) {
@@ -98,23 +172,26 @@ public final class DevicePool extends MemoryBudget {
     return memory;
   }
 
-  private Memory createAfterReclaiming(Bin bin) {
+  private <T> T afterReclaiming(long neededBytes, Supplier<T> allocation) {
+    if (neededBytes > limitBytes()) {
+      throw noRoom(neededBytes);
+    }
     context.reclaim();
     try {
-      return create(bin);
+      return allocation.get();
     } catch (NoRoomException full) {
       if (!LeakDetector.reclaim()) {
         throw full;
       }
       context.reclaim();
-      return create(bin);
+      return allocation.get();
     }
   }
 
   private Memory create(Bin bin) {
     reserve(bin.byteSize);
     try {
-      return context.create(bin.memoryClass, bin.byteSize);
+      return context.driver().allocate(bin.memoryClass, bin.byteSize);
     } catch (RuntimeException | Error failure) {
       refund(bin.byteSize);
       throw failure;
@@ -142,6 +219,9 @@ public final class DevicePool extends MemoryBudget {
   void trim() {
     idleCheck.cancel();
     trimIf(_ -> true);
+    if (segments != null) {
+      segments.dropIdleBeyond(0);
+    }
   }
 
   /** Gives the driver what has been idle for several checks. Returns whether more is idle. */
@@ -150,7 +230,8 @@ public final class DevicePool extends MemoryBudget {
     synchronized (this) {
       check = ++checks;
     }
-    return trimIf(entry -> check - entry.sinceCheck >= IDLE_CHECKS);
+    boolean anySegment = segments != null && segments.dropUnused(IDLE_CHECKS);
+    return trimIf(entry -> check - entry.sinceCheck >= IDLE_CHECKS) || anySegment;
   }
 
   private boolean trimIf(Predicate<Idle> expired) {

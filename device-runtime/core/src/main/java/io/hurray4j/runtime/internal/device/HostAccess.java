@@ -46,6 +46,7 @@ final class HostAccess {
   static View map(DefaultDeviceBuffer buffer, MapMode mode, AccessPolicy policy) {
     DefaultDeviceBuffer range = buffer.share();
     try {
+      range.checkAccess(mode != MapMode.READ);
       if (range.allocation().peek().isHostVisible() || range.byteSize() == 0) {
         return inPlace(range, mode);
       }

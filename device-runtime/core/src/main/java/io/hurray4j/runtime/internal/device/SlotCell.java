@@ -66,6 +66,7 @@ final class SlotCell extends RefCounted {
     slots.context().requireSameDevice(buffer.context(), "buffer");
     try (DefaultDeviceBuffer next = buffer.share()) {
       long data = next.address();
+      next.allocation().peek().giveAddress();
       synchronized (slots) {
         for (Need need : needs) {
           String why = need.whyNotMetBy(next);

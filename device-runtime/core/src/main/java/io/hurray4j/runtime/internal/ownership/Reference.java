@@ -30,6 +30,11 @@ public final class Reference<T extends RefCounted> extends Watched {
     return held;
   }
 
+  /** As {@link #peek}, also once this has closed, when the object may have been freed. */
+  public T held() {
+    return held;
+  }
+
   /** Returns the object with a new reference. */
   public T retain() {
     try {

@@ -2,20 +2,25 @@ package io.hurray4j.runtime.cuda.standin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.spi.Backend;
 import io.hurray4j.runtime.spi.Driver;
-import io.hurray4j.runtime.spi.Fence;
 import io.hurray4j.runtime.spi.Memory;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.ServiceLoader;
 import java.util.UUID;
+import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUipcMemHandle;
+import jcuda.driver.JCudaDriver;
 
 /** Another process on the stand-in, which answers each line with a line. */
 public final class Child implements AutoCloseable {
@@ -50,8 +55,21 @@ public final class Child implements AutoCloseable {
     return answers.readLine();
   }
 
-  public byte[] askBytes(String line) throws IOException {
-    return HexFormat.of().parseHex(ask(line));
+  /** Returns the legacy handle of an allocation, in hex. A context must be current. */
+  public static String legacyHandle(long address) {
+    CUipcMemHandle handle = new CUipcMemHandle();
+    JCudaDriver.cuIpcGetMemHandle(handle, new CUdeviceptr().withByteOffset(address));
+    return HexFormat.of().formatHex(bytesOf(handle));
+  }
+
+  private static byte[] bytesOf(CUipcMemHandle handle) {
+    try {
+      Field field = CUipcMemHandle.class.getDeclaredField("reserved");
+      field.setAccessible(true);
+      return (byte[]) field.get(handle);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("this JCuda keeps its handles elsewhere", e);
+    }
   }
 
   @Override
@@ -62,7 +80,6 @@ public final class Child implements AutoCloseable {
   static final class Main {
     private Scope scope;
     private Memory memory;
-    private Fence fence;
 
     void main() {
       var lines = new BufferedReader(new InputStreamReader(System.in, UTF_8)).lines();
@@ -103,25 +120,25 @@ public final class Child implements AutoCloseable {
               new Scope(
                   devices.stream().filter(d -> uuid.equals(d.uuid())).findAny().orElseThrow());
         }
-        case "export" -> {
-          memory = scope.allocate(2 << 20);
-          return HexFormat.of().formatHex(scope.driver.interprocess().export(memory));
+        case "allocate" -> memory = scope.allocate(2 << 20);
+        case "export" ->
+            memory = scope.driver.segments().create(MemoryClass.STANDARD, 2 << 20).memory();
+        case "open-legacy" -> {
+          CUipcMemHandle handle = new CUipcMemHandle();
+          ByteBuffer.wrap(bytesOf(handle)).put(HexFormat.of().parseHex(words[1]));
+          backend().load();
+          try (Raw _ = new Raw()) {
+            return JCudaDriver.cuIpcOpenMemHandle(new CUdeviceptr(), handle, 1) == 0 ? "ok" : "no";
+          }
         }
         case "fill" ->
             scope.queue.fill(
                 memory, Long.parseLong(words[1]), 16, HexFormat.of().parseHex(words[2]));
-        case "fence" -> {
-          fence = scope.driver.interprocess().record(scope.queue);
-          return HexFormat.of().formatHex(scope.driver.interprocess().export(fence));
-        }
         case "fill-from" -> {
           try (Scope other = new Scope(backend().load().get(Integer.parseInt(words[1])))) {
             other.queue.fill(memory, 0, 16, Scope.counting(16));
           }
         }
-        case "synchronize" -> scope.queue.synchronize();
-        case "free" -> memory.free();
-        case "destroy" -> fence.close();
         default -> throw new IllegalArgumentException(words[0]);
       }
       return "ok";

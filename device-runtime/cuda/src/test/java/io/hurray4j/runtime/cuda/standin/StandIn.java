@@ -119,12 +119,21 @@ public final class StandIn
 
   /** Returns how many things of each kind exist. */
   public static Map<String, Integer> live() {
-    Map<String, Integer> live = new TreeMap<>();
-    text("standInLive")
+    return counts("standInLive");
+  }
+
+  /** Returns and forgets how often each function has been called. */
+  public static Map<String, Integer> calls() {
+    return counts("standInCalls");
+  }
+
+  private static Map<String, Integer> counts(String function) {
+    Map<String, Integer> counts = new TreeMap<>();
+    text(function)
         .lines()
         .map(line -> line.split(" ", 2))
-        .forEach(words -> live.put(words[1], Integer.valueOf(words[0])));
-    return live;
+        .forEach(words -> counts.put(words[1], Integer.valueOf(words[0])));
+    return counts;
   }
 
   /** Returns and forgets the misuse so far. */

@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.plane.shm;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.Rule;
-import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.runtime.interop.MemoryQuota;
@@ -10,20 +9,16 @@ import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.plane.BorrowedLeases;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
+import io.hurray4j.transport.internal.plane.segment.SegmentChannel;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.unix.SegmentFile;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Refusal;
-import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The shared memory that one peer lends us. A segment is checked when a valid handle needs it. */
-final class ImportedSegments {
-  // Beyond those that may be mapped: segments whose descriptors are ahead of their locators.
-  private static final int MAX_UNMAPPED = 1024;
-
+final class ImportedSegments implements SegmentChannel.Imports {
   /** A lent buffer. The first in a segment is what keeps that segment's room taken. */
   private record Borrowed(HostMemory memory, long heldBytes) implements InboundBuffer {
     @Override
@@ -43,41 +38,32 @@ final class ImportedSegments {
   }
 
   private final Connection connection;
-  private final SideChannel sideChannel;
   private final BorrowedLeases leases;
   private final MemoryQuota quota;
   private final int maxSegments;
   private final Map<Long, ImportedSegment> live = new ConcurrentHashMap<>();
   private final AtomicInteger chargedSegments = new AtomicInteger();
 
-  ImportedSegments(Connection connection, SideChannel sideChannel, BorrowedLeases leases) {
+  ImportedSegments(Connection connection, BorrowedLeases leases) {
     this.connection = connection;
-    this.sideChannel = sideChannel;
     this.leases = leases;
     this.quota = connection.memory().quota();
     this.maxSegments = connection.limits().maxSegments();
   }
 
-  /** Reads the side channel up to a segment, whose descriptor must not be left there. */
-  void receiveUntil(long segmentId) throws IOException {
-    while (!live.containsKey(segmentId)) {
-      SideChannel.Arrival arrival = sideChannel.receive();
-      if (arrival == null) {
-        return;
-      }
-      connection.metrics().socket(Long.BYTES);
-      int most = maxSegments + MAX_UNMAPPED;
-      if (live.containsKey(arrival.segmentId()) || live.size() >= most) {
-        new SegmentFile(arrival.descriptor()).closeDescriptor();
-        throw new IOException(
-            "segment "
-                + Unsigned.text(arrival.segmentId())
-                + " was sent twice, or is one more than the "
-                + most
-                + " that may be live");
-      }
-      live.put(arrival.segmentId(), new ImportedSegment(arrival, quota, chargedSegments));
-    }
+  @Override
+  public boolean contains(long segmentId) {
+    return live.containsKey(segmentId);
+  }
+
+  @Override
+  public int count() {
+    return live.size();
+  }
+
+  @Override
+  public void add(SideChannel.Arrival arrival) {
+    live.put(arrival.segmentId(), new ImportedSegment(arrival, quota, chargedSegments));
   }
 
   InboundBuffer borrow(Envelope locator, BufferHandle handle) throws Refusal {
@@ -113,8 +99,7 @@ final class ImportedSegments {
     connection.memory().reserve(segment.footprint());
   }
 
-  void retire(long segmentId) throws Refusal, IOException {
-    receiveUntil(segmentId);
+  void retire(long segmentId) throws Refusal {
     find(segmentId).retire(false);
     live.remove(segmentId);
   }
@@ -130,11 +115,7 @@ final class ImportedSegments {
   private ImportedSegment find(long segmentId) throws Refusal {
     ImportedSegment segment = live.get(segmentId);
     if (segment == null) {
-      throw new Refusal(
-          Rule.SEGMENT_UNKNOWN,
-          "segment "
-              + Unsigned.text(segmentId)
-              + " has not come on the side channel, or was retired");
+      throw SegmentChannel.unknown(segmentId);
     }
     return segment;
   }

@@ -17,17 +17,13 @@ import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.plane.LentLeases;
 import io.hurray4j.transport.internal.plane.OutboundPart;
 import io.hurray4j.transport.internal.plane.Planes;
+import io.hurray4j.transport.internal.plane.segment.SegmentChannel;
+import io.hurray4j.transport.internal.plane.segment.SegmentChannel.Kind;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,33 +32,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SharedMemoryPlane implements DataPlane {
   private final Connection connection;
-  private final SideChannel sideChannel;
+  private final SegmentChannel segments;
   private final LentLeases leases;
   private final PeerPool pool;
   private final ImportedSegments imports;
-  // The segments that the peer has been sent and may be named again.
-  private final Map<Segment, Long> sentIds = new HashMap<>();
-  private final Queue<Segment> dropped = new ConcurrentLinkedQueue<>();
-  private final Consumer<Segment> onDrop;
-  private long lastSegmentId;
 
-  /** Takes over {@code sideChannel}. */
-  public SharedMemoryPlane(Connection connection, SideChannel sideChannel, Planes planes) {
+  /** Takes over {@code segments}, and polls and closes it for the GPU's plane too. */
+  public SharedMemoryPlane(Connection connection, SegmentChannel segments, Planes planes) {
     TransportOptions options = connection.options();
     this.connection = connection;
-    this.sideChannel = sideChannel;
+    this.segments = segments;
     this.leases = planes.lent();
     this.pool =
         new PeerPool(
             options.maxConnectionBytes(),
             options.limits().maxSegments(),
             options.runtime().hostAllocator());
-    this.imports = new ImportedSegments(connection, sideChannel, planes.borrowed());
-    this.onDrop =
-        segment -> {
-          dropped.add(segment);
-          connection.link().wake();
-        };
+    this.imports = new ImportedSegments(connection, planes.borrowed());
+    segments.receiveInto(Kind.HOST, imports);
     connection
         .memory()
         .onShortage(
@@ -136,7 +123,8 @@ public final class SharedMemoryPlane implements DataPlane {
     SharedRange range = requireNonNull(memory.sharedRange());
     Segment segment = range.segment();
     boolean dedicated = segment.sharing() == Segment.Sharing.DEDICATED;
-    long segmentId = dedicated ? pass(segment) : passOnce(segment);
+    long segmentId =
+        dedicated ? segments.pass(segment, Kind.HOST) : segments.passOnce(segment, Kind.HOST);
     if (segmentId == 0) {
       return 0;
     }
@@ -150,52 +138,19 @@ public final class SharedMemoryPlane implements DataPlane {
     return memory.byteSize();
   }
 
-  private long passOnce(Segment segment) throws IOException {
-    Long known = sentIds.get(segment);
-    if (known != null) {
-      return known;
-    }
-    segment.prepareForPeer();
-    long id = pass(segment);
-    if (id != 0) {
-      sentIds.put(segment, id);
-      segment.addDropListener(onDrop);
-      if (segment.sharing() == Segment.Sharing.POOLED) {
-        segment.closeDescriptor();
-      }
-    }
-    return id;
-  }
-
-  /** Sends a segment, and returns its id: 0 if the side channel is full. */
-  private long pass(Segment segment) throws IOException {
-    if (!sideChannel.send(lastSegmentId + 1, segment.descriptor())) {
-      return 0;
-    }
-    connection.metrics().socket(Long.BYTES);
-    return ++lastSegmentId;
-  }
-
   @Override
   public void poll() {
-    for (Segment segment = dropped.poll(); segment != null; segment = dropped.poll()) {
-      Long id = sentIds.remove(segment);
-      if (id != null) {
-        Envelope retire =
-            Envelope.newBuilder().setKind(Envelope.Kind.RETIRE).setSegmentId(id).build();
-        connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, retire));
-      }
-    }
+    segments.sendRetirements();
   }
 
   @Override
   public boolean reads(Envelope locator) {
-    return locator.getIpcMemory().isEmpty();
+    return segments.kindOf(locator.getSegmentId()) == Kind.HOST;
   }
 
   @Override
   public void onLocator(Envelope locator) throws IOException {
-    imports.receiveUntil(locator.getSegmentId());
+    segments.receiveUntil(locator.getSegmentId());
   }
 
   @Override
@@ -210,16 +165,18 @@ public final class SharedMemoryPlane implements DataPlane {
 
   @Override
   public boolean retire(long segmentId) throws Refusal, IOException {
+    if (segments.kindOf(segmentId) != Kind.HOST) {
+      return false;
+    }
+    segments.receiveUntil(segmentId);
     imports.retire(segmentId);
     return true;
   }
 
   @Override
   public void end() {
-    sentIds.keySet().forEach(segment -> segment.removeDropListener(onDrop));
-    sentIds.clear();
     pool.shutDown();
     imports.end();
-    sideChannel.close();
+    segments.close();
   }
 }

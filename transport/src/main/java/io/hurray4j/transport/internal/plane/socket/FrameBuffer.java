@@ -8,16 +8,16 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.interop.ArrivingMemory;
+import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.transport.internal.connection.ConnectionMemory;
 import io.hurray4j.transport.internal.connection.StorageByteBuf;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Host memory that data frames fill, charged as they come. For a handle of any other kind it is a
+ * Host memory that data frames fill, charged as they come. For pinned or unified memory it is a
  * staging copy, which goes where the handle says once it is whole.
  */
 final class FrameBuffer implements InboundBuffer {
@@ -44,15 +44,19 @@ final class FrameBuffer implements InboundBuffer {
     ArrivingMemory target = requireNonNull(memory);
     int length = (int) Math.min(bytes.readableBytes(), missingBytes());
     budget.fill(target, filledBytes + length);
-    if (bytes instanceof StorageByteBuf) { // From window(): the socket has written them in place.
-      bytes.skipBytes(length);
-    } else {
-      MemorySegment range = target.memory(AccessPolicy.ZERO_COPY).asSlice(filledBytes, length);
-      bytes.readBytes(range.asByteBuffer());
-    }
+    take(bytes, target, filledBytes, length);
     filledBytes += length;
     if (missingBytes() == 0) {
       budget.stopFilling(target);
+    }
+  }
+
+  /** Moves bytes to their place, unless they came through a window and so are there already. */
+  static void take(ByteBuf bytes, HostMemory target, long offset, int length) {
+    if (bytes instanceof StorageByteBuf) {
+      bytes.skipBytes(length);
+    } else {
+      bytes.readBytes(target.memory(AccessPolicy.ZERO_COPY).asSlice(offset, length).asByteBuffer());
     }
   }
 

@@ -1,12 +1,12 @@
 package io.hurray4j.transport.internal.plane.socket;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.runtime.DeviceBuffer;
-import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.DeviceLoan;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.connection.Connection;
-import io.hurray4j.transport.internal.connection.Staging;
 import io.hurray4j.transport.internal.connection.StorageByteBuf;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
@@ -16,9 +16,10 @@ import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import io.netty.buffer.ByteBuf;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Carries bytes in data frames: from the storage itself, or from a host copy of a device's. */
+/** Carries bytes in data frames: from the storage itself, or from chunks staged for a device. */
 public final class SocketPlane implements DataPlane {
   private static final int MAX_FRAME_BYTES = 1 << 20;
 
@@ -60,26 +61,34 @@ public final class SocketPlane implements DataPlane {
   }
 
   @Override
-  public boolean mustPrepare(OutboundPart part) {
-    return part.hasDeviceBuffers();
+  public @Nullable CompletableFuture<?> awaited(OutboundPart part, int index) {
+    DeviceLoan buffer = part.onDevice(index);
+    if (buffer == null) {
+      return null;
+    }
+    if (part.progress() == null) {
+      part.setProgress(new StagedDownload(buffer, connection.memory()));
+    }
+    return downloadOf(part).nextChunk();
   }
 
-  @Override
-  public void prepare(OutboundPart part) throws Refusal {
-    for (int i = 0; i < part.bufferCount(); i++) {
-      DeviceBuffer buffer = part.onDevice(i);
-      if (buffer != null) {
-        part.setStaged(i, Staging.download(buffer, connection.memory()));
-      }
-    }
+  private static StagedDownload downloadOf(OutboundPart part) {
+    return (StagedDownload) requireNonNull(part.progress());
   }
 
   @Override
   public long send(int streamId, OutboundPart part, int index, long inBuffer, long inPart) {
-    HostMemory memory = part.onHost(index);
-    int length = (int) Math.min(memory.byteSize() - inBuffer, frameBytes());
-    ByteBuf bytes = new StorageByteBuf(memory, inBuffer, length).asReadOnly();
-    connection.out().send(new Message.Data(streamId, inPart, bytes));
+    long leftBytes = part.handle(index).byteSize() - inBuffer;
+    int most = (int) Math.min(leftBytes, frameBytes());
+    ByteBuf bytes =
+        part.onDevice(index) == null
+            ? new StorageByteBuf(part.onHost(index), inBuffer, most)
+            : downloadOf(part).next(inBuffer, most);
+    int length = bytes.readableBytes();
+    if (length == leftBytes) {
+      part.setProgress(null);
+    }
+    connection.out().send(new Message.Data(streamId, inPart, bytes.asReadOnly()));
     return length;
   }
 
@@ -90,6 +99,8 @@ public final class SocketPlane implements DataPlane {
 
   @Override
   public InboundBuffer receive(BufferHandle handle, Envelope locator) throws Refusal {
-    return new FrameBuffer(handle, connection.memory());
+    return handle.deviceTag().equals(DeviceTag.CPU) || handle.byteSize() == 0
+        ? new FrameBuffer(handle, connection.memory())
+        : new StagedUpload(handle, connection.memory());
   }
 }

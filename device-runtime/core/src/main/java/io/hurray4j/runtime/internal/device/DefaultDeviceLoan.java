@@ -1,0 +1,96 @@
+package io.hurray4j.runtime.internal.device;
+
+import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.runtime.DeviceBuffer;
+import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.internal.ownership.RefCounted;
+import io.hurray4j.runtime.internal.ownership.WriteGuard;
+import io.hurray4j.runtime.internal.segment.DeviceSegmentPool.Range;
+import io.hurray4j.runtime.interop.DeviceLoan;
+import io.hurray4j.runtime.interop.SharedRange;
+import io.hurray4j.runtime.spi.Memory;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Implements {@link DeviceLoan}: a reference to an allocation, and a frozen range of it. */
+public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
+  private final BufferHandle handle;
+  private final long position;
+  private final DeviceAllocation allocation;
+  private final CompletableFuture<Void> ready;
+  private final WriteGuard.Frozen frozen;
+  private final Executor closer;
+
+  public DefaultDeviceLoan(DeviceBuffer lent, Executor closer) {
+    DefaultDeviceBuffer buffer = (DefaultDeviceBuffer) lent;
+    buffer.checkAccess(false);
+    this.handle = buffer.handle();
+    this.position = buffer.position();
+    this.closer = closer;
+    this.ready = buffer.whenWritten();
+    long offset = buffer.offset();
+    this.allocation = buffer.allocation().retain();
+    this.frozen = allocation.writes().freeze(offset, handle.byteSize());
+  }
+
+  Memory memory() {
+    return allocation.memory();
+  }
+
+  /** Returns where it starts in {@link #memory()}. */
+  long position() {
+    return position;
+  }
+
+  @Override
+  public CompletableFuture<Void> whenReady() {
+    return ready;
+  }
+
+  @Override
+  public DeviceContext context() {
+    return allocation.owner().context().root();
+  }
+
+  @Override
+  public BufferHandle handle() {
+    return handle;
+  }
+
+  @Override
+  public @Nullable SharedRange sharedRange() {
+    Range whole = allocation.range();
+    return whole == null ? null : new Range(whole.segment(), position, handle.byteSize());
+  }
+
+  @Override
+  public long segmentBytes() {
+    return memory().byteSize();
+  }
+
+  @Override
+  public DefaultDeviceLoan retain() {
+    super.retain();
+    return this;
+  }
+
+  @Override
+  public void endLease(boolean released) {
+    if (!released) {
+      allocation.neverReuse();
+      frozen.keepForGood();
+    }
+    release();
+  }
+
+  @Override
+  protected void free() {
+    if (allocation.freesAtOnce()) {
+      allocation.release();
+    } else {
+      closer.execute(allocation::release);
+    }
+    frozen.thaw();
+  }
+}

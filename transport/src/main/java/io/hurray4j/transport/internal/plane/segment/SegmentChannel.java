@@ -1,0 +1,164 @@
+package io.hurray4j.transport.internal.plane.segment;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.codec.Rule;
+import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.interop.Segment;
+import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.unix.SegmentFile;
+import io.hurray4j.transport.internal.unix.SideChannel;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+
+/**
+ * The segments of one connection, on the host and on the GPU. It numbers ours, sends each once and
+ * retires it; and it gives each of the peer's to the plane of its kind. It runs on the session's
+ * thread.
+ */
+public final class SegmentChannel {
+  // Beyond those that may be mapped: segments whose descriptors are ahead of their locators.
+  private static final int MAX_UNMAPPED = 1024;
+  private static final long GPU_BIT = 1L << 63;
+
+  /** Where a segment's memory is. */
+  public enum Kind {
+    HOST,
+    GPU
+  }
+
+  /** The peer's live segments of one kind. */
+  public interface Imports {
+    boolean contains(long segmentId);
+
+    int count();
+
+    /** Takes over the descriptor. */
+    void add(SideChannel.Arrival arrival);
+  }
+
+  private final Connection connection;
+  private final SideChannel sideChannel;
+  private final boolean carriesGpu;
+  private final Map<Kind, Imports> imports = new EnumMap<>(Kind.class);
+  // The segments that the peer has been sent and may be named again.
+  private final Map<Segment, Long> sentIds = new HashMap<>();
+  private final Queue<Segment> dropped = new ConcurrentLinkedQueue<>();
+  private final Consumer<Segment> onDrop;
+  private long lastNumber;
+
+  /**
+   * Takes over {@code sideChannel}.
+   *
+   * @param carriesGpu whether both ends have offered GPU segments, and so keep high ids for them
+   */
+  public SegmentChannel(Connection connection, SideChannel sideChannel, boolean carriesGpu) {
+    this.connection = connection;
+    this.sideChannel = sideChannel;
+    this.carriesGpu = carriesGpu;
+    this.onDrop =
+        segment -> {
+          dropped.add(segment);
+          connection.link().wake();
+        };
+  }
+
+  public void receiveInto(Kind kind, Imports segments) {
+    imports.put(kind, segments);
+  }
+
+  public Kind kindOf(long segmentId) {
+    return carriesGpu && (segmentId & GPU_BIT) != 0 ? Kind.GPU : Kind.HOST;
+  }
+
+  /** Sends a segment unless the peer has it, and returns its id: 0 if the side channel is full. */
+  public long passOnce(Segment segment, Kind kind) throws IOException {
+    Long known = sentIds.get(segment);
+    if (known != null) {
+      return known;
+    }
+    segment.prepareForPeer();
+    long id = pass(segment, kind);
+    if (id != 0) {
+      sentIds.put(segment, id);
+      segment.addDropListener(onDrop);
+      if (segment.sharing() == Segment.Sharing.POOLED) {
+        segment.closeDescriptor();
+      }
+    }
+    return id;
+  }
+
+  /** Sends a segment under a new id, and returns that: 0 if the side channel is full. */
+  public long pass(Segment segment, Kind kind) throws IOException {
+    long id = (lastNumber + 1) | (kind == Kind.GPU ? GPU_BIT : 0);
+    if (!sideChannel.send(id, segment.descriptor())) {
+      return 0;
+    }
+    connection.metrics().socket(Long.BYTES);
+    lastNumber++;
+    return id;
+  }
+
+  /** Retires the segments that have been dropped since the last call. */
+  public void sendRetirements() {
+    for (Segment segment = dropped.poll(); segment != null; segment = dropped.poll()) {
+      Long id = sentIds.remove(segment);
+      if (id != null) {
+        Envelope retire =
+            Envelope.newBuilder().setKind(Envelope.Kind.RETIRE).setSegmentId(id).build();
+        connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, retire));
+      }
+    }
+  }
+
+  /** Reads the side channel up to a segment, whose descriptor must not be left there. */
+  public void receiveUntil(long segmentId) throws IOException {
+    while (!importsOf(segmentId).contains(segmentId)) {
+      SideChannel.Arrival arrival = sideChannel.receive();
+      if (arrival == null) {
+        return;
+      }
+      connection.metrics().socket(Long.BYTES);
+      Imports live = importsOf(arrival.segmentId());
+      int most = connection.limits().maxSegments() + MAX_UNMAPPED;
+      if (live.contains(arrival.segmentId()) || live.count() >= most) {
+        new SegmentFile(arrival.descriptor()).closeDescriptor();
+        throw new IOException(
+            "segment "
+                + Unsigned.text(arrival.segmentId())
+                + " was sent twice, or is one more than the "
+                + most
+                + " that may be live");
+      }
+      live.add(arrival);
+    }
+  }
+
+  private Imports importsOf(long segmentId) {
+    return requireNonNull(imports.get(kindOf(segmentId)));
+  }
+
+  /** Returns the refusal of an envelope that names a segment which is not live. */
+  public static Refusal unknown(long segmentId) {
+    return new Refusal(
+        Rule.SEGMENT_UNKNOWN,
+        "segment "
+            + Unsigned.text(segmentId)
+            + " has not come on the side channel, or was retired");
+  }
+
+  public void close() {
+    sentIds.keySet().forEach(segment -> segment.removeDropListener(onDrop));
+    sentIds.clear();
+    sideChannel.close();
+  }
+}
