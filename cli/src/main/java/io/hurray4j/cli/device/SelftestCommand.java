@@ -7,6 +7,7 @@ import io.hurray4j.cli.console.JsonLines;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.options.Converters;
 import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Device;
 import io.hurray4j.runtime.DeviceUnavailableException;
@@ -38,6 +39,12 @@ public final class SelftestCommand implements Callable<Integer> {
       description = "Test only this kind, and fail if there is none.")
   Converters.@Nullable Device only;
 
+  @Option(
+      names = "--class",
+      paramLabel = "C",
+      description = "Test only this memory class, and fail if no device serves it.")
+  Converters.@Nullable Memory onlyClass;
+
   @Option(names = "--json", description = "Print one JSON object for each device.")
   boolean json;
 
@@ -47,7 +54,9 @@ public final class SelftestCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    MemoryClass wanted = onlyClass == null ? null : MemoryClass.fromByte(onlyClass.tag());
     boolean passed = true;
+    boolean served = false;
     for (DeviceTag tag : only == null ? Device.tags() : List.of(DeviceTag.fromByte(only.tag()))) {
       List<Device> devices = List.of();
       try {
@@ -59,14 +68,26 @@ public final class SelftestCommand implements Callable<Integer> {
         printSkipped(tag, String.valueOf(missing.getMessage()));
       }
       for (Device device : devices) {
-        passed &= test(device);
+        if (wanted == null || device.memoryClasses().contains(wanted)) {
+          served = true;
+          passed &=
+              test(
+                  device,
+                  wanted == null
+                      ? BackendContract.checks(device)
+                      : BackendContract.checks(device, wanted));
+        } else {
+          printSkipped(tag, device.name() + " has no class " + wanted);
+        }
       }
+    }
+    if (!served) {
+      throw CommandException.invalid("no device that was tested serves class " + wanted);
     }
     return passed ? 0 : CommandException.INVALID;
   }
 
-  private boolean test(Device device) throws IOException {
-    List<Check> checks = BackendContract.checks(device);
+  private boolean test(Device device, List<Check> checks) throws IOException {
     List<Failed> failures = new ArrayList<>();
     for (Check check : checks) {
       try {

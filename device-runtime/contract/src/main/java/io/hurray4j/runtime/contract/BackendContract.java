@@ -4,6 +4,7 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.Device;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The contract of a back end. With JUnit:
@@ -44,29 +45,31 @@ public final class BackendContract {
    * Returns the checks for each class that {@code device} serves, and the refusal of the others.
    */
   public static List<Check> checks(Device device) {
+    return Stream.concat(device.memoryClasses().stream(), Stream.of(MemoryClass.Named.values()))
+        .distinct()
+        .flatMap(memoryClass -> checks(device, memoryClass).stream())
+        .toList();
+  }
+
+  /** Returns the checks for one class; or if {@code device} does not serve it, of its refusal. */
+  public static List<Check> checks(Device device, MemoryClass memoryClass) {
     List<Check> checks = new ArrayList<>();
-    for (MemoryClass memoryClass : device.memoryClasses()) {
-      Cases cases =
-          (name, body) ->
-              checks.add(
-                  new Check(memoryClass + ": " + name, () -> Trial.run(device, memoryClass, body)));
-      AllocationCases.addTo(cases, device, memoryClass);
-      ElementCases.addTo(cases);
-      CopyCases.addTo(cases);
-      OrderingCases.addTo(cases, device);
-      if (device.hasAddresses(memoryClass)) {
-        AddressCases.addTo(cases);
-      } else {
-        AddressCases.addRefusalsTo(cases);
-      }
+    Cases cases =
+        (name, body) ->
+            checks.add(
+                new Check(memoryClass + ": " + name, () -> Trial.run(device, memoryClass, body)));
+    if (!device.memoryClasses().contains(memoryClass)) {
+      cases.add("is refused by name", AllocationCases::isRefused);
+      return List.copyOf(checks);
     }
-    for (MemoryClass memoryClass : MemoryClass.Named.values()) {
-      if (!device.memoryClasses().contains(memoryClass)) {
-        checks.add(
-            new Check(
-                memoryClass + ": is refused by name",
-                () -> Trial.run(device, memoryClass, AllocationCases::isRefused)));
-      }
+    AllocationCases.addTo(cases, device, memoryClass);
+    ElementCases.addTo(cases);
+    CopyCases.addTo(cases);
+    OrderingCases.addTo(cases, device);
+    if (device.hasAddresses(memoryClass)) {
+      AddressCases.addTo(cases);
+    } else {
+      AddressCases.addRefusalsTo(cases);
     }
     return List.copyOf(checks);
   }
