@@ -66,7 +66,8 @@ class ArchitectureTest {
         ownership:
         host: linux ownership
         cpu: linux host
-        device: linux ownership host cpu
+        segment: linux ownership
+        device: linux ownership host cpu segment
         """);
     add(
         layers,
@@ -78,14 +79,15 @@ class ArchitectureTest {
         connection: wire metrics
         plane: wire metrics connection
         plane.socket: wire metrics connection plane
-        plane.shm: wire metrics connection plane unix
-        plane.cuda: wire metrics connection plane unix
+        plane.segment: wire metrics connection unix
+        plane.shm: wire metrics connection plane plane.segment unix
+        plane.cuda: wire metrics connection plane plane.segment unix
         send: wire metrics connection plane
         receive: wire metrics connection plane
         verb: wire metrics connection plane send receive
         store: wire connection receive verb
         service: wire connection plane receive verb store
-        session: wire unix metrics connection plane plane.socket plane.shm plane.cuda send receive verb
+        session: wire unix metrics connection plane plane.socket plane.segment plane.shm plane.cuda send receive verb
         netty: wire unix metrics connection verb session
         """);
     add(

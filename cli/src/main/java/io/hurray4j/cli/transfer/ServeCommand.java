@@ -9,6 +9,7 @@ import io.hurray4j.cli.options.ConnectionOptions;
 import io.hurray4j.cli.options.Converters;
 import io.hurray4j.cli.options.OpenDevices;
 import io.hurray4j.cli.options.PlacementOptions;
+import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceRuntime;
@@ -117,6 +118,15 @@ public final class ServeCommand implements Callable<Integer> {
     }
   }
 
+  /** Returns a runtime that allocates GPU memory where {@code store} keeps it with no copy. */
+  private static DeviceRuntime onGpuOf(TensorStore store, DeviceRuntime runtime) {
+    return runtime
+        .context(DeviceTag.CUDA)
+        .map(store::deviceContext)
+        .map(runtime::with)
+        .orElse(runtime);
+  }
+
   private static void load(
       TensorLoader loader,
       DeviceRuntime runtime,
@@ -125,7 +135,7 @@ public final class ServeCommand implements Callable<Integer> {
       Map<String, String> origins)
       throws IOException {
     while (true) {
-      try (TensorLoader.Group group = loader.next(_ -> runtime)) {
+      try (TensorLoader.Group group = loader.next(_ -> onGpuOf(store, runtime))) {
         if (group == null) {
           return;
         }

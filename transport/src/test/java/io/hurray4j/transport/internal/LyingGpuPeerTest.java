@@ -9,12 +9,12 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.transport.Child;
 import io.hurray4j.transport.GpuHost;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.unix.UnixSockets;
 import java.io.IOException;
 import java.lang.foreign.Arena;
