@@ -17,6 +17,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.embedded.EmbeddedChannel;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -74,9 +75,13 @@ class FlowTest {
   }
 
   private void join(TransportOptions clientOptions, TransportOptions serverOptions) {
+    join(clientOptions, HurrayHandler.server(serverOptions));
+  }
+
+  private void join(TransportOptions clientOptions, HurrayHandler serverHandler) {
     handler = HurrayHandler.client(clientOptions);
     client = new End(handler);
-    server = new End(HurrayHandler.server(serverOptions));
+    server = new End(serverHandler);
     fixture.closeLater((AutoCloseable) client::finishAndReleaseAll);
     fixture.closeLater((AutoCloseable) server::finishAndReleaseAll);
     step();
@@ -217,6 +222,21 @@ class FlowTest {
     List<Transfer<Receipt>> puts =
         IntStream.range(0, 5).mapToObj(i -> put("k" + i, 2 * MIB)).toList();
     puts.forEach(put -> assertThat(finish(put)).isNotNull());
+  }
+
+  @Test
+  void largePutsThatWaitForAStreamDoNotBlockTheCallThatHasIt() {
+    TensorService service =
+        TensorService.builder().asyncMethod("m", call -> call.respond(NamedTensors.of())).build();
+    join(
+        fixture.clientOptions.withLimits(Limits.defaults().withMaxOpenStreams(1)),
+        HurrayHandler.server(fixture.serverOptions, service));
+    NamedTensors inputs = NamedTensors.of("x", zeros(fixture.clientMemory, 2 * MIB));
+    List<Transfer<?>> transfers =
+        new ArrayList<>(List.of(handler.call("m", inputs), handler.call("m", inputs)));
+    IntStream.range(0, 4).forEach(i -> transfers.add(put("k" + i, 2 * MIB)));
+
+    transfers.forEach(transfer -> assertThat(finish(transfer)).isNotNull());
   }
 
   @Test

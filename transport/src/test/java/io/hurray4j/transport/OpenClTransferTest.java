@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -97,6 +98,25 @@ class OpenClTransferTest {
     Buffer fetched = fetchOnDevice().tensor().buffers().getFirst();
     assertThat(fetched).isInstanceOf(DeviceBuffer.class);
     assertThat(contents(fetched)).isEqualTo(random(7));
+  }
+
+  @Test
+  void aReplyThatFindsNoRoomOnTheDeviceDoesNotCountAsDelivered() throws IOException {
+    Tensor reply = fixture.tensor(fixture.serverMemory, random(4 << 20));
+    CompletableFuture<Boolean> delivered = new CompletableFuture<>();
+    fixture.requests =
+        request -> {
+          var _ = request.whenDelivered().thenAccept(delivered::complete);
+          request.respond(reply);
+        };
+    TensorClient cramped =
+        fixture.connect(
+            fixture.listen(Fixture.LOOPBACK, withOpenCl(fixture.serverOptions, 1 << 20)),
+            withOpenCl(fixture.clientOptions, 1 << 20));
+
+    assertThat(Fixture.refusal(cramped.fetch(Fetch.of("k").withDeviceTag(DeviceTag.OPENCL))).rule())
+        .contains(Rule.NO_ROOM);
+    assertThat(delivered.join()).isFalse();
   }
 
   @Test

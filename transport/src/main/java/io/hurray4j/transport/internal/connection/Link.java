@@ -4,8 +4,8 @@ import io.hurray4j.transport.Peer;
 import io.hurray4j.transport.internal.wire.Message;
 
 /**
- * What a session needs of its channel. Only {@link #wake}, {@link #inEventLoop} and {@link #peer}
- * may be called from another thread.
+ * What a session needs of its channel. Only {@link #wake}, {@link #inEventLoop}, {@link #isLocal}
+ * and {@link #peer} may be called from another thread.
  */
 public interface Link {
   /** Queues a message, and takes over the bytes of a data frame. */

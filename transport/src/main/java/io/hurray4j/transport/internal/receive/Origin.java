@@ -57,8 +57,8 @@ public final class Origin {
   }
 
   private void resume() {
-    deliveries.hold(false);
     connection.link().setInputHeld(false);
+    deliveries.hold(false); // Last, since the next delivery may hold the input again.
   }
 
   /** Holds later deliveries back, or lets them go. Only on the session's thread. */

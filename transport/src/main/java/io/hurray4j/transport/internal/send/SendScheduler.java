@@ -72,7 +72,9 @@ final class SendScheduler {
     }
   }
 
+  /** Parks a task, which gives up its slot: one that has a stream may be waiting for just that. */
   void parkUntilStreamIsFree(SendTask task) {
+    releaseBulkSlot(task);
     enqueue(task, awaitingStream);
   }
 
@@ -89,13 +91,18 @@ final class SendScheduler {
     return true;
   }
 
+  private void releaseBulkSlot(SendTask task) {
+    bulk -= task.holdsBulkSlot ? 1 : 0;
+    task.holdsBulkSlot = false;
+  }
+
   /** Takes out a task that has been sent or has failed, if it is here. */
   void remove(SendTask task) {
     if (!task.isScheduled) {
       return;
     }
     task.isScheduled = false;
-    bulk -= task.holdsBulkSlot ? 1 : 0;
+    releaseBulkSlot(task);
     if (task.queue != null) {
       task.queue.remove(task);
     }

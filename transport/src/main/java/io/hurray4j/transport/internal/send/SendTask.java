@@ -19,7 +19,7 @@ public abstract class SendTask {
     DONE
   }
 
-  // The scheduler's.
+  // Only SendScheduler uses these fields.
   @Nullable SendTask before;
   @Nullable SendTask after;
   @Nullable Deque<SendTask> queue;

@@ -80,6 +80,10 @@ final class Dispatcher {
         poll.run(); // An answer that is ready goes before those to later messages.
       }
       case Message.Failure failure -> onFailure(id, failure.toException());
+      // A server takes the pong to mean that its earlier replies were not refused, so a client
+      // first finishes placing them. A server answers at once, to show that it is alive.
+      case Message.Ping _ when verbs == null ->
+          context.receiver().deliveries().inOrder(() -> context.pings().onPing(id));
       case Message.Ping _ -> context.pings().onPing(id);
       case Message.Pong _ -> context.pings().onPong();
       case Message.Refused refused -> onRefused(refused);
@@ -141,7 +145,7 @@ final class Dispatcher {
       // An error is never answered with another, or two peers could trade them for ever.
       onFailure(refused.streamId(), refused.refusal().toException());
     } else if (refused.type() != MessageCodec.TENSOR_DATA
-        || !streams.wasClosed(refused.streamId())) {
+        || !streams.hasFailed(refused.streamId())) {
       throw refused.refusal();
     }
   }

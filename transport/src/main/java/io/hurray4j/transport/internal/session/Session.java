@@ -8,6 +8,7 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.Link;
 import io.hurray4j.transport.internal.plane.Planes;
 import io.hurray4j.transport.internal.receive.Receiver;
 import io.hurray4j.transport.internal.send.SendWindow;
@@ -33,8 +34,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The protocol for one end of one connection: a state machine over messages, which does no I/O of
- * its own. It runs on one thread, but for the methods that say "any thread".
+ * The protocol for one end of one connection: a state machine over messages. It reaches sockets
+ * only through its {@link Link} and its side channel, so a test or a fuzzer can stand in for both.
+ * It runs on one thread, but for the methods that say "any thread".
  *
  * <p>A bad message ends its stream and nothing else. Only a failed hello, a stall or a broken side
  * channel ends the connection.

@@ -107,7 +107,7 @@ public abstract class AnsweredStream extends Stream {
         sent.thenCompose(
                 whole ->
                     whole
-                        ? context.pings().ping(_ -> !context.streams().wasClosed(id))
+                        ? context.pings().ping(_ -> !context.streams().hasFailed(id))
                         : CompletableFuture.completedFuture(false))
             .whenComplete((taken, failure) -> delivered.complete(failure == null && taken));
     return delivered;

@@ -26,7 +26,10 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Fetch: the client asks for a key, and the server replies with the tensor or with an error. */
+/**
+ * Fetch: the client asks for a key, and the server replies with the tensor or with an error. As
+ * with every verb, {@code Outbound} is the end that asks and {@code Inbound} the end that is asked.
+ */
 public final class FetchVerb {
   private final Context context;
   private final Application application;

@@ -37,6 +37,10 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
     @Nullable T read(Envelope result, List<DefaultReceivedTensor> tensors) throws Refusal;
   }
 
+  // The server times a wait, so that a key that is there is found however short the timeout is.
+  // This end gives up only some time later.
+  private static final long WAIT_GRACE_MICROS = 5_000_000;
+
   private final OutboundGroup request;
   private final Envelope.Kind kind;
   private final ResultReader<T> reader;
@@ -60,11 +64,13 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
                 future::addTransferred));
     future.addTotal(request.totalBytes());
     long micros = header.getTimeoutMicros();
-    // The server times a wait itself, so that a key that is there is found however short it is.
-    if (micros != 0 && kind != Envelope.Kind.WAIT) {
+    if (micros != 0) {
+      long grace = kind == Envelope.Kind.WAIT ? WAIT_GRACE_MICROS : 0;
       deadline =
           Workers.schedule(
-              () -> future.completeExceptionally(timedOut()), micros, TimeUnit.MICROSECONDS);
+              () -> future.completeExceptionally(timedOut()),
+              Math.min(micros, Long.MAX_VALUE - grace) + grace,
+              TimeUnit.MICROSECONDS);
     }
   }
 
@@ -193,7 +199,9 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
   void complete(Throwable cause) {
     if (isError(cause, Rule.DEADLINE_EXCEEDED)) {
       future.fail(timedOut());
-    } else if (result == null && cause instanceof TransferException error && isBaffled(error)) {
+    } else if (result == null
+        && cause instanceof TransferException error
+        && meansUnknownOperation(error)) {
       String why = "the server knows only puts and fetches; it said " + error.getMessage();
       future.fail(new Refusal(Rule.OPERATION_UNSUPPORTED, why).toException());
     } else {
@@ -202,7 +210,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
   }
 
   /** Returns whether this is how a server that does not know our operations answers one. */
-  private static boolean isBaffled(TransferException error) {
+  private static boolean meansUnknownOperation(TransferException error) {
     Rule rule = error.rule().orElse(Rule.UNKNOWN_MESSAGE_TYPE);
     return error.errorCode() == Refusal.INVALID_MESSAGE
         && (rule == Rule.UNKNOWN_MESSAGE_TYPE

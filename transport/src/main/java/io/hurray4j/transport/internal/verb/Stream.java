@@ -22,7 +22,7 @@ public abstract class Stream extends SendTask implements DeliveryQueue.Recipient
   private static final int HEAP_PER_HEADER_BYTE = 8;
   private static final int HEAP_PER_HEADER = 512;
 
-  // The table's.
+  // Streams and StreamQuota keep their state for this stream here.
   int id;
   boolean isOver;
   @Nullable StreamQuota countedBy;

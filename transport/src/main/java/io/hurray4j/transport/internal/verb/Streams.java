@@ -36,7 +36,7 @@ public final class Streams {
   // A client's streams that have no id yet, in the order they were made.
   private final Set<Stream> unopened = new LinkedHashSet<>();
   // Streams that ended in an error, oldest first: what was in flight on them is dropped silently.
-  private final SequencedMap<Integer, InFlight> closed = new LinkedHashMap<>();
+  private final SequencedMap<Integer, InFlight> failed = new LinkedHashMap<>();
   private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
   private int lastId = Message.CONTROL_STREAM;
   private int awaitingPeer;
@@ -65,14 +65,14 @@ public final class Streams {
   }
 
   /** Returns whether an error has closed this id, and nothing has opened it since. */
-  public boolean wasClosed(int id) {
-    return closed.containsKey(id);
+  public boolean hasFailed(int id) {
+    return failed.containsKey(id);
   }
 
   /** Returns the stream that a part of a tensor is for, or null if an error has closed it. */
   public @Nullable Stream findForTensor(int id) throws Refusal {
     Stream stream = open.get(id);
-    if (stream == null && !wasClosed(id)) {
+    if (stream == null && !hasFailed(id)) {
       throw Stream.noTensorDue(id);
     }
     return stream;
@@ -82,7 +82,7 @@ public final class Streams {
     Stream stream = open.get(id);
     if (stream != null) {
       stream.onAck();
-    } else if (!wasClosed(id)) {
+    } else if (!hasFailed(id)) {
       throw Stream.noAnswerDue(id);
     }
   }
@@ -96,17 +96,17 @@ public final class Streams {
 
   /** Returns whether a put on this id is a member of a composite that was refused. */
   boolean dropsPuts(int id) {
-    return closed.get(id) == InFlight.MEMBER_PUTS;
+    return failed.get(id) == InFlight.MEMBER_PUTS;
   }
 
   /** Frees the id of a refused put, whose last message has now come. */
   public void onEndOfClosed(int id) {
-    closed.remove(id, InFlight.ONE_TENSOR);
+    failed.remove(id, InFlight.ONE_TENSOR);
   }
 
   /** Notes that a closed id held an operation, which a refused envelope could not show. */
   public void onNameOfClosed(int id) {
-    closed.replace(id, InFlight.ONE_TENSOR, InFlight.NAMED_TENSORS);
+    failed.replace(id, InFlight.ONE_TENSOR, InFlight.NAMED_TENSORS);
   }
 
   /** Opens a stream that the peer has begun. */
@@ -123,7 +123,7 @@ public final class Streams {
       }
       quota.open(stream);
     } catch (Refusal refusal) {
-      closed.put(id, stream.inFlight());
+      failed.put(id, stream.inFlight());
       throw refusal;
     }
     register(stream, id);
@@ -156,8 +156,8 @@ public final class Streams {
   }
 
   private void register(Stream stream, int id) {
-    if (!closed.isEmpty()) {
-      closed.remove(id);
+    if (!failed.isEmpty()) {
+      failed.remove(id);
     }
     stream.id = id;
     open.put(id, stream);
@@ -240,9 +240,9 @@ public final class Streams {
   private @Nullable Stream close(int id) {
     Stream stream = open.get(id);
     InFlight rest = stream == null ? InFlight.ONE_TENSOR : stream.inFlight();
-    closed.merge(id, rest, BinaryOperator.maxBy(Comparator.naturalOrder()));
-    if (closed.size() > connection.limits().maxOpenStreams()) {
-      closed.pollFirstEntry();
+    failed.merge(id, rest, BinaryOperator.maxBy(Comparator.naturalOrder()));
+    if (failed.size() > connection.limits().maxOpenStreams()) {
+      failed.pollFirstEntry();
     }
     if (stream != null) {
       finish(stream);
