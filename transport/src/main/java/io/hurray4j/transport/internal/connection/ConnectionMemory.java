@@ -67,9 +67,16 @@ public final class ConnectionMemory {
     OPEN.add(this);
   }
 
-  /** Names what gives back this connection's idle segments. It may be run on any thread. */
+  /**
+   * Adds something that gives back this connection's idle segments. It may be run on any thread.
+   */
   public void onShortage(Runnable dropIdle) {
-    dropIdleSegments = dropIdle;
+    Runnable earlier = dropIdleSegments;
+    dropIdleSegments =
+        () -> {
+          earlier.run();
+          dropIdle.run();
+        };
   }
 
   public MemoryQuota quota() {

@@ -58,14 +58,9 @@ public final class Planes {
     return copying;
   }
 
-  /** Returns the plane that lends buffers on {@code device}. There must be lending planes. */
-  public DataPlane lenderFor(DeviceTag device) {
-    for (DataPlane plane : lending) {
-      if (plane.serves(device)) {
-        return plane;
-      }
-    }
-    return lending.getFirst();
+  /** Returns the planes that copy nothing, in the order in which they are tried. */
+  public List<DataPlane> lending() {
+    return lending;
   }
 
   /** Returns why every transfer on this connection copies, or null if some need not. */

@@ -41,9 +41,15 @@ final class PlaneSelector {
     DataPlane plane = planes.copying();
     String whyCopy = planes.whyCannotLend();
     if (whyCopy == null) {
-      DataPlane lender = planes.lenderFor(deviceOf(transfer));
-      whyCopy = whyNot(lender, transfer);
-      plane = whyCopy == null ? lender : plane;
+      DeviceTag device = deviceOf(transfer);
+      whyCopy = "this connection cannot share that device's memory";
+      for (DataPlane lender : planes.lending()) {
+        whyCopy = lender.serves(device) ? whyNot(lender, transfer) : whyCopy;
+        if (whyCopy == null) {
+          plane = lender;
+          break;
+        }
+      }
     }
     if (whyCopy != null) {
       planes.requireCopyAllowed(transfer.policy(), whyCopy);
@@ -55,7 +61,7 @@ final class PlaneSelector {
     return plan;
   }
 
-  // The first buffer that has any bytes decides, since all the parts go one way.
+  // The first part that has any bytes decides, since all the parts go one way.
   private static DeviceTag deviceOf(OutboundTransfer transfer) {
     for (OutboundPart part : transfer.parts()) {
       if (part.payloadBytes() > 0) {
