@@ -18,8 +18,8 @@ def test_a_jvm_puts_and_fetches_through_shared_memory(listen, connect, processes
     assert json.loads(sent)["path"] == json.loads(fetched)["path"] == "shared-memory"
 
 
-def test_the_decoder_and_the_server_conform(listen, processes):
+def test_the_decoder_the_client_and_the_server_conform(listen, processes):
     testee = sys.executable, "-B", "-m", "hurray4j.testee"
-    options = "--json", "--timeout", "60", "--server", listen().address
+    options = "--json", "--client", "--timeout", "60", "--server", listen().address
     report = json.loads(processes.cli("conformance", *options, "--", *testee))
     assert report["failed"] == 0 and report["passed"] > 1500

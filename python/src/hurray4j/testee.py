@@ -1,7 +1,8 @@
-"""Lets `hurray4j conformance -- python3 -m hurray4j.testee` check this package's decoder.
+"""Lets `hurray4j conformance -- python3 -m hurray4j.testee` check this package.
 
 It speaks conformance-vectors/protocol.md. It reads handles, tables, and descriptors of the dense
-layouts, and declares the rest unsupported. It gives rule codes, and no warnings.
+layouts, fetches and puts such tensors, and declares the rest unsupported. It gives rule codes, and
+no warnings.
 """
 
 import json
@@ -10,9 +11,13 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ._protocol import descriptors, handles
+from ._client.link import Link
+from ._protocol import descriptors, handles, messages, outbound
+from ._protocol.buffers import Outgoing
+from ._protocol.client_session import Answer, Operation
 from ._protocol.descriptors import Descriptor
 from ._protocol.handles import Handle
+from .client import Client
 from .errors import HurrayError, UnsupportedError
 
 Json = dict[str, Any]
@@ -27,24 +32,57 @@ _UNSUPPORTED: Json = {"unsupported": True}
 
 
 def answer(request: Json) -> Json:
-    kind, context = request["kind"], request["context"]
-    if kind not in ("handle", "table", "descriptor") or context["deep"]:
-        return _UNSUPPORTED
     try:
-        if request["op"] == "decode":
-            fields, found = _decode(kind, bytes.fromhex(request["hex"]))
-            for handle in found:
-                handles.check_context(handle, context["transport"], context["allow_private"])
-            return {"valid": True, **fields}
-        data = _encode(kind, request["fields"])
-        if data is None:
-            return _UNSUPPORTED
-        _decode(kind, data)  # A writer refuses what a reader would.
-        return {"valid": True, "hex": data.hex()}
+        return _use_client(request) if request["kind"] == "client" else _use_codec(request)
     except UnsupportedError:
         return _UNSUPPORTED
     except HurrayError as error:
         return {"valid": False, "code": error.code, "message": str(error)}
+    except ConnectionError as failure:
+        return {"valid": False, "message": str(failure)}
+
+
+def _use_codec(request: Json) -> Json:
+    kind, context = request["kind"], request["context"]
+    if kind not in ("handle", "table", "descriptor") or context["deep"]:
+        return _UNSUPPORTED
+    if request["op"] == "decode":
+        fields, found = _decode(kind, bytes.fromhex(request["hex"]))
+        for handle in found:
+            handles.check_context(handle, context["transport"], context["allow_private"])
+        return {"valid": True, **fields}
+    data = _encode(kind, request["fields"])
+    if data is None:
+        return _UNSUPPORTED
+    _decode(kind, data)  # A writer refuses what a reader would.
+    return {"valid": True, "hex": data.hex()}
+
+
+def _use_client(request: Json) -> Json:
+    """Works below the arrays, since the runner compares descriptors and whole buffers."""
+    if request["op"] == "put":
+        stream = bytes.fromhex(request["hex"])
+        descriptor = descriptors.decode(stream)
+        sent = Outgoing(descriptor, memoryview(stream)[len(descriptor.encoded) :])
+    elif request["op"] != "fetch":
+        return _UNSUPPORTED
+    key = request["key"]
+    with Client(request["address"]) as client:
+        link = client._link
+        if request["op"] == "put":
+            _perform(link, Operation(outbound.put(link.session.peer, key, sent), Answer.ACK))
+            return {"valid": True}
+        fetch = Operation([(messages.REQUEST, messages.encode_request(key))], Answer.TENSOR, key)
+        _perform(link, fetch)
+    descriptor, buffer, _ = fetch.tensors[key]
+    fields = {**_descriptor_fields(descriptor), "data": [buffer.tobytes().hex()]}
+    return {"valid": True, "tensors": [fields]}
+
+
+def _perform(link: Link, operation: Operation) -> None:
+    link.run(operation, None)
+    if operation.error is not None:
+        raise operation.error
 
 
 def _decode(kind: str, data: bytes) -> tuple[Json, Sequence[Handle]]:

@@ -73,7 +73,9 @@ class Loop:
         """Returns whether the loop has ended."""
         is_callback = self._thread is threading.current_thread() and not self._standby.is_in_task
         if not (self._is_closed or is_callback or self._is_finalizing()):
-            self._ended.wait(timeout)
+            # Which thread is the last is known only at the end.
+            if self._ended.wait(timeout):
+                self._thread.join()
         return self._is_closed
 
     def try_to_run(self, task: Callable[[], None]) -> bool:
