@@ -19,6 +19,25 @@ _READ_BYTES = 256 << 10
 log = logging.getLogger("hurray4j")
 
 
+class _Pipe:
+    """Closes when nothing refers to it, so a late wake-up never reaches a reused descriptor.
+
+    A lock would not do: a signal handler may interrupt its holder, and then wait for the loop.
+    """
+
+    _close = staticmethod(os.close)
+    reader = writer = -1
+
+    def __init__(self) -> None:
+        self.reader, self.writer = os.pipe()
+        os.set_blocking(self.writer, False)
+
+    def __del__(self) -> None:
+        if self.reader >= 0:
+            self._close(self.reader)
+            self._close(self.writer)
+
+
 class Loop:
     """Waits for sockets and timers. Only `post`, `stop` and `join` are for other threads.
 
@@ -40,10 +59,8 @@ class Loop:
         self._timers: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._is_stopping = self._is_closed = False
-        # It keeps a late wake-up out of a reused descriptor. A finalizer may take it again.
-        self._wake_lock = threading.RLock()
-        self._wake_reader, self._wake_writer = os.pipe()
-        os.set_blocking(self._wake_writer, False)
+        self._wake_ups: _Pipe | None = _Pipe()
+        self._wake_reader = self._wake_ups.reader
         selector.register(self._wake_reader, selectors.EVENT_READ, self._run_posted)
         self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
         self._standby = Standby(self._run)
@@ -55,15 +72,13 @@ class Loop:
 
     def post(self, callback: Callable[[], object]) -> None:
         """Runs `callback` on the loop's thread, unless that has ended. Finalizers may call this."""
-        if self._is_closed or self._is_finalizing():
-            return
-        with self._wake_lock:
-            if not self._is_closed:
-                self._posted.append(callback)
-                try:
-                    os.write(self._wake_writer, b"\0")
-                except BlockingIOError:
-                    pass  # The pipe is full of wake-ups already.
+        pipe = self._wake_ups
+        if pipe is not None and not self._is_finalizing():
+            self._posted.append(callback)
+            try:
+                os.write(pipe.writer, b"\0")
+            except BlockingIOError:
+                pass  # The pipe is full of wake-ups already.
 
     def stop(self) -> None:
         self._is_stopping = True
@@ -101,8 +116,7 @@ class Loop:
         if not self._is_closed:
             self._is_closed = True
             self._selector.close()
-            os.close(self._wake_reader)
-            os.close(self._wake_writer)
+            self._wake_ups = None
             self._posted.clear()
             self._timers.clear()
             self._on_exit = None
@@ -121,8 +135,7 @@ class Loop:
             if self._on_exit is not None:
                 self._on_exit(failure)
         finally:
-            with self._wake_lock:
-                self.abandon()
+            self.abandon()
             self._standby.stop()
             self._ended.set()
 
