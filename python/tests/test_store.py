@@ -10,9 +10,10 @@ import hurray4j
 from support import assert_same, refused
 
 
-@pytest.fixture(params=["python"])
-def address(request, listen):
-    return listen().address
+@pytest.fixture(params=["python", "unix", "tcp"])
+def address(request, listen, jvm):
+    """A Python server's address, or one of the JVM's."""
+    return listen().address if request.param == "python" else getattr(jvm, request.param)
 
 
 @pytest.fixture

@@ -41,12 +41,15 @@ def bits(tensor):
 
 @pytest.mark.parametrize("name", TYPES)
 def test_every_type_shape_and_stride_comes_back_equal(client, name):
-    @settings(max_examples=40)
+    @settings(max_examples=30)
     @given(tensors(getattr(torch, name)))
     def check(sent):
         client.put("x", sent)
         received = client.fetch("x")
         assert bits(received.torch()) == bits(torch.from_dlpack(received)) == bits(sent)
+        if sent.numel() and name != "bool":
+            assert is_shared(received.torch().data_ptr())
+        assert bits(client.call("echo", {"x": sent})["x"].torch()) == bits(sent)
         if name in READ_BY_JAVA.split():
             seen = client.fetch("values x").torch()
             expected = sent.detach().to(seen.dtype)

@@ -2,15 +2,23 @@ package io.hurray4j.python;
 
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Shape;
+import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.Call;
 import io.hurray4j.transport.Counters;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TensorRequest;
 import io.hurray4j.transport.TensorServer;
+import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TlsOptions;
+import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -21,30 +29,79 @@ import java.util.List;
 /**
  * The JVM that Python's clients are tested against. It serves one store on a Unix socket, TCP and
  * TLS, and prints the three addresses. A key with a space in it asks for more than a store does.
+ * The method {@code relay} calls the {@code method} of the server at {@code to}, both named in the
+ * metadata.
  */
 public final class ServingPeer {
   private static final int FILLED_BYTES = 1 << 16;
 
   private final Allocator dedicated = Allocator.shared("dedicated", 1 << 30);
   private final TensorStore store = TensorStore.create(1 << 30);
+  private final TransportOptions options;
+
+  private ServingPeer(Path folder) {
+    Path certificate = folder.resolve("cert.pem");
+    options =
+        TransportOptions.defaults()
+            .withTls(
+                TlsOptions.defaults()
+                    .withIdentity(certificate, folder.resolve("key.pem"))
+                    .withTrustedServers(certificate));
+  }
 
   /** Takes a folder that holds cert.pem and key.pem, and serves until its input ends. */
   public static void main(String[] args) throws IOException {
     Path folder = Path.of(args[0]);
-    TransportOptions plain = TransportOptions.defaults();
-    TlsOptions identity =
-        TlsOptions.defaults().withIdentity(folder.resolve("cert.pem"), folder.resolve("key.pem"));
-    ServingPeer peer = new ServingPeer();
-    try (TensorServer unix = peer.listen("unix:" + folder.resolve("jvm"), plain);
-        TensorServer tcp = peer.listen("tcp://127.0.0.1:0", plain);
-        TensorServer tls = peer.listen("tls://127.0.0.1:0", plain.withTls(identity))) {
+    ServingPeer peer = new ServingPeer(folder);
+    try (TensorServer unix = peer.listen("unix:" + folder.resolve("jvm"));
+        TensorServer tcp = peer.listen("tcp://127.0.0.1:0");
+        TensorServer tls = peer.listen("tls://127.0.0.1:0")) {
       System.out.println(unix.address() + " " + tcp.address() + " " + tls.address());
       System.in.transferTo(OutputStream.nullOutputStream());
     }
   }
 
-  private TensorServer listen(String address, TransportOptions options) throws IOException {
-    return TensorServer.listen(Address.parse(address), options, this::accept, this::answer);
+  private TensorServer listen(String address) throws IOException {
+    TensorService service =
+        TensorService.builder()
+            .store(store)
+            .puts(this::accept)
+            .requests(this::answer)
+            .method("echo", Call::inputs)
+            .asyncMethod("fail", call -> call.fail("no good"))
+            .method("relay", this::relay)
+            .build();
+    return TensorServer.listen(Address.parse(address), optionsFor(address), service);
+  }
+
+  private TransportOptions optionsFor(String address) {
+    return address.startsWith("tls:") ? options : TransportOptions.defaults();
+  }
+
+  private NamedTensors relay(Call call) throws IOException {
+    String address = call.inputs().metadata().get("to");
+    try (TensorClient client = TensorClient.connect(Address.parse(address), optionsFor(address));
+        NamedTensors inputs = copy(call.inputs(), client.allocator())) {
+      Transfer<NamedTensors> relayed = client.call(inputs.metadata().get("method"), inputs);
+      var _ = call.whenCancelled().thenRun(() -> relayed.cancel(false));
+      return relayed.join();
+    }
+  }
+
+  private static NamedTensors copy(NamedTensors tensors, Allocator pool) {
+    NamedTensors.Builder copies = NamedTensors.builder();
+    tensors.metadata().forEach(copies::metadata);
+    for (String name : tensors.names()) {
+      Tensor tensor = tensors.get(name);
+      Bytes bytes = pool.allocate(tensor.bytes(0).byteSize());
+      try (View from = tensor.bytes(0).read();
+          View to = bytes.write()) {
+        to.segment().copyFrom(from.segment());
+      }
+      TensorDescriptor given = tensor.descriptor();
+      copies.add(name, Tensor.wrap(given.elementType(), given.shape(), bytes));
+    }
+    return copies.build();
   }
 
   private void accept(ReceivedTensor received) {
