@@ -57,9 +57,12 @@ Result enter(const char *function, Needs needs) {
     return atoi(always + length + 1);
   if (failure.code && !strcmp(failure.name, calling) && failure.skip-- == 0)
     return failure.code;
+  if (forked && strcmp(calling, "cuDriverGetVersion"))
+    return NOT_INITIALIZED;
   REQUIRE(needs < DRIVER || initialized, NOT_INITIALIZED, "cuInit has not been called");
   REQUIRE(needs < CONTEXT || current(), INVALID_CONTEXT, "no context is current");
-  return SUCCESS;
+  bool switches = strstr(calling, "Current") || strstr(calling, "Exchange");
+  return needs == CONTEXT && !switches ? current()->lost : SUCCESS;
 }
 
 Result take_work_failure(void) {
@@ -92,6 +95,12 @@ void standInFail(const char *name, int skip, Result code) {
 void standInFailWork(Result code) {
   LOCKED;
   work_failure = code;
+}
+
+// Ends the first device's context for good, as a fault in a kernel does on a GPU.
+void standInLoseContext(Result code) {
+  LOCKED;
+  context_of(0)->lost = code;
 }
 
 // Writes a line such as "2 stream" for each kind of thing that exists.

@@ -49,12 +49,20 @@ Result cuStreamBeginCapture_v2(Stream *stream, Mode mode) {
 
 Result cuStreamIsCapturing(Stream *stream, int *status) {
   ENTER(CONTEXT);
-  REQUIRE_STREAM(stream);
+  stream = resolve_stream(stream);
+  REQUIRE_OWN(stream, STREAM);
   *status = stream == capture.stream ? 1 + capture.invalidated : 0;
   return SUCCESS;
 }
 
-bool is_capturing(const Stream *stream) { return stream == capture.stream; }
+// A GPU would record a copy, a fill or an event in the graph, where our callers mean it to run.
+Result conflicts_with_capture(const Stream *stream) {
+  bool conflicts = capture.stream && (stream ? stream == capture.stream
+                                             : ((Object *)capture.stream)->context == current());
+  capture.invalidated |= conflicts;
+  REQUIRE(!conflicts, CAPTURE_UNSUPPORTED, "a stream is being captured");
+  return SUCCESS;
+}
 
 Result cuGraphCreate(void **result, unsigned flags);
 

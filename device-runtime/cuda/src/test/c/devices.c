@@ -1,5 +1,6 @@
 // Two devices, their primary contexts, and each thread's stack of current contexts.
 #include "stand_in.h"
+#include <pthread.h>
 
 enum {
   CONCURRENT_MANAGED_ACCESS = 89,
@@ -9,7 +10,7 @@ enum {
   DEEPEST = 64
 };
 
-bool initialized;
+bool initialized, forked;
 static Context contexts[DEVICES] = {{.id = 0}, {.id = 1}};
 static Context *visible[DEVICES];
 static int count;
@@ -57,6 +58,16 @@ Result cuDriverGetVersion(int *version) {
   return SUCCESS;
 }
 
+static void before_fork(void) { lock(); }
+
+static void after_fork(void) { unlock(NULL); }
+
+// NVIDIA's driver is of no use in the child of a process that has started it.
+static void after_fork_in_child(void) {
+  forked = true;
+  after_fork();
+}
+
 Result cuInit(unsigned flags) {
   ENTER(NOTHING);
   REQUIRE(!flags, INVALID_VALUE, "flags must be 0");
@@ -71,7 +82,7 @@ Result cuInit(unsigned flags) {
   }
   if (!count)
     return NO_DEVICE;
-  initialized = open_heap();
+  initialized = open_heap() && !pthread_atfork(before_fork, after_fork, after_fork_in_child);
   return initialized ? SUCCESS : OUT_OF_MEMORY;
 }
 

@@ -45,7 +45,6 @@ Result cuEventRecord(Event *event, Stream *stream) {
   ENTER(CONTEXT);
   REQUIRE_OWN(event, EVENT);
   REQUIRE_STREAM(stream);
-  REQUIRE(!is_capturing(stream), NOT_SUPPORTED, "the event would become part of a capture");
   REQUIRE(!event->peer, NOT_SUPPORTED, "the stand-in records an event only where it was made");
   if (event->shared) {
     uint64_t record = ++event->shared->recorded;

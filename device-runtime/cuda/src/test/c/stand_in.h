@@ -83,9 +83,11 @@ typedef struct {
   bool accesses[DEVICES];
   uint64_t used;
   Result fault; // Of work that has run, until a wait reports it.
+  Result
+      lost; // What every call that does something returns, once standInLoseContext has been called.
 } Context;
 
-extern bool initialized;
+extern bool initialized, forked;
 Context *current(void);
 Context *context_of(int device);
 int ordinal_of(int id);
@@ -213,13 +215,15 @@ Stream *resolve_stream(Stream *stream);
 bool is_patient(int *queries, int64_t *first_query);
 #define REQUIRE_STREAM(stream)                                                                     \
   stream = resolve_stream(stream);                                                                 \
-  REQUIRE_OWN(stream, STREAM)
+  REQUIRE_OWN(stream, STREAM);                                                                     \
+  TRY(conflicts_with_capture(stream))
 
 // capture.c
 
 // Fails a call that a capture in another thread's stream forbids, and that capture with it.
 Result unsafe_in_capture(void);
-bool is_capturing(const Stream *stream);
+// Fails a call that no mode allows on a capturing stream; or if that is NULL, on its context.
+Result conflicts_with_capture(const Stream *stream);
 
 // events.c
 

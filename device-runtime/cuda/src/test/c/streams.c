@@ -152,6 +152,7 @@ Result cuStreamSynchronize(Stream *stream) {
   ENTER(CONTEXT);
   stream = resolve_stream(stream);
   REQUIRE_LIVE(stream, STREAM);
+  TRY(conflicts_with_capture(stream));
   TRY(unsafe_in_capture());
   return wait_for(end_of(stream), stream->object.context);
 }
@@ -168,7 +169,7 @@ Result cuStreamQuery(Stream *stream) {
 // Waits for the work so far on every stream of the context.
 Result cuCtxSynchronize(void) {
   ENTER(CONTEXT);
-  TRY(unsafe_in_capture());
+  TRY(conflicts_with_capture(NULL));
   size_t count = 0;
   for (Stream *stream = streams; stream; stream = stream->next)
     count++;

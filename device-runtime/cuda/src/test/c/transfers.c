@@ -5,6 +5,7 @@
 typedef struct {
   Address to, from;
   uint64_t size;
+  bool between_peers;
 } Copy;
 
 typedef struct {
@@ -24,11 +25,17 @@ static Result locate(const Context *from, Address address, uint64_t size, bool w
   return SUCCESS;
 }
 
-static Result run_copy(const Work *work, __attribute__((unused)) Context *context) {
+// An ordinary copy reaches a mapping only with the rights of its stream's device.
+static const Context *accessor(const Copy *copy, Address address, const Context *context) {
+  const Memory *memory = memory_at(address, 1);
+  return memory && memory->physical && !copy->between_peers ? context : NULL;
+}
+
+static Result run_copy(const Work *work, Context *context) {
   const Copy *copy = (const Copy *)work->arguments;
   unsigned char *to, *from;
-  TRY(locate(NULL, copy->to, copy->size, true, &to));
-  TRY(locate(NULL, copy->from, copy->size, false, &from));
+  TRY(locate(accessor(copy, copy->to, context), copy->to, copy->size, true, &to));
+  TRY(locate(accessor(copy, copy->from, context), copy->from, copy->size, false, &from));
   memcpy(to, from, copy->size);
   return SUCCESS;
 }
@@ -81,7 +88,7 @@ static bool belongs(Address address, const Context *context) {
 
 Result cuMemcpyAsync(Address to, Address from, size_t size, Stream *stream) {
   ENTER(CONTEXT);
-  return enqueue_copy((Copy){to, from, size}, stream);
+  return enqueue_copy((Copy){to, from, size, false}, stream);
 }
 
 Result cuMemcpyPeerAsync(Address to, Context *to_context, Address from, Context *from_context,
@@ -89,7 +96,7 @@ Result cuMemcpyPeerAsync(Address to, Context *to_context, Address from, Context 
   ENTER(CONTEXT);
   REQUIRE(belongs(to, to_context) && belongs(from, from_context), INVALID_VALUE,
           "not device memory of the context given");
-  return enqueue_copy((Copy){to, from, size}, stream);
+  return enqueue_copy((Copy){to, from, size, true}, stream);
 }
 
 Result cuMemsetD8Async(Address to, uint8_t value, size_t count, Stream *stream) {

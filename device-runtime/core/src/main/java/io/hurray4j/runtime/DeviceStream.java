@@ -31,7 +31,8 @@ public sealed interface DeviceStream extends AutoCloseable permits DefaultDevice
   /**
    * Returns the {@code CUstream}, for your own kernels and other libraries. It is valid until this
    * closes. Work that you enqueue on it counts as the stream's: a tensor is sent after it, and a
-   * buffer on this stream whose address you took is not reused or released until it has run.
+   * buffer on this stream whose address you took is not reused or released until it has run. Do not
+   * capture a graph on it.
    *
    * @throws DeviceUnavailableException on a device other than CUDA
    */

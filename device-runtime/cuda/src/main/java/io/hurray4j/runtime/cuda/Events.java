@@ -15,6 +15,8 @@ import jcuda.driver.CUevent;
  */
 final class Events {
   private static final int MAX_IDLE = 64;
+  // Enough for a transfer, the poller and the application to each have one.
+  private static final int MADE_AT_ONCE = 4;
   // A thread that waits for one sleeps, and does not spin.
   private static final int FLAGS = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING;
 
@@ -32,6 +34,13 @@ final class Events {
         return idle.pop();
       }
     }
+    for (int i = 1; i < MADE_AT_ONCE; i++) {
+      giveBack(create());
+    }
+    return create();
+  }
+
+  private CUevent create() {
     CUevent event = new CUevent();
     context.create("cuEventCreate", () -> cuEventCreate(event, FLAGS), () -> destroy(event));
     return event;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Device;
 import io.hurray4j.runtime.DeviceBuffer;
@@ -113,6 +114,23 @@ class DeviceSharingTest {
 
     buffers.getFirst().close();
     root.allocateUninitialized(UINT8, 200 * MIB, STANDARD, 1).close();
+  }
+
+  @Test
+  void aBufferIsCopiedToAndFromEveryClassOfAnotherGpu() {
+    DeviceBuffer pooled = allocate(64);
+    try (DeviceContext other = Device.all(DeviceTag.CUDA).get(1).open()) {
+      for (MemoryClass memoryClass : other.device().memoryClasses()) {
+        try (DeviceBuffer far = other.allocate(UINT8, 64, memoryClass)) {
+          pooled.fill(5);
+          far.copyFrom(pooled);
+          assertThat(far.getLong(63)).isEqualTo(5);
+          far.fill(6);
+          pooled.copyFrom(far);
+          assertThat(pooled.getLong(63)).isEqualTo(6);
+        }
+      }
+    }
   }
 
   @Test

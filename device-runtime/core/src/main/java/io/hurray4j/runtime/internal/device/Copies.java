@@ -44,13 +44,16 @@ final class Copies {
           });
       return;
     }
-    DefaultDeviceStream stream = target.stream();
-    stream.orderAfter(source.stream());
+    // Only a segment's own device is sure to reach it, and every device reaches the host's memory.
+    boolean onSource = !here.equals(there) && to.isHostVisible() && !from.isHostVisible();
+    DefaultDeviceStream stream = (onSource ? source : target).stream();
+    DefaultDeviceStream other = (onSource ? target : source).stream();
+    stream.orderAfter(other);
     stream.enqueue(
         List.of(from, to),
         queue ->
             queue.copy(from.memory(), source.position(), to.memory(), target.position(), byteSize));
-    source.stream().orderAfter(stream);
+    other.orderAfter(stream);
   }
 
   static void upload(DefaultBytes source, DefaultDeviceBuffer target) {
