@@ -11,6 +11,7 @@ docs/python.md is the manual.
 from .async_client import AsyncClient
 from .call import Call, Peer
 from .client import Client
+from .cuda_tensor import CudaTensor
 from .entry import Entry
 from .errors import DeadlineExceededError, HurrayError, UnsupportedError
 from .server import Server
@@ -22,6 +23,7 @@ __all__ = [
     "AsyncClient",
     "Call",
     "Client",
+    "CudaTensor",
     "DeadlineExceededError",
     "Entry",
     "HurrayError",

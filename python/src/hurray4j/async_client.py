@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 from ._client.link import Link
 from ._client.scripts import Script, Scripts, Step
+from ._cuda.outgoing import await_written, is_pending
+from ._cuda.sending import is_on_gpu
 from ._net.addresses import AddressLike
 from .client import BaseClient
 from .entry import Entry
@@ -69,14 +71,19 @@ class AsyncClient(BaseClient):
         await self._run(self._scripts.put_all(tensors, timeout), tensors)
 
     async def fetch(
-        self, key: str, wait: float | None = None, timeout: float | None = None
+        self,
+        key: str,
+        wait: float | None = None,
+        timeout: float | None = None,
+        *,
+        device: object = "cpu",
     ) -> Tensor:
-        return await self._run(self._scripts.fetch(key, wait, timeout))
+        return await self._run(self._scripts.fetch(key, wait, timeout, device))
 
     async def fetch_all(
-        self, prefix: str = "", timeout: float | None = None
+        self, prefix: str = "", timeout: float | None = None, *, device: object = "cpu"
     ) -> NamedTensors[Tensor]:
-        return await self._run(self._scripts.fetch_all(prefix, timeout))
+        return await self._run(self._scripts.fetch_all(prefix, timeout, device))
 
     async def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
         return await self._run(self._scripts.entries(prefix, timeout))
@@ -103,7 +110,7 @@ class AsyncClient(BaseClient):
 
     async def _run(self, script: Script[_Result], sent: object = None) -> _Result:
         try:
-            if isinstance(sent, Mapping) and sum(map(_elements, sent.values())) > _INLINE_ELEMENTS:
+            if isinstance(sent, Mapping) and _packs_slowly(sent):
                 await self._perform(await asyncio.to_thread(script.__next__))
             while True:
                 await self._perform(next(script))
@@ -122,6 +129,8 @@ class AsyncClient(BaseClient):
             except RuntimeError:
                 pass  # The event loop has been closed, so nobody waits.
 
+        if link.memory.gpu.is_used and any(map(is_pending, operation.items)):
+            await asyncio.to_thread(await_written, operation.items)
         operation.on_done = wake
         try:
             link.start(operation)
@@ -132,6 +141,12 @@ class AsyncClient(BaseClient):
         finally:
             if not operation.is_done:
                 link.give_up(operation, step.timeout)
+
+
+def _packs_slowly(tensors: Mapping[str, object]) -> bool:
+    # A GPU's copy is only enqueued, and has to follow the stream that is current on this thread.
+    is_large = sum(map(_elements, tensors.values())) > _INLINE_ELEMENTS
+    return is_large and not any(map(is_on_gpu, tensors.values()))
 
 
 def _elements(tensor: object) -> int:

@@ -42,13 +42,15 @@ class Call(NamedTensors[Tensor]):
         is_late = self.deadline is not None and time.monotonic() >= self.deadline
         return self._request.is_cancelled or is_late
 
-    def allocate(self, dtype: object, shape: Sequence[int]) -> Tensor:
+    def allocate(self, dtype: object, shape: Sequence[int], device: object = "cpu") -> Tensor:
         """Returns a tensor of zeros in the caller's pool. As an output it is not copied."""
-        return packing.allocate(self._memory, dtype, shape, zeroed=True)
+        return packing.allocate(self._memory, dtype, shape, device, zeroed=True)
 
-    def allocate_uninitialized(self, dtype: object, shape: Sequence[int]) -> Tensor:
+    def allocate_uninitialized(
+        self, dtype: object, shape: Sequence[int], device: object = "cpu"
+    ) -> Tensor:
         """Like `allocate`, but the tensor may hold the bytes of an earlier one: fill all of it."""
-        return packing.allocate(self._memory, dtype, shape, zeroed=False)
+        return packing.allocate(self._memory, dtype, shape, device, zeroed=False)
 
     def __missing__(self, name: str) -> Tensor:
         raise KeyError(f"the call has no input {name!r}; it has {list(self)}")

@@ -33,19 +33,22 @@ class BaseClient:
     def copy_reason(self) -> str | None:
         return self._link.copy_reason
 
-    def allocate(self, dtype: object, shape: Sequence[int]) -> Tensor:
+    def allocate(self, dtype: object, shape: Sequence[int], device: object = "cpu") -> Tensor:
         """Returns a tensor of zeros in this connection's pool, to be filled and then sent.
 
         Sending it copies nothing, unless it has been written since its first send. `dtype` is a
-        name, a NumPy type or a PyTorch type.
+        name, a NumPy type or a PyTorch type. On a `device` such as "cuda" it is never copied, so
+        the peer sees later writes.
         """
         self._link.check_open()
-        return packing.allocate(self._link.memory, dtype, shape, zeroed=True)
+        return packing.allocate(self._link.memory, dtype, shape, device, zeroed=True)
 
-    def allocate_uninitialized(self, dtype: object, shape: Sequence[int]) -> Tensor:
+    def allocate_uninitialized(
+        self, dtype: object, shape: Sequence[int], device: object = "cpu"
+    ) -> Tensor:
         """Like `allocate`, but the tensor may hold the bytes of an earlier one: fill all of it."""
         self._link.check_open()
-        return packing.allocate(self._link.memory, dtype, shape, zeroed=False)
+        return packing.allocate(self._link.memory, dtype, shape, device, zeroed=False)
 
 
 class Client(BaseClient):
@@ -105,13 +108,25 @@ class Client(BaseClient):
         """Replaces all these keys of the store at one moment, or none."""
         self._run(self._scripts.put_all(tensors, timeout))
 
-    def fetch(self, key: str, wait: float | None = None, timeout: float | None = None) -> Tensor:
-        """Returns the tensor under `key`, waiting up to `wait` seconds for the key to appear."""
-        return self._run(self._scripts.fetch(key, wait, timeout))
+    def fetch(
+        self,
+        key: str,
+        wait: float | None = None,
+        timeout: float | None = None,
+        *,
+        device: object = "cpu",
+    ) -> Tensor:
+        """Returns the tensor under `key`, waiting up to `wait` seconds for the key to appear.
 
-    def fetch_all(self, prefix: str = "", timeout: float | None = None) -> NamedTensors[Tensor]:
+        With the `device` "cuda" it is a CudaTensor.
+        """
+        return self._run(self._scripts.fetch(key, wait, timeout, device))
+
+    def fetch_all(
+        self, prefix: str = "", timeout: float | None = None, *, device: object = "cpu"
+    ) -> NamedTensors[Tensor]:
         """Returns one version of all the tensors whose keys start with `prefix`."""
-        return self._run(self._scripts.fetch_all(prefix, timeout))
+        return self._run(self._scripts.fetch_all(prefix, timeout, device))
 
     def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
         """Lists the stored tensors whose keys start with `prefix`, in the order of the keys."""

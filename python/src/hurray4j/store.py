@@ -52,7 +52,7 @@ class Store:
 
     def fetch(self, key: str) -> Tensor:
         """Returns a copy of the tensor under `key`."""
-        descriptor, buffer, _ = self._get(key)
+        descriptor, buffer = self._get(key)[:2]
         return take_received({key: Incoming(descriptor, buffer.copy(), True)})[key]
 
     def keys(self, prefix: str = "") -> list[str]:

@@ -9,6 +9,7 @@ import numpy
 
 from ._arrays import dlpack, views
 from ._arrays.dtypes import Array, DataType
+from ._cuda import receiving
 from ._protocol.buffers import Incoming
 from .errors import HurrayError, about, quote, unsupported
 
@@ -29,6 +30,7 @@ class Tensor:
     received tensor's bytes were copied, as they are when they come through the socket.
     """
 
+    device: str = "cpu"
     # Where a tensor from `allocate` starts.
     _address: int | None = None
 
@@ -133,12 +135,21 @@ class NamedTensors(dict[str, _Value]):
         self.close()
 
 
+def _on_gpu(incoming: Incoming) -> Tensor:
+    from .cuda_tensor import CudaTensor  # It is a subclass.
+
+    return CudaTensor(*receiving.view(incoming))
+
+
 def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
     """Empties `incoming` into tensors. If one is refused, the error keeps none of them alive."""
     tensors = {}
     try:
         for name in incoming:
-            tensors[name] = Tensor(*views.view(incoming[name]), True)
+            if incoming[name].descriptor.handle.device:
+                tensors[name] = _on_gpu(incoming[name])
+            else:
+                tensors[name] = Tensor(*views.view(incoming[name]), True)
         return tensors
     except HurrayError as error:
         tensors.clear()

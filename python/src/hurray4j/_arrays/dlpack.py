@@ -53,7 +53,7 @@ class _Exported:
         return self._capsule
 
 
-def _fields_of(capsule: object) -> _TensorStart:
+def fields_of(capsule: object) -> _TensorStart:
     name = _capsule_name(capsule)
     if name not in _TENSOR_OFFSETS:
         raise TypeError(f"__dlpack__ gave a capsule named {name!r}, which holds no tensor")
@@ -64,7 +64,7 @@ def export(array: Array, dtype: DataType, options: dict[str, Any]) -> object:
     """Returns a capsule over `array`, which has `dtype`'s carrier."""
     # NumPy before 1.25 exports no bool.
     capsule = (array.view(numpy.uint8) if dtype is dtypes.BOOL else array).__dlpack__(**options)
-    _fields_of(capsule).code = dtype.dlpack_code
+    fields_of(capsule).code = dtype.dlpack_code
     return capsule
 
 
@@ -78,7 +78,7 @@ def view(source: Any) -> tuple[DataType, Array]:
         capsule = _export_of(source)
     except BufferError as failure:
         raise unsupported(f"the array cannot be exported by DLPack: {failure}") from None
-    fields = _fields_of(capsule)
+    fields = fields_of(capsule)
     dtype = dtypes.BY_DLPACK.get((fields.code, fields.bits)) if fields.lanes == 1 else None
     if dtype is None:
         width = f"{fields.lanes} x {fields.bits} bits"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy
 
+from .._cuda import sending
 from .._memory.host_memory import HostMemory
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
@@ -19,11 +20,17 @@ from ..tensor import Tensor
 from . import dtypes, sources, views
 from .dtypes import Array
 
+_ON_HOST = numpy.ndarray, Tensor
 
-def allocate(memory: HostMemory, dtype: object, shape: Sequence[int], zeroed: bool) -> Tensor:
+
+def allocate(
+    memory: HostMemory, dtype: object, shape: Sequence[int], device: object, zeroed: bool
+) -> Tensor:
     element = dtypes.named(dtype)
     shape = tuple(map(operator.index, shape))
     views.check_shape(shape, element)
+    if device != "cpu" and (gpu := sending.gpu_named(device)):
+        return sending.allocate(memory.gpu, gpu, element, shape, zeroed)
     size = math.prod(shape) * element.carrier.itemsize
     # Booleans are packed on their way, so the pool would save no copy.
     buffer = private_bytes(size, True) if element is dtypes.BOOL else memory.allocate(size, zeroed)
@@ -38,6 +45,8 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
 
     If it `stays_unchanged` until it has been written, a socket may read it where it is.
     """
+    if memory is not None and type(source) not in _ON_HOST and sending.is_on_gpu(source):
+        return sending.pack(memory.gpu, source)
     dtype, array = sources.view(source)
     descriptor = descriptors.row_major(dtype.name, array.shape)
     if dtype is dtypes.BOOL:

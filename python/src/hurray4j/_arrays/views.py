@@ -29,7 +29,7 @@ def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
 
 def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
     """Returns the type, the array, and whether the bytes have been copied on their way."""
-    descriptor, buffer, copied = tensor
+    descriptor, buffer, copied, _ = tensor
     if len(descriptor.encoded) <= 256 and (plain := _plain_type(descriptor)):
         return plain, numpy.ndarray(descriptor.shape, plain.carrier, buffer), copied
     return _view(descriptor, buffer, copied)
@@ -45,12 +45,18 @@ def _plain_type(descriptor: Descriptor) -> DataType | None:
     return dtype if descriptor.layout == ROW_MAJOR and not descriptor.byte_offset else None
 
 
-def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType, Array, bool]:
-    shape, start = descriptor.shape, descriptor.byte_offset
+def type_of(descriptor: Descriptor) -> DataType:
+    """Returns the element type, or refuses a tensor that no array can show."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
     if dtype is None:
         raise dtypes.no_such_type(descriptor.element.name)
-    check_shape(shape, dtype)
+    check_shape(descriptor.shape, dtype)
+    return dtype
+
+
+def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType, Array, bool]:
+    shape, start = descriptor.shape, descriptor.byte_offset
+    dtype = type_of(descriptor)
     width = dtype.carrier.itemsize
     if 0 in shape:
         return dtype, numpy.empty(shape, dtype.carrier), copied

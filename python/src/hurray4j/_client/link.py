@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterable
 
+from .._cuda.outgoing import await_written
 from .._memory import libc
 from .._memory.budget import Budget, half_of_memory
 from .._memory.host_memory import HostMemory
@@ -61,7 +62,7 @@ class Link:
         self._connection.start()
         loop.start()
         try:
-            self._shake_hands(client_session.hello(), patience)
+            self._shake_hands(client_session.hello(self.memory.gpu.is_usable()), patience)
             if isinstance(self.address, UnixAddress):
                 self.copy_reason = self._attach(self.address, channel, patience)
         except BaseException:
@@ -89,6 +90,8 @@ class Link:
         """Starts an operation, and returns once it is done. Unless it `may_idle`, the client's
         own timeout applies where it has none."""
         started = time.monotonic()
+        if self.memory.gpu.is_used:
+            await_written(operation.items)
         try:
             if self._connection.act(self._start_and_claim, operation):
                 self._caller_reads.read(operation)
@@ -177,7 +180,7 @@ class Link:
         except OSError as failure:
             return f"cannot use the side channel {address.side_channel}: {failure}"
         self._connection.act(self._use_side_channel, channel)
-        refused = self._shake_hands(client_session.attach(token), timeout)
+        refused = self._shake_hands(client_session.attach(token, self.memory.gpu.offer()), timeout)
         if refused is None:
             return None
         self._connection.act(self.memory.close_side_channel)

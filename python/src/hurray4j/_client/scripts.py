@@ -10,7 +10,7 @@ from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from .._arrays.packing import check_mapping, check_text, pack, pack_all, pack_for_call
-from .._protocol import descriptors, element_types, envelopes, limits, messages, outbound
+from .._protocol import descriptors, element_types, envelopes, handles, limits, messages, outbound
 from .._protocol.client_session import Answer, Operation
 from .._protocol.inbound import check_count, check_name
 from ..entry import Entry
@@ -88,12 +88,16 @@ class Scripts:
         metadata = _result_of(operation).metadata
         return NamedTensors(take_received(operation.tensors), metadata)
 
-    def fetch(self, key: str, wait: float | None, timeout: float | None) -> Script[Tensor]:
+    def fetch(
+        self, key: str, wait: float | None, timeout: float | None, device: object
+    ) -> Script[Tensor]:
         deadline = self._begin(timeout, key=key)
         waits = bool(wait)
         wait_deadline = _deadline("wait", wait)
         while True:
-            request = outbound.message(self._peer, messages.REQUEST, messages.encode_request(key))
+            request = outbound.message(
+                self._peer, messages.REQUEST, messages.encode_request(key, _tag_of(device))
+            )
             operation = Operation([request], Answer.TENSOR, key=key)
             try:
                 yield from _perform(operation, deadline)
@@ -107,9 +111,12 @@ class Scripts:
             last = min(deadline, wait_deadline + _WAIT_GRACE_SECONDS)
             yield from _perform(waiting, last, may_idle=True)
 
-    def fetch_all(self, prefix: str, timeout: float | None) -> Script[NamedTensors[Tensor]]:
+    def fetch_all(
+        self, prefix: str, timeout: float | None, device: object
+    ) -> Script[NamedTensors[Tensor]]:
         deadline = self._begin(timeout, prefix=prefix)
-        operation = self._envelope(envelopes.FETCH_ALL, prefix)
+        envelope = envelopes.fetch_all(prefix, _tag_of(device))
+        operation = Operation(outbound.group(self._peer, envelope, {}), Answer.RESULT)
         operation.max_tensors = limits.MAX_GROUP_TENSORS
         yield from _perform(operation, deadline)
         return NamedTensors(take_received(operation.tensors))
@@ -162,6 +169,13 @@ def _result_of(operation: Operation) -> envelopes.Envelope:
         # The traceback refers to the operation, and a cycle would delay the release of arrays.
         operation.error = None
     return operation.result or envelopes.Envelope()
+
+
+def _tag_of(device: object) -> int:
+    """A tensor stays on the GPU that it is on, so a fetch names none."""
+    if str(device) not in ("cpu", "cuda"):
+        raise ValueError(f"the device is {str(device)!r}; it must be cpu or cuda")
+    return handles.DEVICES.index(str(device))
 
 
 def _deadline(name: str, seconds: float | None) -> float:

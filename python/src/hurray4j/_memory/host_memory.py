@@ -1,10 +1,13 @@
-"""The host memory of one connection."""
+"""The memory of one connection."""
 
 import socket
 import sys
 from collections import deque
 from collections.abc import Callable
 
+from .._cuda.gpu_memory import GpuMemory
+from .._cuda.outgoing import OutgoingBlock
+from .._cuda.peer_segments import PeerGpuSegment
 from .._protocol.buffers import Bytes, Landing, SharedRange
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
@@ -34,13 +37,15 @@ class HostMemory:
         find_side_channel: Callable[[bytes], socket.socket | None] = lambda token: None,
     ) -> None:
         self.pool = Pool(budget)
+        self.gpu = GpuMemory(budget, self.pool.retired)
         self.allocations = Allocations()
         self.on_lease_end: Callable[[], None] | None = None
         self._budget = budget
         self._find_side_channel = find_side_channel
         self._side: SideChannel | None = None
-        self._segments: dict[int, PeerSegment] = {}
+        self._segments: dict[int, PeerSegment | PeerGpuSegment] = {}
         self._ended: deque[Loan] = deque()
+        self._ended_on_gpu: deque[int] = deque()
         self._released: list[Loan] = []
         self.is_attached = False
 
@@ -73,6 +78,7 @@ class HostMemory:
         """Gives up all that the user's tensors do not hold."""
         self.on_lease_end = None
         self.pool.close()
+        self.gpu.pool.close()
         self.take_ended_leases()
         self.tidy()
         self.close_side_channel()
@@ -95,16 +101,24 @@ class HostMemory:
         return PrivateLanding(self._budget, size)
 
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
-        if locator.ipc_memory:
-            raise refusal("DEVICE_UNAVAILABLE", "the locator names GPU memory")
         segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)
+        if not isinstance(segment, PeerSegment):
+            raise refusal("DEVICE_UNAVAILABLE", "the handle says cpu, and its segment is a GPU's")
         borrowed = segment.borrow(locator.offset, size, locator.lease_id, self._end_lease)
         if locator.dedicated:
             self.retire(locator.segment_id)
         return borrowed
 
+    def borrow_on_gpu(self, locator: Envelope, size: int) -> object:
+        segment = self._segment(locator.segment_id)
+        if not isinstance(segment, PeerGpuSegment):
+            raise refusal(
+                "DEVICE_UNAVAILABLE", "the handle says cuda, and its segment is the host's"
+            )
+        return segment.borrow(locator, size, self._end_gpu_lease)
+
     def skip(self, locator: Envelope) -> None:
-        if not locator.ipc_memory and self._find(locator.segment_id) and locator.dedicated:
+        if self._find(locator.segment_id) and locator.dedicated:
             self.retire(locator.segment_id)
 
     def retire(self, segment_id: int) -> None:
@@ -112,7 +126,7 @@ class HostMemory:
         del self._segments[segment_id]
 
     def share(self, shared: SharedRange) -> bool:
-        assert isinstance(shared, Block)
+        assert isinstance(shared, (Block, OutgoingBlock))
         segment = shared.segment
         if not segment.is_sent:
             assert self._side is not None and segment.fd is not None
@@ -122,7 +136,7 @@ class HostMemory:
         return segment.is_sent
 
     def has_news(self) -> bool:
-        return bool(self._ended or self.pool.retired)
+        return bool(self._ended or self._ended_on_gpu or self.pool.retired)
 
     def take_ended_leases(self) -> list[int]:
         ended, lease_ids = self._ended, []
@@ -130,6 +144,8 @@ class HostMemory:
             loan = ended.popleft()
             self._released.append(loan)
             lease_ids.append(loan.lease_id)
+        while self._ended_on_gpu:
+            lease_ids.append(self._ended_on_gpu.popleft())
         return lease_ids
 
     def take_retired_segments(self) -> list[int]:
@@ -144,16 +160,23 @@ class HostMemory:
         elif not self._is_finalizing():
             free_pages([loan])
 
-    def _segment(self, segment_id: int) -> PeerSegment:
+    def _end_gpu_lease(self, lease_id: int) -> None:
+        notify = self.on_lease_end
+        if notify is not None:
+            self._ended_on_gpu.append(lease_id)
+            notify()
+
+    def _segment(self, segment_id: int) -> PeerSegment | PeerGpuSegment:
         segment = self._segments.get(segment_id) or self._find(segment_id)
         if segment is None:
             raise refusal("SEGMENT_UNKNOWN", f"segment {segment_id} was not sent, or is retired")
         return segment
 
-    def _find(self, segment_id: int) -> PeerSegment | None:
+    def _find(self, segment_id: int) -> PeerSegment | PeerGpuSegment | None:
         """Reads the side channel up to this segment, which was queued before it was named."""
         while segment_id not in self._segments and self._side and (sent := self._side.receive()):
-            segment = PeerSegment(*sent, self._budget)
+            kind = PeerGpuSegment if self.gpu.is_gpu_segment(sent[0]) else PeerSegment
+            segment = kind(*sent, self._budget)
             if sent[0] in self._segments or len(self._segments) == _MAX_LIVE_SEGMENTS:
                 segment.close()
                 most = f"more than {_MAX_LIVE_SEGMENTS} are live"

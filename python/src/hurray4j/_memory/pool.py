@@ -56,6 +56,7 @@ class Block:
     """Whole pages of a segment, which go back to the pool when nothing refers to them."""
 
     __slots__ = ("segment", "segment_id", "offset", "size", "is_zeroed", "_returned")
+    locator_fields = b""
 
     def __init__(
         self, segment: PoolSegment, offset: int, size: int, returned: deque[tuple[int, int, int]]

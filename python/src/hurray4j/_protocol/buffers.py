@@ -22,13 +22,21 @@ class SharedRange(Protocol):
     def offset(self) -> int:
         """Where it starts in its segment."""
 
+    @property
+    def locator_fields(self) -> bytes:
+        """What its locator says beside that, encoded."""
+
 
 class Incoming(NamedTuple):
-    """A tensor that has arrived. A lease on its buffer lasts as long as the array does."""
+    """A tensor that has arrived. A lease on its buffer lasts as long as the array does.
+
+    If it was lent on a GPU, the buffer is empty, and the lease lasts as long as `on_gpu` does.
+    """
 
     descriptor: Descriptor
     buffer: Bytes
     copied: bool
+    on_gpu: object = None
 
 
 class Outgoing(NamedTuple):
@@ -48,6 +56,25 @@ class Landing(Protocol):
         """Returns the full buffer."""
 
 
+class GpuTerms(Protocol):
+    """What the two ends of a connection know of each other's GPUs."""
+
+    def is_usable(self) -> bool:
+        """Whether this process may have a GPU."""
+
+    def offer(self) -> bytes:
+        """Returns the fields of our attach."""
+
+    def agree(self, attach: Envelope) -> None:
+        """Takes the peer's attach, once ours has been made."""
+
+    def note_lent(self, stream: int) -> None:
+        """Notes that GPU memory has been lent on a stream."""
+
+    def note_unavailable(self, stream: int) -> None:
+        """Notes that the peer has ended a stream with DEVICE_UNAVAILABLE."""
+
+
 class Memory(Protocol):
     """The memory of one connection.
 
@@ -57,6 +84,10 @@ class Memory(Protocol):
     @property
     def is_attached(self) -> bool:
         """Whether the connection has a side channel."""
+
+    @property
+    def gpu(self) -> GpuTerms:
+        """Its GPU side."""
 
     def attach(self, token: bytes) -> None:
         """Adopts the side channel on which a client has sent `token`."""
@@ -69,6 +100,9 @@ class Memory(Protocol):
 
         Unless this raises, the lease's id comes out of `take_ended_leases` once it is not needed.
         """
+
+    def borrow_on_gpu(self, locator: Envelope, size: int) -> object:
+        """As `borrow`, for a handle that says cuda."""
 
     def skip(self, locator: Envelope) -> None:
         """Takes note of a locator that will not be used."""

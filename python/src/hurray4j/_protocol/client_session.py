@@ -56,12 +56,12 @@ class Operation:
         self.error: Exception | None = None
 
 
-def hello() -> Operation:
-    return Operation([(messages.CLIENT_HELLO, messages.encode_hello())], Answer.HELLO)
+def hello(has_gpu: bool) -> Operation:
+    return Operation([(messages.CLIENT_HELLO, messages.encode_hello(has_gpu))], Answer.HELLO)
 
 
-def attach(token: bytes) -> Operation:
-    return Operation([(messages.ENVELOPE, envelopes.attach(token))], Answer.ATTACH)
+def attach(token: bytes, gpu_fields: bytes) -> Operation:
+    return Operation([(messages.ENVELOPE, envelopes.attach(token) + gpu_fields)], Answer.ATTACH)
 
 
 class ClientSession(Session[Operation]):
@@ -168,6 +168,7 @@ class ClientSession(Session[Operation]):
     def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
         if envelope.kind == envelopes.ATTACH:
             if self._answered(stream, Answer.ATTACH):
+                self._memory.gpu.agree(envelope)
                 self._settle(stream)
         elif envelope.kind != envelopes.RESULT:
             return False

@@ -209,8 +209,10 @@ def encode(header: Header, byte_offset: int, strides: Sequence[int], table: byte
 
 
 @functools.lru_cache(maxsize=1024)
-def row_major(type_name: str, shape: tuple[int, ...]) -> Descriptor:
+def row_major(type_name: str, shape: tuple[int, ...], device: int = handles.CPU) -> Descriptor:
     """Describes a packed row-major tensor that starts on a page."""
     element = element_types.BY_NAME[type_name]
-    table = handles.encode_table([Handle(element.byte_size(math.prod(shape)), PAGE_ALIGNMENT)])
+    table = handles.encode_table(
+        [Handle(element.byte_size(math.prod(shape)), PAGE_ALIGNMENT, device)]
+    )
     return _decode(encode(Header(0, 0, element.tag, ROW_MAJOR, shape), 0, (), table))

@@ -11,9 +11,12 @@ from .protobuf import number, read_varint, sized, varint
 
 ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
 LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL = range(8, 13)
+# Between peers that both offer GPU segments, ids from here on are theirs.
+FIRST_GPU_SEGMENT = 1 << 63
 
-_KIND, _TOKEN, _LEASE_ID, _SEGMENT_ID, _OFFSET, _IPC_MEMORY = range(1, 7)
-_DEDICATED, _MORE_LEASES = 9, 10
+_KIND, _TOKEN, _LEASE_ID, _SEGMENT_ID, _OFFSET = range(1, 6)
+_DEVICE_UUID, _DEDICATED, _MORE_LEASES = 7, 9, 10
+_GPU_SEGMENTS, _GPU_UUIDS, _SEGMENT_SIZE, _READ_ONLY = range(30, 34)
 _NAME, _COUNT, _METADATA, _TIMEOUT_MICROS, _AFTER, _DEVICE_TAG, _LISTING = range(12, 19)
 _NUMBERS = {
     _KIND: "kind",
@@ -25,8 +28,11 @@ _NUMBERS = {
     _COUNT: "count",
     _TIMEOUT_MICROS: "timeout_micros",
     _DEVICE_TAG: "device_tag",
+    _GPU_SEGMENTS: "gpu_segments",
+    _SEGMENT_SIZE: "segment_size",
+    _READ_ONLY: "read_only",
 }
-_BYTES = {_TOKEN: "token", _IPC_MEMORY: "ipc_memory", _LISTING: "listing"}
+_BYTES = {_TOKEN: "token", _DEVICE_UUID: "device_uuid", _LISTING: "listing"}
 _TEXTS = {_NAME: "name", _AFTER: "after"}
 _REMEMBERED_BYTES = 128
 _MORE_LEASES_KEY, _TIMEOUT_KEY = varint(_MORE_LEASES << 3), varint(_TIMEOUT_MICROS << 3)
@@ -38,8 +44,9 @@ class Envelope:
     """A decoded envelope, which nobody may change. A missing field has the value below."""
 
     kind = lease_id = segment_id = offset = dedicated = more_leases = 0
-    count = timeout_micros = device_tag = 0
-    token = ipc_memory = listing = b""
+    count = timeout_micros = device_tag = gpu_segments = segment_size = read_only = 0
+    token = device_uuid = listing = b""
+    gpu_uuids: Sequence[bytes] = ()
     name = ""
     after: str | None = None
     metadata: Mapping[str, str] = {}
@@ -79,6 +86,8 @@ def _decode(payload: bytes) -> Envelope:
             fields[_TEXTS[field]] = decode_text(value, "a name")
         elif field in _BYTES:
             fields[_BYTES[field]] = value
+        elif field == _GPU_UUIDS:
+            fields.setdefault("gpu_uuids", []).append(value)
         elif field == _METADATA:
             _add_metadata(fields.setdefault("metadata", {}), dict(protobuf.decode(value)))
     return envelope
@@ -118,6 +127,14 @@ def attach(token: bytes = b"") -> bytes:
     return number(_KIND, ATTACH) + (sized(_TOKEN, token) if token else b"")
 
 
+def gpu_attach_fields(uuids: Sequence[bytes]) -> bytes:
+    return number(_GPU_SEGMENTS, 1) + b"".join(sized(_GPU_UUIDS, uuid) for uuid in uuids)
+
+
+def gpu_locator_fields(uuid: bytes, segment_size: int) -> bytes:
+    return sized(_DEVICE_UUID, uuid) + number(_SEGMENT_SIZE, segment_size)
+
+
 def locate(lease_id: int, segment_id: int, offset: int) -> bytes:
     return _LOCATE_START + varint(lease_id) + _place(segment_id, offset)
 
@@ -154,6 +171,10 @@ def encode(
     if timeout_micros:
         out += _TIMEOUT_KEY + varint(timeout_micros)
     return out if after is None else out + sized(_AFTER, after.encode())
+
+
+def fetch_all(prefix: str, device: int) -> bytes:
+    return encode(FETCH_ALL, prefix) + number(_DEVICE_TAG, device)
 
 
 def _start(kind: int, name: str, count: int) -> bytes:

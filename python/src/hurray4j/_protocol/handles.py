@@ -11,6 +11,7 @@ SYNC_MODES = ["producer_synced", "event", "consumer_stream"]
 MEMORY_CLASSES = ["standard", "host_pinned", "unified", "peer"]
 PRIVATE_TAGS = range(0xF0, 0xFF)
 CPU = STANDARD = PRODUCER_SYNCED = 0
+CUDA = 1
 
 _LAYOUT = struct.Struct("<QIBBBB")
 HANDLE_BYTES = _LAYOUT.size

@@ -32,6 +32,7 @@ class InboundTransfer:
         self._descriptor: Descriptor | None = None
         self._landing: Landing | None = None
         self._located: tuple[Bytes, bool] | None = None
+        self._on_gpu: object = None
         self._filled = 0
 
     def on_name(self, name: str) -> None:
@@ -43,11 +44,14 @@ class InboundTransfer:
             check_name(name)
         self.name = name
 
-    def on_descriptor(self, encoded: bytes, total: int) -> int:
+    def on_descriptor(self, encoded: bytes, total: int, memory: Memory) -> int:
         """Returns how many bytes this adds to `header_bytes`."""
         if self.name is None or self._descriptor is not None:
             raise _unexpected("a descriptor came without a name, or within a tensor")
-        self._descriptor = _checked(encoded, total)
+        descriptor = _checked(encoded, total)
+        if descriptor.handle.device == handles.CUDA and not memory.gpu.is_usable():
+            raise refusal("DEVICE_UNAVAILABLE", "it is in cuda memory, which this process lacks")
+        self._descriptor = descriptor
         added = len(self.name) + len(encoded) + _TENSOR_OVERHEAD_BYTES
         self.header_bytes += added
         return added
@@ -71,13 +75,17 @@ class InboundTransfer:
         self.progress += len(chunk)
 
     def on_locator(self, locator: Envelope, memory: Memory) -> None:
-        size, alignment = self._open_descriptor("a locator").handle[:2]
+        size, alignment, device = self._open_descriptor("a locator").handle[:3]
         if self._located is not None or self._landing is not None or size == 0:
             raise _unexpected("a locator came for a buffer that is empty, or has its bytes")
         if locator.offset % alignment:
             text = f"the buffer is at byte {locator.offset}; its handle's alignment is {alignment}"
             raise refusal("LOCATOR_MISALIGNED", text)
-        self._located = memory.borrow(locator, size)
+        if device == handles.CUDA:
+            self._on_gpu = memory.borrow_on_gpu(locator, size)
+            self._located = numpy.empty(0, numpy.uint8), False
+        else:
+            self._located = memory.borrow(locator, size)
 
     def on_end(self) -> bool:
         """Returns whether that was the last tensor."""
@@ -92,8 +100,8 @@ class InboundTransfer:
         else:
             buffer, copied = numpy.empty(0, numpy.uint8), False
         assert self.name is not None
-        self.tensors[self.name] = Incoming(descriptor, buffer, copied)
-        self.name = self._descriptor = self._landing = self._located = None
+        self.tensors[self.name] = Incoming(descriptor, buffer, copied, self._on_gpu)
+        self.name = self._descriptor = self._landing = self._located = self._on_gpu = None
         self._filled = 0
         self.progress += 1
         return len(self.tensors) == self.count
@@ -113,7 +121,7 @@ class InboundTransfer:
         try:
             descriptor = _described_by(message)
             handle = descriptor.handle
-            if not handle.byte_size or locator.offset % handle.alignment:
+            if handle.device or not handle.byte_size or locator.offset % handle.alignment:
                 return None
             buffer, copied = memory.borrow(locator, handle.byte_size)
         except HurrayError:
@@ -136,11 +144,18 @@ def _checked(encoded: bytes, total: int) -> Descriptor:
         text = f"descriptor_length is {len(descriptor.encoded)}; the message has {len(encoded)}"
         raise refusal("MESSAGE_MALFORMED", text)
     handle = descriptor.handle
-    if handle.device != handles.CPU or handle.memory_class != handles.STANDARD:
+    if handle.device > handles.CUDA or handle.memory_class != handles.STANDARD:
         handles.check_context(handle, "ipc")
         device = handles.tag_name(handles.DEVICES, handle.device)
         place = f"{handles.tag_name(handles.MEMORY_CLASSES, handle.memory_class)} {device}"
-        raise refusal("DEVICE_UNAVAILABLE", f"it is in {place} memory; we take standard cpu")
+        raise refusal(
+            "DEVICE_UNAVAILABLE", f"it is in {place} memory; we take standard cpu and cuda"
+        )
+    if handle.sync_mode != handles.PRODUCER_SYNCED:
+        text = (
+            f"the sync mode is {handles.SYNC_MODES[handle.sync_mode]}; we wait for no peer's work"
+        )
+        raise refusal("SYNC_MODE_NOT_ON_TRANSPORT", text)
     if total != handle.byte_size:
         raise _wrong_length(f"the total is {total}; the buffer has {handle.byte_size} bytes")
     return descriptor

@@ -20,7 +20,10 @@ class LentLeases:
         """Starts a lease, and returns its locator."""
         self._last_id += 1
         self._ranges[self._last_id] = shared
-        return envelopes.locate(self._last_id, shared.segment_id, shared.offset)
+        return (
+            envelopes.locate(self._last_id, shared.segment_id, shared.offset)
+            + shared.locator_fields
+        )
 
     def release(self, first: int, more: int) -> None:
         for lease_id in range(first, first + more + 1):

@@ -33,10 +33,12 @@ class Hello(NamedTuple):
         if self.layouts and descriptor.layout not in self.layouts:
             text = f"the peer does not take the layout {descriptors.LAYOUTS[descriptor.layout]}"
             raise refusal("LAYOUT_UNAVAILABLE", text)
-        if (self.devices and handles.CPU not in self.devices) or (
+        device = descriptor.handle.device
+        if (self.devices and device not in self.devices) or (
             self.classes and handles.STANDARD not in self.classes
         ):
-            raise refusal("DEVICE_UNAVAILABLE", "the peer does not take standard cpu memory")
+            text = f"the peer does not take standard {handles.DEVICES[device]} memory"
+            raise refusal("DEVICE_UNAVAILABLE", text)
 
 
 class Request(NamedTuple):
@@ -49,8 +51,9 @@ def frame(kind: int, stream: int, payload: bytes = b"") -> bytes:
     return HEADER.pack(kind, stream, len(payload)) + payload
 
 
-def encode_hello() -> bytes:
-    lists = bytes(descriptors.DENSE_LAYOUTS), bytes([handles.CPU]), bytes([handles.STANDARD])
+def encode_hello(has_gpu: bool = False) -> bytes:
+    devices = bytes([handles.CPU, handles.CUDA] if has_gpu else [handles.CPU])
+    lists = bytes(descriptors.DENSE_LAYOUTS), devices, bytes([handles.STANDARD])
     counted = b"".join(len(tags).to_bytes(2, "little") + tags for tags in lists)
     return struct.pack("<IIQ", 1, MAX_MESSAGE_BYTES, 0) + counted
 
@@ -83,9 +86,9 @@ def _read_layouts(cursor: Cursor) -> bytes:
     return bytes(tags)
 
 
-def encode_request(key: str) -> bytes:
-    """Asks for any layout, on the CPU, with an alignment of 64."""
-    return _sized(key.encode()) + struct.pack("<HBII", 0, handles.CPU, 64, 0)
+def encode_request(key: str, device: int = handles.CPU) -> bytes:
+    """Asks for any layout, with an alignment of 64."""
+    return _sized(key.encode()) + struct.pack("<HBII", 0, device, 64, 0)
 
 
 def decode_request(payload: bytes) -> Request:

@@ -88,6 +88,8 @@ class Outbox:
                 ready += _header(item[0], stream, len(item[1])) + item[1]
             elif not isinstance(item, memoryview) and self._memory.share(item):
                 locator = self._lent.lend(item)
+                if item.locator_fields:
+                    self._memory.gpu.note_lent(stream)
                 ready += _header(ENVELOPE, stream, len(locator)) + locator + _header(END, stream, 0)
             else:
                 break

@@ -96,7 +96,9 @@ class ServerSession(Session[Request]):
             raise refusal("UNEXPECTED_MESSAGE", f"the client began with message type {kind:#x}")
         self.peer = messages.decode_hello(payload, from_server=False)
         self.is_greeted = True
-        self.outbox.send(messages.SERVER_HELLO, stream, messages.encode_hello())
+        self.outbox.send(
+            messages.SERVER_HELLO, stream, messages.encode_hello(self._memory.gpu.is_usable())
+        )
 
     def _on_role_message(self, kind: int, stream: int, payload: bytes) -> bool:
         if kind == messages.PUT:
@@ -124,7 +126,10 @@ class ServerSession(Session[Request]):
     def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
         if envelope.kind == envelopes.ATTACH and not self._memory.is_attached:
             self._memory.attach(envelope.token)
-            self.outbox.send(messages.ENVELOPE, stream, envelopes.attach())
+            self.outbox.send(
+                messages.ENVELOPE, stream, envelopes.attach() + self._memory.gpu.offer()
+            )
+            self._memory.gpu.agree(envelope)
             return True
         verb = _VERBS.get(envelope.kind)
         if verb is None:

@@ -248,6 +248,8 @@ class Session(ABC, Generic[Event]):
         elif error.code == "CONNECTION_STALLED":
             self.fail(ConnectionAbortedError(str(error)))
         else:
+            if error.code == "DEVICE_UNAVAILABLE":
+                self._memory.gpu.note_unavailable(stream)
             self._close_stream(stream, error)
 
     def _transfer(self, stream: int, arrival: str) -> InboundTransfer | None:
@@ -258,7 +260,7 @@ class Session(ABC, Generic[Event]):
         return transfer
 
     def _describe(self, transfer: InboundTransfer, encoded: bytes, total: int) -> None:
-        self._header_bytes += transfer.on_descriptor(encoded, total)
+        self._header_bytes += transfer.on_descriptor(encoded, total, self._memory)
         self._check_header_bytes()
 
     def _check_header_bytes(self) -> None:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from .._arrays.packing import check_text, pack_for_call
+from .._cuda.outgoing import await_written, is_pending
 from .._protocol import envelopes, outbound
 from .._protocol.inbound import check_name
 from .._protocol.outbound import Item
@@ -116,6 +117,8 @@ class Methods:
                 return
             answer = _result(exchange, outputs)
             del outputs
+            if exchange.connection.memory.gpu.is_used:
+                await_written(answer)
         except BaseException as failure:
             answer = _error(exchange, failure)
         is_quick = time.monotonic() - started < _QUICK_SECONDS
@@ -163,6 +166,8 @@ class Methods:
         answer: list[Item] | HurrayError
         try:
             answer = _result(exchange, await (started or self._invoke(exchange)))
+            if any(map(is_pending, answer)):
+                await asyncio.to_thread(await_written, answer)
         except BaseException as failure:
             answer = _error(exchange, failure)
         exchange.request.on_cancel = None

@@ -21,7 +21,11 @@ def carry_out(store: Store | None, exchange: Exchange) -> None:
     request, verb = exchange.request, exchange.request.verb
     if request.device != handles.CPU:
         device = handles.tag_name(handles.DEVICES, request.device)
-        raise refusal("DEVICE_UNAVAILABLE", f"{device} is asked for; this server has only cpu")
+        raise refusal(
+            "DEVICE_UNAVAILABLE", f"{device} is asked for; this server's store has only cpu"
+        )
+    if any(tensor.descriptor.handle.device != handles.CPU for tensor in request.tensors.values()):
+        raise refusal("TENSOR_REFUSED", "this server's store keeps only tensors on the cpu")
     if store is None:
         raise _no_store(verb)
     if verb is Verb.PUT or verb is Verb.PUT_ALL:

@@ -1,0 +1,117 @@
+"""Gives GPU arrays to other libraries, and takes theirs: DLPack and `__cuda_array_interface__`.
+
+As on the host, NumPy makes each capsule that we give out, so that no deleter is ours. Its array
+lies over a few bytes of the host's, and we rewrite the address, the device and the strides.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy
+
+from .._arrays import dlpack, dtypes
+from .._arrays.dtypes import DataType
+from .._memory.regions import Region
+from ..errors import unsupported
+from . import driver
+from .arrays import GpuArray, GpuBuffer, row_major_strides, stream_named
+
+DLPACK_CUDA = 2
+_READ_ONLY = 1
+# In a versioned capsule the flags come just before the DLTensor.
+_FLAGS_BYTES = 8
+_PLACEHOLDER = ctypes.create_string_buffer(16)
+
+
+class _Tensor(ctypes.Structure):
+    """A DLTensor."""
+
+    _fields_ = [
+        ("data", ctypes.c_uint64),
+        ("device_type", ctypes.c_int32),
+        ("device_id", ctypes.c_int32),
+        ("ndim", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+def _tensor_in(capsule: object) -> _Tensor:
+    return _Tensor.from_address(ctypes.addressof(dlpack.fields_of(capsule)))
+
+
+def to_capsule(array: GpuArray, dtype: DataType, max_version: Any = None) -> object:
+    """Returns a capsule that keeps the array's buffer alive, and says that it holds `dtype`."""
+    base = Region(ctypes.addressof(_PLACEHOLDER), len(_PLACEHOLDER), array.buffer).as_array()
+    rank = len(array.shape)
+    stand_in: Any = numpy.ndarray(array.shape, dtype.carrier, base, 0, (0,) * rank)
+    has_versions = numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0"
+    is_versioned = has_versions and max_version is not None and max_version[0] >= 1
+    capsule = dlpack.export(stand_in, dtype, {"max_version": max_version} if is_versioned else {})
+    tensor = _tensor_in(capsule)
+    tensor.data, tensor.byte_offset = array.address, 0
+    tensor.device_type, tensor.device_id = DLPACK_CUDA, array.buffer.gpu.ordinal
+    # NumPy leaves out the strides only of what has at most one element.
+    for dimension in range(rank if tensor.strides else 0):
+        tensor.strides[dimension] = array.strides[dimension]
+    if is_versioned and array.buffer.is_read_only:
+        ctypes.c_uint64.from_address(ctypes.addressof(tensor) - _FLAGS_BYTES).value |= _READ_ONLY
+    return capsule
+
+
+def to_interface(array: GpuArray) -> dict[str, Any]:
+    """It never says read-only, which PyTorch would reject, and names no stream to wait for."""
+    width = array.dtype.carrier.itemsize
+    return {
+        "version": 3,
+        "shape": array.shape,
+        "typestr": array.dtype.carrier.str,
+        "data": (array.address, False),
+        "strides": None if array.is_row_major else tuple(width * s for s in array.strides),
+        "stream": None,
+    }
+
+
+def from_capsule(source: Any) -> tuple[GpuArray, int]:
+    """Returns another library's array, and the stream on which it may be read."""
+    gpu = driver.gpu(int(source.__dlpack_device__()[1]))
+    stream = driver.BorrowedStream(gpu)
+    try:
+        capsule = source.__dlpack__(stream=stream.handle)
+    except BufferError as failure:
+        raise unsupported(f"the array cannot be exported by DLPack: {failure}") from None
+    tensor = _tensor_in(capsule)
+    dtype = dtypes.BY_DLPACK.get((tensor.code, tensor.bits)) if tensor.lanes == 1 else None
+    if dtype is None:
+        width = f"{tensor.lanes} x {tensor.bits} bits"
+        raise dtypes.no_such_type(f"of DLPack code {tensor.code} and {width}")
+    shape = tuple(tensor.shape[: tensor.ndim]) if tensor.ndim else ()
+    has_strides = tensor.ndim and tensor.strides
+    strides = tuple(tensor.strides[: tensor.ndim]) if has_strides else row_major_strides(shape)
+    address = tensor.data + tensor.byte_offset
+    buffer = GpuBuffer(gpu, address, 0, (capsule, stream))
+    return GpuArray(buffer, address, dtype, shape, strides), stream.handle
+
+
+def from_interface(source: Any) -> tuple[GpuArray, int]:
+    """Returns another library's array, and the stream on which it may be read."""
+    interface = source.__cuda_array_interface__
+    if interface.get("mask") is not None:
+        raise unsupported("a masked array would lose its mask")
+    element = numpy.dtype(interface["typestr"])
+    if not element.isnative:
+        raise dtypes.no_such_type(element)
+    dtype, shape = dtypes.of_numpy(element), tuple(interface["shape"])
+    strides = row_major_strides(shape)
+    if interface.get("strides") is not None:
+        if any(step % element.itemsize for step in interface["strides"]):
+            raise unsupported("its strides are not whole elements", "LAYOUT_UNAVAILABLE")
+        strides = tuple(step // element.itemsize for step in interface["strides"])
+    address = interface["data"][0]
+    gpu = driver.gpu(0) if 0 in shape else driver.gpu_at(address)
+    array = GpuArray(GpuBuffer(gpu, address, 0, source), address, dtype, shape, strides)
+    return array, stream_named(interface.get("stream"))

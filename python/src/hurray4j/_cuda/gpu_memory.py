@@ -1,0 +1,66 @@
+"""The GPU memory of one connection."""
+
+import weakref
+from collections import deque
+
+from .._memory.budget import Budget
+from .._protocol import envelopes
+from .._protocol.envelopes import Envelope
+from . import driver
+from .arrays import GpuBuffer
+from .driver import Gpu
+from .pool import GpuBlock, GpuPool
+
+_REMEMBERED_STREAMS = 64
+
+
+class GpuMemory:
+    """Implements the protocol's `GpuTerms`, and supplies the GPU memory of what we send.
+
+    `retired` gets the id of each sent segment that is dropped.
+    """
+
+    is_usable = staticmethod(driver.is_usable)
+
+    def __init__(self, budget: Budget, retired: deque[int]) -> None:
+        self.pool = GpuPool(budget, retired)
+        # Whether anything has been taken from the pool, so that a send may have to wait for a GPU.
+        self.is_used = False
+        # The blocks that the user was given to fill, by their addresses.
+        self.allocations: weakref.WeakValueDictionary[int, GpuBuffer]
+        self.allocations = weakref.WeakValueDictionary()
+        self._is_offered = self._is_agreed = self._peer_fails = False
+        self._peers_gpus: list[bytes] = []
+        self._lent_on: deque[int] = deque(maxlen=_REMEMBERED_STREAMS)
+
+    def offer(self) -> bytes:
+        self._is_offered = driver.is_usable()
+        if not self._is_offered:
+            return b""
+        started = driver.started_gpus()
+        uuids = [gpu.uuid for gpu in started if gpu.shares_memory]
+        self._is_offered = bool(uuids or not started)
+        return envelopes.gpu_attach_fields(uuids) if self._is_offered else b""
+
+    def agree(self, attach: Envelope) -> None:
+        self._is_agreed = self._is_offered and bool(attach.gpu_segments)
+        self._peers_gpus = list(attach.gpu_uuids)
+
+    def is_gpu_segment(self, segment_id: int) -> bool:
+        return self._is_agreed and segment_id >= envelopes.FIRST_GPU_SEGMENT
+
+    def can_lend(self, gpu: Gpu) -> bool:
+        peer_has_it = not self._peers_gpus or gpu.uuid in self._peers_gpus
+        return self._is_agreed and not self._peer_fails and gpu.shares_memory and peer_has_it
+
+    def take_block(self, gpu: Gpu, size: int) -> GpuBlock | None:
+        """Returns pooled memory for a tensor, or None if it has to cross the socket."""
+        self.is_used = True
+        return self.pool.take(gpu, size) if size and self.can_lend(gpu) else None
+
+    def note_lent(self, stream: int) -> None:
+        self._lent_on.append(stream)
+
+    def note_unavailable(self, stream: int) -> None:
+        """If the peer could not map what we lent, we copy from here on."""
+        self._peer_fails |= stream in self._lent_on

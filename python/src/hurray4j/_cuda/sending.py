@@ -1,0 +1,161 @@
+"""Puts GPU arrays where a connection can send them from."""
+
+import math
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy
+
+from .._arrays import dtypes
+from .._arrays.dtypes import DataType
+from .._memory.regions import address_of, private_bytes
+from .._protocol import descriptors, handles
+from .._protocol.buffers import Outgoing
+from ..cuda_tensor import CudaTensor
+from ..errors import unsupported
+from . import driver, exchange
+from .arrays import GpuArray, GpuBuffer, row_major, stream_named, torch_stream
+from .driver import ANY_STREAM, LEGACY_STREAM, Gpu
+from .gpu_memory import GpuMemory
+from .outgoing import OutgoingBlock
+from .pool import GpuBlock
+from .receiving import default_gpu, private_buffer
+
+
+def is_on_gpu(source: Any) -> bool:
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(source, torch.Tensor):
+        return bool(source.is_cuda)
+    if hasattr(source, "__dlpack_device__"):
+        return int(source.__dlpack_device__()[0]) == exchange.DLPACK_CUDA
+    return hasattr(source, "__cuda_array_interface__")
+
+
+def gpu_named(device: object) -> Gpu | None:
+    """Takes "cpu", for which it returns None, "cuda", "cuda:1", or such a PyTorch device."""
+    kind, _, index = str(device).partition(":")
+    if kind == "cpu" and not index:
+        return None
+    if kind != "cuda" or not (index.isdecimal() or not index):
+        raise ValueError(f"the device is {str(device)!r}; it must be cpu, cuda or cuda:N")
+    return driver.gpu(int(index)) if index else default_gpu()
+
+
+def allocate(
+    memory: GpuMemory, gpu: Gpu, dtype: DataType, shape: tuple[int, ...], zeroed: bool
+) -> CudaTensor:
+    size = math.prod(shape) * dtype.carrier.itemsize
+    # Booleans are packed on their way, so the pool would save no copy.
+    block = None if dtype is dtypes.BOOL else memory.take_block(gpu, size)
+    if block is None:
+        buffer = private_buffer(gpu, size)
+    else:
+        buffer = memory.allocations[block.address] = GpuBuffer(gpu, block.address, size, block)
+    if size and (zeroed or block is None):
+        gpu.zero_now(buffer.address, size)
+    return CudaTensor(row_major(buffer, dtype, shape), copied=False)
+
+
+def pack(memory: GpuMemory, source: Any) -> Outgoing:
+    """Enqueues what fixes the values of `source`, after the work that is on its stream now."""
+    array, stream = _view(source)
+    gpu, size = array.buffer.gpu, array.byte_size
+    descriptor = descriptors.row_major(array.dtype.name, array.shape, handles.CUDA)
+    if size == 0:
+        return Outgoing(descriptor, memoryview(b""))
+    with gpu.current():
+        _refuse_capture(gpu, stream)
+        if array.is_row_major and (allocation := _allocation_of(memory, array)):
+            _order(gpu, stream, allocation.streams)
+            assert isinstance(allocation.owner, GpuBlock)
+            return Outgoing(descriptor, OutgoingBlock(allocation.owner, stream))
+        _order(gpu, stream, array.buffer.streams)
+        block = None if array.dtype is dtypes.BOOL else memory.take_block(gpu, size)
+        if block is not None:
+            _copy(source, array, block, stream)
+            return Outgoing(descriptor, OutgoingBlock(block, stream, array))
+        return Outgoing(descriptor, _download(source, array, stream))
+
+
+def _allocation_of(memory: GpuMemory, array: GpuArray) -> GpuBuffer | None:
+    allocation = memory.allocations.get(array.address)
+    is_whole = allocation is not None and allocation.size == array.byte_size
+    is_packed = array.dtype is not dtypes.BOOL
+    return allocation if is_whole and is_packed and memory.can_lend(array.buffer.gpu) else None
+
+
+def _order(gpu: Gpu, stream: int, earlier: Iterable[int]) -> None:
+    for other in list(earlier):
+        if other == ANY_STREAM:
+            gpu.synchronize()
+        elif other != stream:
+            _refuse_capture(gpu, other)
+            gpu.order(stream, other)
+
+
+def _refuse_capture(gpu: Gpu, stream: int) -> None:
+    if gpu.is_capturing(stream):
+        raise unsupported("a tensor cannot be sent while a stream that it is on is being captured")
+
+
+def _copy(source: Any, array: GpuArray, block: GpuBlock, stream: int) -> None:
+    if array.is_row_major:
+        driver.call("cuMemcpyAsync", block.address, array.address, array.byte_size, stream)
+    else:
+        strided = _in_torch(source)
+        buffer = GpuBuffer(array.buffer.gpu, block.address, array.byte_size, block)
+        target = CudaTensor(row_major(buffer, array.dtype, array.shape), copied=False)
+        target.torch().copy_(strided)
+
+
+def _download(source: Any, array: GpuArray, stream: int) -> memoryview:
+    if not array.is_row_major:
+        array, stream = _view(_in_torch(source).contiguous())
+    on_host = private_bytes(array.byte_size)
+    driver.call("cuMemcpyAsync", address_of(on_host), array.address, on_host.size, stream)
+    driver.call("cuStreamSynchronize", stream)
+    if array.dtype is dtypes.BOOL:
+        return numpy.packbits(on_host, bitorder="little").data
+    return on_host.data
+
+
+def _in_torch(source: Any) -> Any:
+    """Returns a tensor that is not row-major as PyTorch's, since only that can reorder it."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(source, torch.Tensor):
+        return source.detach()
+    text = "the GPU array is not in row-major order; make it contiguous, or send it from PyTorch"
+    raise unsupported(text, "LAYOUT_UNAVAILABLE")
+
+
+def _view(source: Any) -> tuple[GpuArray, int]:
+    """Returns an array that shows the values of `source` to work on the stream that it names."""
+    if isinstance(source, CudaTensor):
+        array = source._open_gpu_array()
+        gpu, streams = array.buffer.gpu, list(array.buffer.streams)
+        return array, (torch_stream(gpu) or max(LEGACY_STREAM, *streams)) if streams else gpu.stream
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(source, torch.Tensor):
+        return _view_torch(torch, source)
+    if hasattr(source, "__dlpack__"):
+        return exchange.from_capsule(source)
+    return exchange.from_interface(source)
+
+
+def _view_torch(torch: Any, source: Any) -> tuple[GpuArray, int]:
+    dtype = dtypes.of_torch(source.dtype)
+    if source.layout is not torch.strided or source.is_nested:
+        layout = "nested" if source.is_nested else source.layout
+        raise unsupported(f"the tensor's layout is {layout}; make it dense", "LAYOUT_UNAVAILABLE")
+    plain = source.detach().resolve_conj().resolve_neg()
+    try:
+        address = plain.data_ptr()
+    except RuntimeError as failure:
+        raise unsupported(f"a {type(source).__name__} has no plain values: {failure}") from None
+    if plain.numel() and not address:
+        raise unsupported(f"a {type(source).__name__} has no plain values")
+    gpu = driver.gpu(plain.device.index)
+    buffer = GpuBuffer(gpu, address, 0, plain)
+    array = GpuArray(buffer, address, dtype, tuple(plain.shape), tuple(plain.stride()))
+    return array, stream_named(torch.cuda.current_stream(gpu.ordinal).cuda_stream)

@@ -1,0 +1,109 @@
+"""What the scripts of test_gpu.py share. They run on the stand-in for libcuda."""
+
+import ctypes
+import re
+
+import numpy
+
+import hurray4j
+from hurray4j._cuda import driver, exchange
+
+LIBCUDA, LIBC = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL(None)
+COLD_CALLS = "Alloc|Create|Import|Export|Map|Unmap|Reserve|Access|Free|Release|Destroy"
+
+
+def gpu():
+    return driver.gpu(0)
+
+
+def read(tensor, dtype=None):
+    """Downloads a tensor as another library would, by what its capsule says."""
+    capsule = tensor.__dlpack__(max_version=(1, 0))
+    fields = exchange._tensor_in(capsule)
+    assert (fields.device_type, fields.device_id) == (2, 0)
+    shape, width = tuple(fields.shape[i] for i in range(fields.ndim)), fields.bits // 8
+    if 0 in shape:
+        return numpy.empty(shape, dtype or tensor.dtype)
+    steps = [fields.strides[i] if fields.strides else 0 for i in range(fields.ndim)]
+    raw = numpy.empty(width * (1 + sum(s * (n - 1) for s, n in zip(steps, shape))), "u1")
+    gpu().copy_now(raw.ctypes.data, fields.data, raw.size)
+    return numpy.ndarray(shape, dtype or tensor.dtype, raw, 0, [s * width for s in steps])
+
+
+class Foreign:
+    """Another library's GPU array, whose upload is enqueued on its own stream and has not run."""
+
+    def __init__(self, array, stream=None, **interface):
+        self.array, self.stream = numpy.array(array, order="C"), stream or new_stream()
+        with gpu().current():
+            self.address = driver.result_of("cuMemAlloc_v2", max(1, self.array.nbytes))
+            source = self.array.ctypes.data
+            driver.call("cuMemcpyAsync", self.address, source, self.array.nbytes, self.stream)
+        self.__cuda_array_interface__ = {
+            "version": 3,
+            "shape": self.array.shape,
+            "typestr": self.array.dtype.str,
+            "data": (self.address, False),
+            "stream": self.stream,
+            **interface,
+        }
+
+
+class ByDlpack:
+    """Shows only a tensor's DLPack methods."""
+
+    def __init__(self, tensor):
+        self.__dlpack__, self.__dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
+
+
+def new_stream():
+    with gpu().current():
+        return driver.result_of("cuStreamCreate", 1)
+
+
+def fill(tensor, value, stream, is_lasting=True):
+    """Enqueues a write of each byte, as PyTorch would. Its streams are never destroyed."""
+    if is_lasting:
+        tensor.record_stream(stream)
+    capsule = tensor.__dlpack__(stream=stream)
+    size = int(numpy.prod(tensor.shape)) * exchange._tensor_in(capsule).bits // 8
+    with gpu().current():
+        driver.call("cuMemsetD8Async", exchange._tensor_in(capsule).data, value, size, stream)
+
+
+class Gate:
+    """A stream that runs nothing until `open` is called."""
+
+    def __init__(self):
+        self.stream, self._semaphore = new_stream(), ctypes.create_string_buffer(64)
+        LIBC.sem_init(self._semaphore, 0, 0)
+        with gpu().current():
+            stream = ctypes.c_void_p(self.stream)
+            assert LIBCUDA.cuLaunchHostFunc(stream, LIBC.sem_wait, self._semaphore) == 0
+
+    def open(self):
+        LIBC.sem_post(self._semaphore)
+
+
+def cold_calls():
+    """Returns the calls since the last time that a warm handoff must not make."""
+    text = ctypes.create_string_buffer(4096)
+    LIBCUDA.standInCalls(text, len(text))
+    return [line for line in text.value.decode().splitlines() if re.search(COLD_CALLS, line)]
+
+
+def used_mib():
+    free, total = ctypes.c_uint64(), ctypes.c_uint64()
+    with gpu().current():
+        LIBCUDA.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
+    return total.value - free.value >> 20
+
+
+def borrowed(client):
+    return len(client._link.session.borrowed)
+
+
+def serve_echo(path):
+    server = hurray4j.Server(path, {"echo": lambda inputs: inputs}, store=hurray4j.Store())
+    print(server.address, flush=True)
+    return server
