@@ -12,6 +12,7 @@ import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.convert.ConvertCommand;
 import io.hurray4j.cli.device.DevicesCommand;
 import io.hurray4j.cli.device.SelftestCommand;
+import io.hurray4j.cli.gpucheck.GpuCheckCommand;
 import io.hurray4j.cli.options.Converters;
 import io.hurray4j.cli.transfer.CallCommand;
 import io.hurray4j.cli.transfer.FetchCommand;
@@ -59,6 +60,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ConvertCommand.class,
       DevicesCommand.class,
       SelftestCommand.class,
+      GpuCheckCommand.class,
       ConformanceCommand.class,
       TesteeCommand.class,
       CompletionCommand.class,

@@ -101,6 +101,7 @@ class ArchitectureTest {
         convert: console files options
         transfer: console files options convert
         device: console options
+        gpucheck: console
         conformance: console files options
         """);
     return layers;

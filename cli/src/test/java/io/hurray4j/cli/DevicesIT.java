@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.Device;
 import io.hurray4j.runtime.contract.BackendContract;
 import java.io.IOException;
@@ -154,6 +155,16 @@ class DevicesIT {
     assertThat(result.get("passed").asInt())
         .isEqualTo(BackendContract.checks(Device.first(DeviceTag.CPU)).size());
     assertThat(result.get("failed").asInt()).isZero();
+  }
+
+  @Test
+  void selftestRunsOneClassAndFailsIfItIsNotServed() throws IOException {
+    JsonNode result = Run.of("selftest", "--device", "cpu", "--class", "standard", "--json").json();
+
+    assertThat(result.get("passed").asInt())
+        .isEqualTo(BackendContract.checks(Device.first(DeviceTag.CPU), MemoryClass.STANDARD).size())
+        .isLessThan(BackendContract.checks(Device.first(DeviceTag.CPU)).size());
+    Run.of("selftest", "--device", "cpu", "--class", "peer").assertFailed(1, "serves class peer");
   }
 
   @Test
