@@ -87,11 +87,15 @@ class AcknowledgementTest {
     TensorClient client = connectTo(_ -> {});
     assertThat(Fixture.refusal(put(client, "k"))).hasMessage("TENSOR_REFUSED: no handler took it");
 
-    ChannelPipeline pipeline = own.accepted.take().pipeline();
-    pipeline.addLast(new ChannelInboundHandlerAdapter());
+    Channel channel = own.accepted.take();
+    ChannelPipeline pipeline = channel.pipeline();
+    channel.eventLoop().submit(() -> pipeline.addLast(new ChannelInboundHandlerAdapter())).sync();
     assertThat(Fixture.refusal(put(client, "k"))).hasMessage("TENSOR_REFUSED: no handler took it");
 
-    pipeline.addLast(throwingOnBadKeys(), OwnPipeline.swallowing());
+    channel
+        .eventLoop()
+        .submit(() -> pipeline.addLast(throwingOnBadKeys(), OwnPipeline.swallowing()))
+        .sync();
     assertOnlyBadKeysFail(client);
   }
 
