@@ -10,7 +10,7 @@ import java.util.List;
 /**
  * A tensor to write to a client's channel. Usable from any thread. It has its own share of the
  * buffers, so the caller may close the tensor at once. A write to host memory then copies; device
- * memory must not be written until the receiver is done with it. Writing this passes it to the
+ * memory cannot be written until the receiver is done with it. Writing this passes it to the
  * pipeline. Close it only if it is never written.
  */
 public sealed interface OutgoingTensor extends AutoCloseable permits DefaultOutgoingTensor {
