@@ -77,6 +77,7 @@ class ArchitectureTest {
         unix:
         metrics: wire
         connection: wire metrics
+        ring: wire unix connection
         plane: wire metrics connection
         plane.socket: wire metrics connection plane
         plane.segment: wire metrics connection unix
@@ -87,8 +88,8 @@ class ArchitectureTest {
         verb: wire metrics connection plane send receive
         store: wire connection receive verb
         service: wire connection plane receive verb store
-        session: wire unix metrics connection plane plane.socket plane.segment plane.shm plane.cuda send receive verb
-        netty: wire unix metrics connection verb session
+        session: wire unix metrics connection ring plane plane.socket plane.segment plane.shm plane.cuda send receive verb
+        netty: wire unix metrics connection ring verb session
         """);
     add(
         layers,

@@ -29,7 +29,7 @@ final class Seeds {
           case STREAM -> vectors("stream");
           case FILE -> vectors("file");
           case HEX -> contents(root.resolve("formats/src/test/resources/dumps"));
-          case BUFFER -> List.of();
+          case BUFFER, RING -> List.of();
           case EXCHANGE -> exchanges();
           case SESSION -> vectors("conversation");
           case ENVELOPE -> written(ConversationRecipe::writeLending);

@@ -11,7 +11,8 @@ import java.util.Map;
  *
  * @param connections those that are open
  * @param liveLeases buffers that are lent or borrowed, and not released yet
- * @param socketBytes all bytes written and read, side channels included, before any encryption
+ * @param socketBytes all bytes written and read, side channels and rings included, before any
+ *     encryption
  * @param tensorsSent puts that were accepted, and replies that were sent whole
  * @param tensorsReceived tensors that arrived whole
  * @param bytesSent their payload, for every path

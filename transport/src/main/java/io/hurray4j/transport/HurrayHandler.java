@@ -290,7 +290,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   @Override
   public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-    link().close(cause);
+    link().onException(cause);
     ctx.fireExceptionCaught(cause);
   }
 

@@ -14,6 +14,7 @@ public enum Target {
   NPY("a .npy file", ArrayTargets::runNpy, 1024),
   SAFETENSORS("a .safetensors file", ArrayTargets::runSafetensors, 2048),
   BUFFER("operations on device buffers", BufferTarget::run, 512),
+  RING("a shared ring, with a peer that may scribble on it", RingTarget::run, 512),
   SESSION("the frame decoder and the session, at either end", SessionTarget::run, 2048),
   ENVELOPE("envelopes, over real shared memory", EnvelopeTarget::run, 1024),
   EXCHANGE("our client and our server, with every verb and plane", ExchangeTarget::run, 768),

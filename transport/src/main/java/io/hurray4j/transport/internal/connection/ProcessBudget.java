@@ -14,6 +14,8 @@ public enum ProcessBudget {
   STORES(Runtime.getRuntime().maxMemory() / 3),
   /** Direct memory for output that peers have not read yet. */
   OUTPUT(PlatformDependent.maxDirectMemory() / 4),
+  /** Shared memory for the rings of connections. One that finds none left uses its socket. */
+  RINGS(PlatformDependent.maxDirectMemory() / 8),
   /** Accepted connections, each of which may hold a little of both without asking. */
   CONNECTIONS(
       Math.min(Runtime.getRuntime().maxMemory(), PlatformDependent.maxDirectMemory()) >> 18);

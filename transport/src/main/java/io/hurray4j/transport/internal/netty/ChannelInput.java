@@ -3,8 +3,13 @@ package io.hurray4j.transport.internal.netty;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.StorageByteBuf;
+import io.hurray4j.transport.internal.ring.Ring;
+import io.hurray4j.transport.internal.ring.RingReader;
 import io.hurray4j.transport.internal.session.Session;
 import io.hurray4j.transport.internal.wire.FrameDecoder;
+import io.hurray4j.transport.internal.wire.Message;
+import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,9 +18,9 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes what a channel reads, and pauses while the session holds its input or the peer leaves our
- * answers unread. A pause withholds the pipeline's requests for a read, so the auto-read setting
- * stays the application's.
+ * Decodes what a channel reads, from its socket and its ring, and pauses while the session holds
+ * its input or the peer leaves our answers unread. A pause withholds the pipeline's requests for a
+ * read, so the auto-read setting stays the application's.
  */
 final class ChannelInput {
   private final ChannelHandlerContext ctx;
@@ -25,6 +30,7 @@ final class ChannelInput {
   private final SpareBuffer spare = new SpareBuffer();
   private final Queue<ByteBuf> unread = new ArrayDeque<>();
 
+  private @Nullable RingInput ring;
   private long bytesRead;
   private boolean reading;
   private boolean decoding;
@@ -47,11 +53,59 @@ final class ChannelInput {
 
   /** Takes over bytes from the peer. The application may cause another read within this one. */
   void add(ByteBuf bytes) {
-    reading = true;
-    bytesRead += bytes.readableBytes();
-    session.connection().metrics().socket(bytes.readableBytes());
-    unread.add(bytes);
+    count(bytes.readableBytes());
+    if (ring == null) {
+      unread.add(bytes);
+    } else if (bytes instanceof StorageByteBuf) { // They are in place, so nothing may go before.
+      ring.reader().skipSocketBytes(bytes.readableBytes());
+      unread.add(bytes);
+    } else {
+      try {
+        count(ring.reader().merge(bytes, unread));
+      } catch (Refusal corrupt) {
+        session.abort(Message.CONTROL_STREAM, corrupt);
+      }
+    }
     decode();
+  }
+
+  /** Reads the ring too from now on. {@code onDue} is to call {@link #addFromRing}. */
+  void useRing(Ring inbound, Runnable onDue) {
+    ring = new RingInput(ctx, this, new RingReader(inbound, bytesRead), onDue);
+  }
+
+  boolean hasRecordsDue() {
+    return ring != null && ring.reader().isDue();
+  }
+
+  /** Reads the ring's records that are due, until it has passed {@code enoughBytes} of it. */
+  void addFromRing(int enoughBytes) {
+    try {
+      count(ring == null ? 0 : ring.reader().takeDue(unread, enoughBytes));
+    } catch (Refusal corrupt) {
+      session.abort(Message.CONTROL_STREAM, corrupt);
+    }
+    decode();
+  }
+
+  private void count(int bytes) {
+    reading = true;
+    bytesRead += bytes;
+    session.connection().metrics().socket(bytes);
+  }
+
+  /** Notes that the connection has work, after which more is likely to come. */
+  void onTraffic() {
+    if (ring != null) {
+      ring.onTraffic();
+    }
+  }
+
+  /** Goes on reading the ring, if a pause has left it open. */
+  void watchRing() {
+    if (ring != null) {
+      ring.watchIfOpen();
+    }
   }
 
   private void decode() {
@@ -96,7 +150,9 @@ final class ChannelInput {
 
   void requestRead() {
     if (!isPaused()) {
-      ctx.read();
+      if (ring == null || !ring.onReadRequest()) {
+        ctx.read();
+      }
     } else if (ctx.channel().config().isAutoRead()) {
       autoReadWithheld = true;
     } else {
@@ -177,6 +233,10 @@ final class ChannelInput {
 
   void close() {
     closed = true;
+    if (ring != null) {
+      ring.close();
+      ring = null;
+    }
     spare.close();
     decode();
   }

@@ -10,6 +10,9 @@ import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Link;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.ring.Ring;
+import io.hurray4j.transport.internal.ring.RingLink;
+import io.hurray4j.transport.internal.ring.SharedRings;
 import io.hurray4j.transport.internal.session.Session;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.transport.internal.verb.Application;
@@ -20,6 +23,7 @@ import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.SingleThreadEventLoop;
 import io.netty.util.concurrent.Future;
 import java.io.EOFException;
 import java.io.IOException;
@@ -33,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a session on a Netty channel: it gives the session what was read, polls it, and flushes what
  * it sends. It runs on the handler's executor, but for the methods that say "any thread".
  */
-public final class ChannelLink implements Link {
+public final class ChannelLink implements Link, RingLink {
   private static final long RETRY_MILLIS = 5;
 
   private final ChannelHandlerContext ctx;
@@ -52,6 +56,7 @@ public final class ChannelLink implements Link {
   private final AtomicBoolean wakeScheduled = new AtomicBoolean();
   private final Runnable onWake = this::onWake;
 
+  private @Nullable SharedRings rings;
   private @Nullable Future<?> retryTimer;
   private boolean started;
   private boolean inputEnded;
@@ -183,6 +188,23 @@ public final class ChannelLink implements Link {
     input.readOnIfOwed();
   }
 
+  private void readRing(int enoughBytes) {
+    try {
+      input.addFromRing(enoughBytes);
+      onReadComplete();
+      ctx.fireChannelReadComplete();
+    } catch (RuntimeException | Error failure) {
+      fail(failure);
+    }
+  }
+
+  // What a peer wrote before it went is read before the end, from the ring as from the socket.
+  private void readRestOfRing() {
+    if (input.hasRecordsDue()) {
+      readRing(Ring.CAPACITY);
+    }
+  }
+
   /** Takes the pipeline's request for a read. */
   public void onReadRequest() {
     input.requestRead();
@@ -190,6 +212,7 @@ public final class ChannelLink implements Link {
 
   /** Closes the connection once what the peer sent before its end of file has been dealt with. */
   void onInputShutdown() {
+    readRestOfRing();
     inputEnded = true;
     flush();
   }
@@ -232,8 +255,17 @@ public final class ChannelLink implements Link {
     }
   }
 
+  /** Closes the connection because the channel, or a handler ahead of ours, has failed. */
+  public void onException(Throwable cause) {
+    if (Channels.isReset(cause)) {
+      readRestOfRing();
+    }
+    close(cause);
+  }
+
   /** Ends the session because the channel has closed, or the handler has left it. */
   public void onDisconnected() {
+    readRestOfRing();
     if (!input.isOwedBytes()) {
       end(new IOException("the connection closed"), !session.isIdle());
       return;
@@ -250,11 +282,13 @@ public final class ChannelLink implements Link {
   }
 
   private void flush() {
+    input.onTraffic();
     do {
       session.poll();
       throttled |= !output.isWritable();
       output.flush();
     } while (input.resume());
+    input.watchRing();
     if (throttled && output.isWritable()) { // The socket took it all, so no event will follow.
       throttled = false;
       schedulePoll();
@@ -288,6 +322,9 @@ public final class ChannelLink implements Link {
     silence.stop();
     output.close();
     input.close();
+    if (rings != null) {
+      rings.close();
+    }
     session.end(cause);
     ready.completeExceptionally(cause);
     ended.complete(null);
@@ -342,10 +379,15 @@ public final class ChannelLink implements Link {
     wakeScheduled.set(false);
     try {
       flush();
-    } catch (RuntimeException | Error failure) { // As Netty treats one from a read.
-      close(failure);
-      ctx.fireExceptionCaught(failure);
+    } catch (RuntimeException | Error failure) {
+      fail(failure);
     }
+  }
+
+  // As Netty treats a failure in a read.
+  private void fail(Throwable failure) {
+    close(failure);
+    ctx.fireExceptionCaught(failure);
   }
 
   @Override
@@ -369,6 +411,20 @@ public final class ChannelLink implements Link {
   @Override
   public Peer peer() {
     return remote.peer();
+  }
+
+  @Override
+  public boolean wantsRings() {
+    return ctx.executor() instanceof SingleThreadEventLoop loop
+        && loop.equals(ctx.channel().eventLoop())
+        && Channels.isFirst(ctx);
+  }
+
+  @Override
+  public void useRings(SharedRings agreed) {
+    rings = agreed;
+    input.useRing(agreed.inbound(), () -> readRing(Ring.MAX_RECORD_BYTES));
+    output.useRing(agreed.outbound());
   }
 
   @Override

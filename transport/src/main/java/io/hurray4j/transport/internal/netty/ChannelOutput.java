@@ -2,16 +2,21 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.internal.connection.ProcessBudget;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.ring.Ring;
+import io.hurray4j.transport.internal.ring.RingWriter;
 import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.ChannelPromise;
 import io.netty.util.ReferenceCountUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a session's messages to its channel. Small ones are gathered into one buffer, so that a
- * handoff is one write and so is its answer.
+ * handoff is one write and so is its answer. That buffer goes through the ring if there is one that
+ * takes it, and all else through the socket.
  *
  * <p>What the socket has not taken counts against {@link ProcessBudget#OUTPUT}. Once that is spent,
  * each connection may queue only a small allowance, so peers that do not read cannot take the
@@ -32,9 +37,12 @@ final class ChannelOutput {
   private final Runnable onDrained;
   private final WriteCoalescer gathered;
 
+  private @Nullable RingWriter ring;
+  private long socketBytes;
   private long bytesWritten;
   private long chargedBytes;
   private long backlogBytes;
+  private boolean hasOtherBytes;
   private boolean needsFlush;
   private boolean awaitsDrain;
   private boolean closed;
@@ -62,7 +70,7 @@ final class ChannelOutput {
     bytesWritten += length;
     metrics.socket(length);
     if (data != null && data.readableBytes() > LARGEST_GATHERED_DATA) {
-      writeGathered();
+      write(gathered.take(queuedBytes() > 0)); // A ring takes only whole messages.
       write(data);
       return;
     }
@@ -75,12 +83,32 @@ final class ChannelOutput {
   }
 
   void writeGathered() {
-    if (gathered.byteSize() > 0) {
-      write(gathered.take(queuedBytes() > 0));
+    if (gathered.byteSize() == 0) {
+      return;
+    }
+    // A record behind queued bytes would wait for them, and hide that the peer does not read.
+    boolean isQueued = queuedBytes() > 0;
+    if (ring == null || isQueued || !Channels.isFirst(ctx) || !gathered.moveTo(ring, socketBytes)) {
+      write(gathered.take(isQueued));
     }
   }
 
+  void useRing(Ring outbound) {
+    ring = hasOtherBytes ? null : new RingWriter(outbound);
+  }
+
+  /** Passes on a write of the application's own, after what has been sent so far. */
+  void writeOther(Object message, ChannelPromise promise) {
+    writeGathered();
+    if (!(message instanceof ByteBuf bytes) || bytes.isReadable()) {
+      ring = null; // It need not be a whole message, or even have a size.
+      hasOtherBytes = true;
+    }
+    var _ = ctx.write(message, promise);
+  }
+
   private void write(ByteBuf bytes) {
+    socketBytes += bytes.readableBytes();
     var _ = ctx.write(bytes, ctx.voidPromise());
     needsFlush = true; // Only now, since a write can run code that flushes.
     charge();
@@ -164,6 +192,7 @@ final class ChannelOutput {
   /** Drops what has not been written, and all later messages. */
   void close() {
     closed = true;
+    ring = null;
     gathered.close();
     charge();
   }

@@ -112,6 +112,11 @@ public final class Channels {
     return new IOException(what + ": " + why, cause);
   }
 
+  /** Returns whether no handler lies between this one and the socket. */
+  static boolean isFirst(ChannelHandlerContext ctx) {
+    return ctx.equals(ctx.pipeline().firstContext());
+  }
+
   /** Returns whether this is how a socket says that its peer left with bytes unread. */
   static boolean isReset(Throwable cause) {
     return cause instanceof Errors.NativeIoException || cause instanceof SocketException;

@@ -44,8 +44,7 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
         // A handler in front of ours, such as TLS, reads other bytes than we do.
-        ByteBuf window =
-            ctx.equals(ctx.pipeline().firstContext()) ? input.window(LARGE_FRAME_BYTES) : null;
+        ByteBuf window = Channels.isFirst(ctx) ? input.window(LARGE_FRAME_BYTES) : null;
         inWindow = window != null;
         return window != null
             ? window

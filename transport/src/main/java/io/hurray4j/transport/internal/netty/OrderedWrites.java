@@ -58,11 +58,7 @@ final class OrderedWrites {
   }
 
   void addOther(Object message, ChannelPromise promise) {
-    Runnable write =
-        () -> {
-          output.writeGathered();
-          var _ = ctx.write(message, promise);
-        };
+    Runnable write = () -> output.writeOther(message, promise);
     if (latest.unanswered == 0 && earlier.isEmpty()) {
       write.run();
     } else {

@@ -1,5 +1,6 @@
 package io.hurray4j.transport.internal.netty;
 
+import io.hurray4j.transport.internal.ring.RingWriter;
 import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.netty.buffer.ByteBuf;
@@ -58,6 +59,22 @@ public final class WriteCoalescer {
     joined = null;
     spare.dropIfGrown();
     return all;
+  }
+
+  /** Moves all that has been added into a ring, and returns whether that took it. */
+  boolean moveTo(RingWriter ring, long socketBytes) {
+    if (joined == null) {
+      boolean taken = ring.offer(staged, socketBytes);
+      if (taken) {
+        staged.clear();
+      }
+      return taken;
+    }
+    boolean taken = ring.offer(unstage(), socketBytes);
+    if (taken) {
+      take(false).release();
+    }
+    return taken;
   }
 
   private ByteBuf unstage() {

@@ -15,6 +15,8 @@ import io.hurray4j.transport.internal.plane.shm.SharedMemoryPlane;
 import io.hurray4j.transport.internal.plane.socket.SocketPlane;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.protobuf.ByteString;
+import io.hurray4j.transport.internal.ring.RingLink;
+import io.hurray4j.transport.internal.ring.SharedRings;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.unix.SideChannelSource;
 import io.hurray4j.transport.internal.wire.Hellos;
@@ -87,7 +89,8 @@ final class Handshake {
     Tokens.RANDOM.nextBytes(token);
     try {
       offered = sideChannels.openSideChannel(token);
-      Envelope attach = attach().setToken(ByteString.copyFrom(token)).build();
+      Envelope attach =
+          attach().setToken(ByteString.copyFrom(token)).setRings(wantsRings()).build();
       connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, attach));
     } catch (IOException e) {
       made.cannotLend("the server offers no side channel (" + e.getMessage() + ")");
@@ -105,6 +108,9 @@ final class Handshake {
 
   void onAttach(int streamId, Envelope envelope) throws Refusal, IOException {
     if (offered != null) {
+      if (envelope.getRings()) {
+        useRings(SharedRings.accept(offered));
+      }
       attachTo(offered, envelope);
       offered = null;
       connection.link().ready();
@@ -117,9 +123,25 @@ final class Handshake {
     if (claimed == null) {
       throw new Refusal(Rule.SIDE_CHANNEL_NOT_FOUND, "no side channel has sent that token");
     }
-    Envelope answer = attach().build();
+    boolean hasRings = envelope.getRings() && wantsRings() && useRings(SharedRings.offer(claimed));
+    Envelope answer = attach().setRings(hasRings).build();
     attachTo(claimed, envelope);
     connection.out().send(new Message.Enveloped(streamId, answer));
+  }
+
+  private boolean wantsRings() {
+    return connection.link() instanceof RingLink link && link.wantsRings();
+  }
+
+  /** Gives the link these rings, if there are any and it wants them, and returns whether it did. */
+  private boolean useRings(@Nullable SharedRings rings) {
+    if (rings != null && connection.link() instanceof RingLink link && link.wantsRings()) {
+      link.useRings(rings);
+      return true;
+    } else if (rings != null) {
+      rings.close();
+    }
+    return false;
   }
 
   private void attachTo(SideChannel sideChannel, Envelope peersAttach) {

@@ -21,7 +21,9 @@ public final class Memfd {
   private static final int F_SEAL_GROW = 0x04;
 
   private static final int F_SEAL_FUTURE_WRITE = 0x10;
-  private static final int NEEDED_SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE;
+  private static final int SIZE_SEALS = F_SEAL_SHRINK | F_SEAL_GROW;
+  private static final int NEEDED_SEALS = SIZE_SEALS | F_SEAL_FUTURE_WRITE;
+  private static final String SEGMENT_NAME = "hurray4j";
   private static final int SEEK_END = 2;
   private static final long TMPFS_MAGIC = 0x0102_1994;
   private static final int STATFS_BYTES = 120;
@@ -42,11 +44,21 @@ public final class Memfd {
   public record Created(int descriptor, MemorySegment memory) {}
 
   public static Created create(long byteSize) throws SystemCallException {
-    int descriptor = createUnsealed(byteSize);
+    return create(SEGMENT_NAME, byteSize, NEEDED_SEALS);
+  }
+
+  /** Makes a file whose size is sealed, and which whoever has its descriptor can write. */
+  public static Created createWritableByPeer(String name, long byteSize)
+      throws SystemCallException {
+    return create(name, byteSize, SIZE_SEALS);
+  }
+
+  private static Created create(String name, long byteSize, int seals) throws SystemCallException {
+    int descriptor = createUnsealed(name, byteSize);
     MemorySegment memory = null;
     try {
       memory = Mappings.mapShared(descriptor, byteSize, true);
-      FCNTL.invoke(descriptor, F_ADD_SEALS, NEEDED_SEALS | F_SEAL_SEAL);
+      FCNTL.invoke(descriptor, F_ADD_SEALS, seals | F_SEAL_SEAL);
       return new Created(descriptor, memory);
     } catch (SystemCallException e) {
       if (memory != null) {
@@ -59,10 +71,14 @@ public final class Memfd {
 
   /** Returns the descriptor of a file that has its size and no seal yet. */
   public static int createUnsealed(long byteSize) throws SystemCallException {
+    return createUnsealed(SEGMENT_NAME, byteSize);
+  }
+
+  private static int createUnsealed(String name, long byteSize) throws SystemCallException {
     int descriptor;
     try (Arena arena = Arena.ofConfined()) {
-      long name = arena.allocateFrom("hurray4j").address();
-      descriptor = (int) MEMFD_CREATE.invoke(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+      long text = arena.allocateFrom(name).address();
+      descriptor = (int) MEMFD_CREATE.invoke(text, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     }
     try {
       FTRUNCATE.invoke(descriptor, byteSize);
@@ -80,12 +96,18 @@ public final class Memfd {
    * @throws IOException saying what is wrong with the file
    */
   public static long sealedSize(int descriptor) throws IOException {
+    return sizeIfSealed(descriptor, NEEDED_SEALS, "SHRINK, GROW and FUTURE_WRITE");
+  }
+
+  /** As {@link #sealedSize}, for a file that both ends write. */
+  public static long fixedSize(int descriptor) throws IOException {
+    return sizeIfSealed(descriptor, SIZE_SEALS, "SHRINK and GROW");
+  }
+
+  private static long sizeIfSealed(int descriptor, int needed, String names) throws IOException {
     long seals = FCNTL.invoke(descriptor, F_GET_SEALS, 0);
-    if ((seals & NEEDED_SEALS) != NEEDED_SEALS) {
-      throw new IOException(
-          "its seals are 0x"
-              + Long.toHexString(seals)
-              + "; it needs SHRINK, GROW and FUTURE_WRITE");
+    if ((seals & needed) != needed) {
+      throw new IOException("its seals are 0x" + Long.toHexString(seals) + "; it needs " + names);
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment statfs = arena.allocate(STATFS_BYTES, Long.BYTES);

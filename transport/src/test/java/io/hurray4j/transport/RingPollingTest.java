@@ -1,0 +1,172 @@
+package io.hurray4j.transport;
+
+import static io.hurray4j.transport.Fixture.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.internal.connection.ProcessBudget;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** An event loop that polls rings still behaves as an event loop. */
+@EnabledOnOs(OS.LINUX)
+class RingPollingTest {
+  @RegisterExtension final Fixture fixture = new Fixture();
+  @TempDir Path directory;
+  private final EventLoopGroup loop =
+      new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+
+  @BeforeEach
+  void stopTheLoopLater() {
+    fixture.closeLater(() -> loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
+  }
+
+  private TensorServer listen(Address address) throws Exception {
+    return fixture.listen(address, fixture.serverOptions.withEventLoops(loop));
+  }
+
+  /** Connects to a pipeline of our handler between these two. */
+  private TensorClient connect(ChannelHandler behind, ChannelHandler... ahead) throws Exception {
+    Address.Unix address = Fixture.socketIn(directory);
+    DomainSocketAddress socket = new DomainSocketAddress(address.path());
+    SideChannelListener sideChannels = fixture.closeLater(SideChannelListener.open(address));
+    new ServerBootstrap()
+        .group(loop)
+        .channel(EpollServerDomainSocketChannel.class)
+        .childHandler(
+            Fixture.initializer(
+                channel ->
+                    channel
+                        .pipeline()
+                        .addLast(ahead)
+                        .addLast(
+                            HurrayHandler.server(fixture.serverOptions, sideChannels), behind)))
+        .bind(socket)
+        .sync();
+    return fixture.closeLater(TensorClient.connect(address, fixture.clientOptions));
+  }
+
+  @Test
+  void aLoopWithAHotRingServesItsOtherChannels() throws Exception {
+    TensorClient hot = fixture.connect(listen(Fixture.socketIn(directory)));
+    TensorClient other = fixture.connect(listen(Fixture.LOOPBACK));
+    assertThat(ProcessBudget.RINGS.used()).isPositive();
+    CompletableFuture<Void> served =
+        CompletableFuture.runAsync(
+            () -> {
+              for (int i = 0; i < 500; i++) {
+                other.ping().join();
+              }
+            },
+            Thread.ofPlatform().daemon()::start);
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+    while (!served.isDone() && System.nanoTime() < deadline) {
+      hot.ping().join();
+    }
+    assertThat(served).isCompleted();
+  }
+
+  @Test
+  void anIdleConnectionTakesNoCpu() throws Exception {
+    TensorClient client = fixture.connect(listen(Fixture.socketIn(directory)));
+    for (int i = 0; i < 2000; i++) {
+      client.ping().join();
+    }
+    long thread = loop.submit(() -> Thread.currentThread().threadId()).get();
+    await(
+        () -> {
+          long earlier = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread);
+          LockSupport.parkNanos(200_000_000);
+          return ManagementFactory.getThreadMXBean().getThreadCpuTime(thread) == earlier;
+        });
+    client.ping().join();
+  }
+
+  @Test
+  void aPipelineWithAHandlerAheadHasNoRings() throws Exception {
+    connect(new ChannelInboundHandlerAdapter(), new ChannelInboundHandlerAdapter()).ping().join();
+    assertThat(ProcessBudget.RINGS.used()).isZero();
+  }
+
+  @Test
+  void switchingAutoReadOffStopsTheRingAndLosesNothing() throws Exception {
+    AtomicInteger next = new AtomicInteger();
+    TensorClient client = connect(new Hesitant(next));
+    Tensor tensor = fixture.tensor(client.allocator(), Fixture.random(9));
+    Random random = new Random(1);
+    List<Transfer<Receipt>> unanswered = new ArrayList<>();
+    for (int i = 0; i < 4000; i++) {
+      unanswered.add(client.put(Integer.toString(i), tensor));
+      if (random.nextInt(4) == 0) {
+        for (Transfer<Receipt> put : unanswered) {
+          put.get(20, TimeUnit.SECONDS);
+        }
+        unanswered.clear();
+      }
+    }
+    client.close();
+    assertThat(next).hasValue(4000);
+  }
+
+  /** Now and then stops reading for a moment, or reads by request; and refuses what is amiss. */
+  private static final class Hesitant extends SimpleChannelInboundHandler<ReceivedTensor> {
+    private final Random random = new Random(2);
+    private final AtomicInteger next;
+    private boolean hasRead;
+    private boolean stopped;
+
+    Hesitant(AtomicInteger next) {
+      this.next = next;
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext ctx, ReceivedTensor received) {
+      assertThat(stopped).as("a tensor came while nothing was to be read").isFalse();
+      assertThat(received.key()).isEqualTo(Integer.toString(next.getAndIncrement()));
+      hasRead = true;
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext ctx) {
+      if (!hasRead || (ctx.channel().config().isAutoRead() && random.nextInt(50) > 0)) {
+        return;
+      }
+      hasRead = false;
+      stopped = true;
+      ctx.channel().config().setAutoRead(false);
+      Runnable goOn =
+          () -> {
+            stopped = false;
+            if (random.nextBoolean()) {
+              ctx.read();
+            } else {
+              ctx.channel().config().setAutoRead(true);
+            }
+          };
+      var _ = ctx.executor().schedule(goOn, 500, TimeUnit.MICROSECONDS);
+    }
+  }
+}
