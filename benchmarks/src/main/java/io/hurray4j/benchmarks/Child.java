@@ -17,7 +17,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A running {@link EndProcess}. Whoever starts it closes it. */
+/**
+ * A running {@link EndProcess}, or a Python script that behaves as one. Whoever starts it closes
+ * it.
+ */
 final class Child implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final Duration TIME_TO_EXIT = Duration.ofSeconds(20);
@@ -27,18 +30,21 @@ final class Child implements AutoCloseable {
   private final BlockingQueue<Optional<String>> answers = new LinkedBlockingQueue<>();
 
   /** Starts the end that listens, or with its address the end that connects. */
-  Child(Contender contender, Settings settings, @Nullable String address) throws IOException {
+  Child(Contender contender, Settings settings, @Nullable String address)
+      throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(settings.placement().launcher(address == null));
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(Settings.JVM);
-    command.add("-D" + Congestion.PROPERTY + "=" + settings.congestion());
-    command.addAll(contender.flags(settings));
-    command.addAll(
-        List.of(
-            "-cp",
-            System.getProperty("java.class.path"),
-            EndProcess.class.getName(),
-            contender.endsClass));
+    String end = address == null ? contender.listener : contender.connector;
+    if (end.endsWith(".py")) {
+      Python.install();
+      command.addAll(Python.command(end));
+    } else {
+      command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+      command.addAll(Settings.JVM);
+      command.add("-D" + Congestion.PROPERTY + "=" + settings.congestion());
+      command.addAll(contender.flags(settings));
+      command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+      command.addAll(List.of(EndProcess.class.getName(), Child.class.getPackageName() + "." + end));
+    }
     if (address != null) {
       command.add(address);
     }

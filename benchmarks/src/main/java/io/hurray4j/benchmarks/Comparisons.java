@@ -1,12 +1,19 @@
 package io.hurray4j.benchmarks;
 
 import static io.hurray4j.benchmarks.Contender.AERON;
+import static io.hurray4j.benchmarks.Contender.CALL;
 import static io.hurray4j.benchmarks.Contender.FLIGHT;
+import static io.hurray4j.benchmarks.Contender.GRPC;
 import static io.hurray4j.benchmarks.Contender.PING;
+import static io.hurray4j.benchmarks.Contender.PYTHON;
 import static io.hurray4j.benchmarks.Contender.SHARED_MEMORY;
 import static io.hurray4j.benchmarks.Contender.SOCKET;
 import static io.hurray4j.benchmarks.Contender.TCP;
+import static io.hurray4j.benchmarks.Contender.TORCH;
+import static io.hurray4j.benchmarks.Contender.TORCH_BY_NAME;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.BLOCKING;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.BUSY;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.BUSY_ON_SOCKETS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.COLD;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.CONNECTIONS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.LEASES;
@@ -17,6 +24,7 @@ import static io.hurray4j.benchmarks.transfer.Load.Kind.WRITE_AND_READ;
 
 import io.hurray4j.benchmarks.Lab.Entrant;
 import io.hurray4j.benchmarks.transfer.Load;
+import io.hurray4j.benchmarks.transfer.ModelCall;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +39,9 @@ final class Comparisons {
 
   /** Ten times the work may cost twelve times as much. */
   private static final double LINEAR = 10 / 12.0;
+
+  /** As fast, within the noise. */
+  private static final double NO_SLOWER = 0.9;
 
   /** The time that all sides of a comparison share in a full run. */
   static final Duration LENGTH = Duration.ofSeconds(10);
@@ -58,6 +69,17 @@ final class Comparisons {
     List<Comparison> all =
         new ArrayList<>(
             List.of(
+                call("call-vs-grpc-small", 3, ModelCall.SMALL_BYTES),
+                call("call-vs-grpc-batch", 6, ModelCall.BATCH_BYTES),
+                new Comparison(
+                    "python-vs-torch-multiprocessing",
+                    4.0,
+                    lab ->
+                        lab.compare(
+                            LENGTH,
+                            new Entrant(PYTHON, ROUND_TRIP.of(MIB)),
+                            new Entrant(TORCH, ROUND_TRIP.of(MIB)),
+                            new Entrant(TORCH_BY_NAME, ROUND_TRIP.of(MIB)))),
                 jmh(
                     "handle-check-vs-loads",
                     0.22,
@@ -65,7 +87,7 @@ final class Comparisons {
                     "HandleBenchmarks.uncheckedLoads"),
                 jmh(
                     "handle-decode-vs-protobuf",
-                    10.0,
+                    15.0,
                     "HandleBenchmarks.decode",
                     "HandleBenchmarks.parseProtobuf"),
                 jmh(
@@ -108,17 +130,17 @@ final class Comparisons {
                     lab -> Scaling.partitions(lab.settings.effort())),
                 transfer("handoff-64m-vs-4k", 0.8, large, small),
                 transfer("handoff-1g-vs-4k", 0.8, handoff(ROUND_TRIP.of(1024 * MIB)), small),
-                transfer("handoff-vs-ping", 0.85, large, ping),
-                transfer("handoff-blocking-vs-ping", null, handoff(BLOCKING.of(64 * MIB)), ping),
-                transfer("handoff-vs-flight-64m", 200.0, large, new Entrant(FLIGHT, large.load())),
+                transfer("handoff-vs-ping", 5.0, large, ping),
+                transfer("handoff-blocking-vs-ping", 1.0, handoff(BLOCKING.of(64 * MIB)), ping),
+                transfer("handoff-vs-flight-64m", 5000.0, large, new Entrant(FLIGHT, large.load())),
                 transfer(
                     "handoff-read-vs-flight-64m",
-                    5.0,
+                    6.0,
                     handoff(READ.of(64 * MIB)),
                     new Entrant(FLIGHT, READ.of(64 * MIB))),
                 transfer(
                     "handoff-stream-vs-flight-4k",
-                    5.0,
+                    10.0,
                     handoff(STREAM.of(4 * KIB)),
                     new Entrant(FLIGHT, STREAM.of(4 * KIB))),
                 transfer("tcp-vs-socket-1m", 0.9, tcp, new Entrant(SOCKET, tcp.load())),
@@ -137,9 +159,11 @@ final class Comparisons {
                 null,
                 handoff(COLD.of(64 * MIB)),
                 handoff(WRITE_AND_READ.of(64 * MIB))),
+            rings("rings-vs-sockets-1", 1),
+            rings("rings-vs-sockets-200", 200),
             tenfold("connections-1000-vs-100", CONNECTIONS, 100),
             tenfold("leases-100k-vs-10k", LEASES, 10_000),
-            transfer("handoff-vs-aeron", null, small, new Entrant(AERON, ping.load()))));
+            transfer("handoff-vs-aeron", 0.15, small, new Entrant(AERON, ping.load()))));
     return List.copyOf(all);
   }
 
@@ -151,7 +175,7 @@ final class Comparisons {
     Load read = READ.of(size);
     return new Comparison(
         sweepName(size),
-        null,
+        size == MIB || size == 16 * MIB ? Double.valueOf(5) : null,
         lab ->
             lab.compare(
                 SWEEP_LENGTH,
@@ -160,6 +184,19 @@ final class Comparisons {
                 new Entrant(TCP, read),
                 new Entrant(SOCKET, read),
                 handoff(ROUND_TRIP.of(size))));
+  }
+
+  private static Comparison call(String name, double target, int bytes) {
+    Load load = Load.Kind.CALL.of(bytes);
+    return transfer(name, target, new Entrant(CALL, load), new Entrant(GRPC, load));
+  }
+
+  private static Comparison rings(String name, int connections) {
+    return transfer(
+        name,
+        NO_SLOWER,
+        handoff(BUSY.of(4 * KIB).times(connections)),
+        handoff(BUSY_ON_SOCKETS.of(4 * KIB).times(connections)));
   }
 
   private static Entrant handoff(Load load) {

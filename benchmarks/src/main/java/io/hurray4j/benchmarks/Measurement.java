@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The outcome of one comparison: a line of {@code --json}.
  *
- * @param speedup the baseline's median over ours
+ * @param speedup the median, over the rounds, of the baseline's time over ours
+ * @param ratios how far the rounds agree on that
  * @param sides ours, the baseline, and in the sweep the others
  */
 record Measurement(
@@ -22,6 +23,7 @@ record Measurement(
     double baseline,
     String unit,
     double speedup,
+    Speedup ratios,
     @Nullable Double target,
     List<Timing> sides,
     String options,
@@ -34,14 +36,14 @@ record Measurement(
 
   static Measurement of(Comparison comparison, List<Timing> sides, Settings settings)
       throws IOException {
-    double ours = sides.get(0).median();
-    double baseline = sides.get(1).median();
+    Speedup ratios = Speedup.of(sides.get(0), sides.get(1));
     return new Measurement(
         comparison.name(),
-        ours,
-        baseline,
+        sides.get(0).median(),
+        sides.get(1).median(),
         "ns/op",
-        baseline / ours,
+        ratios.median(),
+        ratios,
         comparison.target(),
         sides,
         settings.toString(),
@@ -68,7 +70,7 @@ record Measurement(
             Locale.ROOT,
             "%-31s speedup %s, target %s: ours %s; baseline %s",
             name,
-            Units.number(speedup),
+            ratios,
             verdict(),
             sides.get(0),
             sides.get(1))

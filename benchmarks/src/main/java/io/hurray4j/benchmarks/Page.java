@@ -49,7 +49,9 @@ final class Page {
     SortedMap<Integer, List<Timing>> sweep = new TreeMap<>();
     for (int size : Comparisons.SIZES) {
       Measurement row = Objects.requireNonNull(all.get(Comparisons.sweepName(size)));
-      rows.remove(row);
+      if (row.target() == null) {
+        rows.remove(row);
+      }
       sweep.put(size, row.sides());
     }
     String page = Files.readString(docs.resolve(NAME));
@@ -99,7 +101,7 @@ final class Page {
                             "`" + row.name() + "`",
                             row.sides().get(0).toString(),
                             row.sides().get(1).toString(),
-                            Units.number(row.speedup()),
+                            row.ratios().toString(),
                             row.verdict())))
             .collect(Collectors.joining());
   }

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One side's samples, in nanoseconds an operation.
  *
+ * @param turns the samples, in the order of their rounds
  * @param chunkBytes the chunk size that suited it best, if it had to choose one
  * @param allocatedBytes the heap that one operation takes, where that was measured
  */
@@ -16,7 +17,7 @@ record Timing(
     double lowerQuartile,
     double upperQuartile,
     double most,
-    int samples,
+    List<Double> turns,
     @Nullable Integer chunkBytes,
     @Nullable Double allocatedBytes) {
   static Timing of(String label, List<Double> samples) {
@@ -27,7 +28,7 @@ record Timing(
         quantile(samples, 0.25),
         quantile(samples, 0.75),
         quantile(samples, 1),
-        samples.size(),
+        List.copyOf(samples),
         null,
         null);
   }
@@ -36,7 +37,7 @@ record Timing(
     return quantile(samples, 0.5);
   }
 
-  private static double quantile(List<Double> samples, double share) {
+  static double quantile(List<Double> samples, double share) {
     List<Double> sorted = samples.stream().sorted().toList();
     double place = share * (sorted.size() - 1);
     double below = sorted.get((int) place);
@@ -45,12 +46,12 @@ record Timing(
 
   Timing withChunkBytes(int bytes) {
     return new Timing(
-        label, median, least, lowerQuartile, upperQuartile, most, samples, bytes, allocatedBytes);
+        label, median, least, lowerQuartile, upperQuartile, most, turns, bytes, allocatedBytes);
   }
 
   Timing withAllocatedBytes(double bytes) {
     return new Timing(
-        label, median, least, lowerQuartile, upperQuartile, most, samples, chunkBytes, bytes);
+        label, median, least, lowerQuartile, upperQuartile, most, turns, chunkBytes, bytes);
   }
 
   /** Returns the median and the middle half of the samples, for people. */

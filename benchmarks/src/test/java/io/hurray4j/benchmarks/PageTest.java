@@ -37,14 +37,17 @@ class PageTest {
   @Test
   void publishesTheLaterOfTwoLines() throws IOException {
     publish();
-    lines.add(line(Comparisons.ALL.getFirst(), 300));
+    lines.add(line(named("handle-check-vs-loads"), 300));
     publish();
     assertThat(Files.readString(page))
         .containsOnlyOnce("| Name | Ours | Baseline | Speedup | Target |")
         .contains(
-            "| `handle-check-vs-loads` | 2 µs (1.5 µs to 3 µs) | 300 ns (300 ns to 300 ns) | 0.15 |"
-                + " 0.22, missed |")
-        .contains("| 4.5 | 1.5, met |", "| 64 MiB | 2 µs | 9 µs |", "## Running it");
+            "| `handle-check-vs-loads` | 2 µs (1.5 µs to 3 µs) | 300 ns (300 ns to 300 ns) | 0.15"
+                + " (0.112 to 0.225, unsteady) | 0.22, missed |")
+        .contains(
+            "| 4.5 (3.38 to 6.75, unsteady) | 1.5, met |",
+            "| 64 MiB | 2 µs | 9 µs |",
+            "## Running it");
     assertThat(docs.resolve(Page.PLOT)).content().contains(">a &lt; b<").doesNotContain("NaN");
   }
 
@@ -52,8 +55,12 @@ class PageTest {
   void changesNothingIfAComparisonIsMissing() throws IOException {
     String before = Files.readString(page);
     lines.removeFirst();
-    assertThatThrownBy(this::publish).hasMessage("it lacks handle-check-vs-loads");
+    assertThatThrownBy(this::publish).hasMessage("it lacks call-vs-grpc-small");
     assertThat(Files.readString(page)).isEqualTo(before);
+  }
+
+  private static Comparison named(String name) {
+    return Comparisons.ALL.stream().filter(each -> each.name().equals(name)).findAny().get();
   }
 
   private void publish() throws IOException {
@@ -64,7 +71,7 @@ class PageTest {
     List<Timing> sides =
         List.of(
             Timing.of("a < b", List.of(4000.0, 1000.0, 2000.0)),
-            Timing.of("peer", List.of(baseline)));
+            Timing.of("peer", List.of(baseline, baseline, baseline)));
     return Measurement.of(comparison, sides, SETTINGS).toJson();
   }
 }

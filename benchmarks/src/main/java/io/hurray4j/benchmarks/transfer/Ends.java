@@ -7,6 +7,14 @@ package io.hurray4j.benchmarks.transfer;
 public interface Ends {
   String LOOPBACK = "127.0.0.1";
 
+  /** A way whose listening end is in Python. */
+  interface Connecting extends Ends {
+    @Override
+    default String listen() {
+      throw new UnsupportedOperationException("the listening end is a Python script");
+    }
+  }
+
   /** The end that is timed. */
   @FunctionalInterface
   interface Driver {

@@ -25,6 +25,8 @@ final class HurrayReceiver {
     CHECK_PREPARED,
     /** Check every word of a prepared tensor. */
     READ_PREPARED,
+    /** Check the last word of a tensor that has no place in the sequence. */
+    CHECK_UNNUMBERED,
     /** Check, and keep it. */
     KEEP,
     /** Check, and release all that were kept. */
@@ -44,7 +46,7 @@ final class HurrayReceiver {
 
   private synchronized void accept(ReceivedTensor received) {
     Duty duty = Duty.valueOf(received.key());
-    long number = sequence++;
+    long number = duty == Duty.CHECK_UNNUMBERED ? 0 : sequence++;
     try (received;
         View view = received.tensor().bytes(0).read(AccessPolicy.ZERO_COPY)) {
       boolean prepared = duty == Duty.CHECK_PREPARED || duty == Duty.READ_PREPARED;

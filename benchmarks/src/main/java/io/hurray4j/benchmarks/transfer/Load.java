@@ -20,6 +20,12 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
     WRITE_AND_READ,
     /** The same, as the first tensor of a connection. */
     COLD,
+    /** A call of a Python method, from a thread that blocks for the answer. */
+    CALL,
+    /** One at a time on each of many connections. */
+    BUSY,
+    /** The same, on connections that have no rings. */
+    BUSY_ON_SOCKETS,
     /** Without waiting for answers. */
     STREAM,
     /** Open every connection, send one tensor on each, and close them. */
@@ -29,7 +35,7 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
 
     /** Returns whether many tensors are under way at once. */
     public boolean isBatched() {
-      return this == STREAM || this == LEASES;
+      return this == STREAM || this == LEASES || this == BUSY;
     }
 
     /** Returns a load of one item, in one piece. */

@@ -17,7 +17,7 @@ public final class Loop {
 
   private Loop() {}
 
-  static DomainSocketAddress unix(String abstractSocket) {
+  public static DomainSocketAddress unix(String abstractSocket) {
     return new DomainSocketAddress(abstractSocket.replace('@', '\0'));
   }
 

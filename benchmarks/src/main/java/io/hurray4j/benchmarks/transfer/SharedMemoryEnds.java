@@ -15,7 +15,9 @@ import io.netty.channel.Channel;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** Our handoff: pooled shared memory, announced over a Unix socket. A put that would copy fails. */
@@ -32,6 +34,7 @@ public final class SharedMemoryEnds implements Ends {
 
   private static final class Sender implements Ends.Driver {
     private final Tensors tensors = new Tensors();
+    private final Map<Load, BusyConnections> busy = new HashMap<>();
     private final Address.Unix address;
     private final TensorClient client;
 
@@ -56,6 +59,9 @@ public final class SharedMemoryEnds implements Ends {
                   () -> client.put(Duty.READ_PREPARED.name(), next.get(), AccessPolicy.ZERO_COPY));
             }
             case WRITE_AND_READ -> writeAndRead(client, descriptor, count);
+            case BUSY, BUSY_ON_SOCKETS ->
+                busy.computeIfAbsent(load, _ -> new BusyConnections(address, load)).time(count);
+            case CALL -> throw new IllegalArgumentException("the receiver has no methods");
             case COLD -> cold(descriptor, count);
             case CONNECTIONS -> repeat(count, () -> connections(descriptor, load.items()));
             case LEASES -> repeat(count, () -> leases(descriptor, load));

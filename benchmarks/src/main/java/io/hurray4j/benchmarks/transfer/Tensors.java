@@ -32,6 +32,11 @@ final class Tensors {
     return make(allocator, descriptor, sequence++, duty == Duty.READ);
   }
 
+  /** Allocates a tensor that has no place in the sequence. The caller closes it. */
+  static Tensor unnumbered(Allocator allocator, TensorDescriptor descriptor) {
+    return make(allocator, descriptor, 0, false);
+  }
+
   /** Returns a source of tensors that were written beforehand, and stay open. */
   Supplier<Tensor> prepare(Allocator allocator, Load load) {
     List<Tensor> tensors =

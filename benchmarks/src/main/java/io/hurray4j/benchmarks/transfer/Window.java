@@ -31,12 +31,18 @@ final class Window {
   /** Returns the nanoseconds until {@code count} transfers have completed. */
   static long time(int width, int count, Supplier<CompletableFuture<?>> transfer) {
     long start = System.nanoTime();
+    start(width, count, transfer).join();
+    return System.nanoTime() - start;
+  }
+
+  /** Returns a future that completes once {@code count} transfers have. */
+  static CompletableFuture<Void> start(
+      int width, int count, Supplier<CompletableFuture<?>> transfer) {
     Window window = new Window(count, transfer);
     for (int i = 0; i < width; i++) {
       window.send();
     }
-    window.done.join();
-    return System.nanoTime() - start;
+    return window.done;
   }
 
   private synchronized void send() {

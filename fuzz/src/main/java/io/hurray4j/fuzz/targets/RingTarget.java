@@ -3,6 +3,7 @@ package io.hurray4j.fuzz.targets;
 import static io.hurray4j.fuzz.targets.Checks.check;
 import static io.hurray4j.fuzz.targets.Checks.same;
 
+import io.hurray4j.fuzz.property.BrokenProperty;
 import io.hurray4j.fuzz.recipe.Recipe;
 import io.hurray4j.transport.internal.ring.Ring;
 import io.hurray4j.transport.internal.ring.RingReader;
@@ -74,7 +75,7 @@ final class RingTarget {
   }
 
   private static byte byteAt(long position) {
-    return (byte) (position * 0x9E3779B97F4A7C15L >>> 56);
+    return (byte) ((position * 0x9E3779B97F4A7C15L) >>> 56);
   }
 
   private void write(boolean triesRing) {
@@ -84,7 +85,7 @@ final class RingTarget {
       message.writeByte(byteAt(written++));
     }
     if (triesRing && writer.offer(message, socketBytes)) {
-      ringBytes += Long.BYTES + (length + 7 & -8);
+      ringBytes += Long.BYTES + ((length + 7) & -8);
     } else {
       socketBytes += length;
       socket.writeBytes(message);

@@ -87,7 +87,7 @@ class RingPeerTest {
 
   /** Pings until the server polls, and publishes the first record, so many bytes from now. */
   private void publish(byte[] bytes, int length, int socketBytesAhead) throws IOException {
-    rings.put(TO_SERVER + 8, bytes).putLong(TO_SERVER + 8 + (bytes.length + 7 & -8), OPEN);
+    rings.put(TO_SERVER + 8, bytes).putLong(TO_SERVER + 8 + ((bytes.length + 7) & -8), OPEN);
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
     boolean published = false;
     while (!published) {

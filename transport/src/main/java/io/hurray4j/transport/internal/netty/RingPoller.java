@@ -124,6 +124,7 @@ final class RingPoller {
 
   // The thread that we wait for may need this very CPU. A yield that takes long says that some
   // thread did, and then the next wait begins with one.
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
   private void pause() {
     boolean yields = sharesCpu || waitedNanos >= SPIN_NANOS;
     if (yields) {
