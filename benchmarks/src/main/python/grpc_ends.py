@@ -26,7 +26,9 @@ def handler(method: Callable[..., torch.Tensor]) -> Any:
             for each in request.tensors
         ]
         output = method(*inputs)
-        return ProtoTensors(tensors=[ProtoTensor(shape=output.shape, data=output.numpy().tobytes())])
+        return ProtoTensors(
+            tensors=[ProtoTensor(shape=output.shape, data=output.numpy().tobytes())]
+        )
 
     return grpc.unary_unary_rpc_method_handler(
         handle, ProtoTensors.FromString, ProtoTensors.SerializeToString

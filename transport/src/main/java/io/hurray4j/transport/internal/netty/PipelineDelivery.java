@@ -1,6 +1,7 @@
 package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.internal.connection.Delivery;
+import io.hurray4j.transport.internal.connection.Upcalls;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
@@ -33,7 +34,7 @@ final class PipelineDelivery {
     addGuards();
     Delivery outer = current;
     current = event;
-    ctx.fireChannelRead(event);
+    Upcalls.run(ChannelHandlerContext::fireChannelRead, ctx, event);
     if (otherExecutors.isEmpty()) {
       current = outer;
       event.delivered();

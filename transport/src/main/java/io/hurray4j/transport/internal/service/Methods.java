@@ -7,6 +7,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorService;
+import io.hurray4j.transport.internal.connection.Upcalls;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.Map;
@@ -58,7 +59,7 @@ public final class Methods {
   void start(DefaultCall call) {
     TensorService.Method method = blocking.get(call.method());
     if (method == null) {
-      startAsync(requireNonNull(async.get(call.method())), call);
+      Upcalls.run(Methods::startAsync, requireNonNull(async.get(call.method())), call);
     } else if (admitted.incrementAndGet() - maxRunning > maxWaiting) {
       admitted.decrementAndGet();
       call.decline(

@@ -8,6 +8,7 @@ import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorRequest;
 import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Link;
+import io.hurray4j.transport.internal.connection.Upcalls;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
 import io.hurray4j.transport.internal.store.StoreService;
@@ -74,7 +75,7 @@ public final class Service implements Application {
     }
     link.noteDelivery();
     try {
-      consumer.accept(event);
+      Upcalls.run(Consumer::accept, consumer, event);
     } catch (Throwable failure) { // Other JVM languages throw checked exceptions undeclared.
       LOG.log(System.Logger.Level.WARNING, "the application failed on " + event, failure);
       event.failed(ifItThrows);

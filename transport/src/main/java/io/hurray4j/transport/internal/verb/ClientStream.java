@@ -6,6 +6,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.transport.SendQueueFullException;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.internal.connection.Connection;
+import io.hurray4j.transport.internal.connection.Upcalls;
 import io.hurray4j.transport.internal.send.SendWindow;
 import io.hurray4j.transport.internal.send.TransferFuture;
 import io.hurray4j.transport.internal.wire.Refusal;
@@ -21,6 +22,7 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   private @Nullable SendWindow window;
   private @Nullable Context context;
   private long weight;
+  private boolean isTaken;
 
   public final Transfer<T> future() {
     return future;
@@ -87,7 +89,12 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   final boolean succeed(@Nullable T result) {
     context().streams().finish(this);
     requireNonNull(window).leave(weight);
-    return future.succeed(result);
+    Upcalls.run(ClientStream::completeWith, this, result);
+    return isTaken;
+  }
+
+  private void completeWith(@Nullable T result) {
+    isTaken = future.succeed(result);
   }
 
   @Override
