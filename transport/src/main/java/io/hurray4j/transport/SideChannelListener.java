@@ -1,5 +1,6 @@
 package io.hurray4j.transport;
 
+import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.transport.internal.unix.UnixSideChannelAcceptor;
 import java.io.IOException;
@@ -18,13 +19,22 @@ public sealed interface SideChannelListener extends AutoCloseable permits SideCh
    * @throws IOException if the path is taken, or this system has no shared memory
    */
   static SideChannelListener open(Address.Unix server) throws IOException {
-    return new UnixSideChannelAcceptor(server.path(), Set.of());
+    return open(server, Set.of());
   }
 
   /** Starts listening beside {@code server}, for the trusted users of {@code options} too. */
   static SideChannelListener open(Address.Unix server, TransportOptions options)
       throws IOException {
-    return new UnixSideChannelAcceptor(server.path(), options.trustedUserIds());
+    return open(server, options.trustedUserIds());
+  }
+
+  private static SideChannelListener open(Address.Unix server, Set<Long> trustedUserIds)
+      throws IOException {
+    String missing = PeerPool.whyUnavailable();
+    if (missing != null) {
+      throw new IOException(missing);
+    }
+    return new UnixSideChannelAcceptor(server.path(), trustedUserIds);
   }
 
   /** Stops listening and removes the socket's file. Connections that are attached go on. */

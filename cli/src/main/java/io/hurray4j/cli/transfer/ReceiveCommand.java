@@ -8,6 +8,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.ReceivedTensor;
 import io.hurray4j.transport.TensorServer;
@@ -67,7 +68,7 @@ public final class ReceiveCommand implements Callable<Integer> {
 
   // An abstract socket has no file, so there is nothing to remove even after kill -9.
   private static Address address() {
-    return Allocator.isSharedMemoryAvailable()
+    return Libc.IS_SUPPORTED
         ? new Address.Unix(
             "@hurray4j-"
                 + ProcessHandle.current().pid()

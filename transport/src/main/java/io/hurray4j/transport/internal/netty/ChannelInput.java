@@ -40,6 +40,7 @@ final class ChannelInput {
   private boolean readsOn;
   private boolean autoReadWithheld;
   private boolean readWithheld;
+  private boolean atEnd;
 
   ChannelInput(ChannelHandlerContext ctx, Session session, ChannelOutput output) {
     Connection connection = session.connection();
@@ -170,10 +171,15 @@ final class ChannelInput {
     boolean wanted = readWithheld || (autoReadWithheld && ctx.channel().config().isAutoRead());
     readWithheld = false;
     autoReadWithheld = false;
-    if (wanted) {
+    if (wanted && !atEnd) {
       requestRead();
     }
     return hadBytes;
+  }
+
+  /** Notes the peer's end of file. Asking epoll for a read after that would fail. */
+  void noteEnd() {
+    atEnd = true;
   }
 
   void setHeld(boolean isHeld) {

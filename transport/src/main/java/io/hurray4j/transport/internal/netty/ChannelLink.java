@@ -214,6 +214,7 @@ public final class ChannelLink implements Link, RingLink {
   void onInputShutdown() {
     readRestOfRing();
     inputEnded = true;
+    input.noteEnd();
     flush();
   }
 

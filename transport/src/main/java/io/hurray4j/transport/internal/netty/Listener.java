@@ -1,6 +1,5 @@
 package io.hurray4j.transport.internal.netty;
 
-import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.transport.Address;
@@ -9,17 +8,12 @@ import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.connection.ProcessBudget;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.transport.internal.unix.UnixUser;
-import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.hurray4j.transport.internal.wire.Refusal;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
 import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.time.ZoneId;
@@ -143,6 +137,7 @@ public final class Listener {
   private final class Acceptor extends ChannelInboundHandlerAdapter {
     private final @Nullable SslContext tls;
     private final Function<@Nullable SideChannelAcceptor, LinkFactory> links;
+    private final TurnedAway turnedAway = new TurnedAway();
     private long lastWarningNanos = System.nanoTime() - WARNING_PAUSE_NANOS;
 
     Acceptor(@Nullable SslContext tls, Function<@Nullable SideChannelAcceptor, LinkFactory> links) {
@@ -165,7 +160,7 @@ public final class Listener {
         }
       } catch (Refusal full) {
         warn("refused a connection: " + full.text());
-        turnAway(channel, full, ctx.channel().eventLoop());
+        turnedAway.add(channel, tls == null ? full : null, ctx.channel().eventLoop());
       } catch (IOException gone) {
         channel.unsafe().closeForcibly();
       }
@@ -199,18 +194,6 @@ public final class Listener {
                     DescriptorBudget.release(descriptors);
                   });
       Channels.register(channel, link, loops.next());
-    }
-
-    // On this loop, so that the descriptor is closed before the next connection is looked at.
-    private void turnAway(Channel channel, Refusal why, EventLoop loop) {
-      channel.config().setAutoRead(false);
-      var _ = loop.register(channel);
-      if (tls == null) {
-        ByteBuf error = Unpooled.buffer();
-        MessageCodec.encode(why.toMessage(Message.CONTROL_STREAM, Limits.MIN_MESSAGE_BYTES), error);
-        var _ = channel.writeAndFlush(error);
-      }
-      var _ = channel.close();
     }
 
     // Accepting failed, as it does when the application has taken every descriptor.

@@ -1,6 +1,5 @@
 package io.hurray4j.transport.internal.netty;
 
-import io.hurray4j.runtime.Allocator;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class ListeningSocket {
   private @Nullable ServerChannel channel;
   private @Nullable SocketFile file;
-  private @Nullable SideChannelAcceptor sideChannels;
+  private volatile @Nullable SideChannelAcceptor sideChannels;
 
   /**
    * Starts listening, and returns the address with its real port. If it throws, close the rest.
@@ -43,6 +42,7 @@ final class ListeningSocket {
         address instanceof Address.Unix unix
             ? openUnix(unix.path(), options, epoll)
             : epoll ? new EpollServerSocketChannel() : new NioServerSocketChannel();
+    server.config().setAutoRead(false); // Until the side channels listen too.
     server.pipeline().addLast(acceptor);
     loops.next().register(server).get();
     channel = server;
@@ -52,6 +52,13 @@ final class ListeningSocket {
         file = SocketFile.adopt(path, !options.trustedUserIds().isEmpty());
       }
     }
+    // Also where memory cannot be shared, so that a client which attaches is told why.
+    if (address instanceof Address.Unix(String path)
+        && options.sharedMemory()
+        && UnixSideChannelAcceptor.IS_SUPPORTED) {
+      sideChannels = UnixSideChannelAcceptor.takeOver(path, options.trustedUserIds());
+    }
+    server.config().setAutoRead(true);
     int port = server.localAddress() instanceof InetSocketAddress inet ? inet.getPort() : 0;
     return switch (address) {
       case Address.Unix unix -> unix;
@@ -63,9 +70,6 @@ final class ListeningSocket {
   private ServerChannel openUnix(String path, TransportOptions options, boolean epoll)
       throws IOException {
     SocketFile.claim(path, UnixSockets.STREAM);
-    if (options.sharedMemory() && Allocator.isSharedMemoryAvailable()) {
-      sideChannels = new UnixSideChannelAcceptor(path, options.trustedUserIds());
-    }
     if (!epoll) {
       return new NioServerDomainSocketChannel();
     }

@@ -1,5 +1,6 @@
 package io.hurray4j.transport.internal.send;
 
+import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.transport.SendQueueFullException;
 import io.hurray4j.transport.internal.connection.Link;
 import io.hurray4j.transport.internal.connection.LoopFuture;
@@ -8,7 +9,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts a client's unanswered transfers against its limit. Usable from any thread. */
+/**
+ * Counts a client's unanswered transfers against its limit. Each may hold a segment's file
+ * descriptor, so it also asks the application to wait while those run out. Usable from any thread.
+ */
 public final class SendWindow {
   private static final long LEAST_WEIGHT = 16 << 10;
 
@@ -23,7 +27,11 @@ public final class SendWindow {
   }
 
   public boolean hasRoom() {
-    return queued.get() < limitBytes;
+    return queued.get() < limitBytes && !isShortOfDescriptors();
+  }
+
+  private boolean isShortOfDescriptors() {
+    return DescriptorBudget.SEGMENT.isRunningOut() && !isEmpty();
   }
 
   public boolean isEmpty() {
@@ -52,7 +60,7 @@ public final class SendWindow {
   public void leave(long weight) {
     queued.addAndGet(-weight);
     // One at a time, since what is chained to each may fill the queue again.
-    while (queued.get() <= limitBytes / 2) {
+    while (!waiting.isEmpty() && queued.get() <= limitBytes / 2 && !isShortOfDescriptors()) {
       CompletableFuture<Void> room = waiting.poll();
       if (room == null) {
         return;

@@ -120,6 +120,11 @@ final class Handshake {
       throw unexpected("ATTACH envelope");
     }
     SideChannel claimed = sideChannels.claimSideChannel(envelope.getToken().toByteArray());
+    String unavailable = PeerPool.whyUnavailable();
+    if (claimed != null && unavailable != null) {
+      claimed.close();
+      throw new Refusal(Rule.DEVICE_UNAVAILABLE, unavailable);
+    }
     if (claimed == null) {
       throw new Refusal(Rule.SIDE_CHANNEL_NOT_FOUND, "no side channel has sent that token");
     }

@@ -46,6 +46,16 @@ public final class SocketFile {
     Files.delete(file);
   }
 
+  /** Removes the file at {@code path} if it is a listening socket of this type. */
+  static void removeIfListening(String path, int socketType) throws IOException {
+    Path file = Path.of(path);
+    if (!UnixSockets.isAbstract(path)
+        && !Files.isSymbolicLink(file)
+        && UnixSockets.isListening(path, socketType)) {
+      Files.delete(file);
+    }
+  }
+
   /**
    * Takes charge of a socket that has just been bound. It gets mode 0600; or 0666 if other users
    * are admitted, and then only the check of each peer's user id keeps the rest out.

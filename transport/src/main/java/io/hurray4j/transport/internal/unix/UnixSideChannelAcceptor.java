@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.unix;
 
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.interop.DescriptorBudget;
-import io.hurray4j.runtime.interop.PeerPool;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.util.ArrayDeque;
@@ -16,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * attach, so accepting can wait until an attach is read, and needs no thread.
  */
 public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
+  /** Whether this system has side channels at all. */
+  public static final boolean IS_SUPPORTED = Libc.IS_SUPPORTED;
+
   private static final int MAX_UNCLAIMED = Math.clamp(DescriptorBudget.limit() / 2, 1, 1024);
 
   /** A connection that no attach has named yet. Its token is null until that has been read. */
@@ -37,10 +39,6 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
   /** Listens beside {@code serverPath}, for this user and those with the given ids. */
   public UnixSideChannelAcceptor(String serverPath, Set<Long> trustedUserIds) throws IOException {
     this.trustedUserIds = trustedUserIds;
-    String missing = PeerPool.whyUnavailable();
-    if (missing != null) {
-      throw new IOException(missing);
-    }
     String path = serverPath + UnixSideChannel.SUFFIX;
     SocketFile.claim(path, UnixSockets.SEQPACKET);
     listener = UnixSockets.listen(path, UnixSockets.SEQPACKET);
@@ -50,6 +48,16 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
       Libc.close(listener);
       throw e;
     }
+  }
+
+  /**
+   * Listens for a server that has just bound {@code serverPath}. A side channel that still listens
+   * beside it is replaced: its own server's socket has been removed, so no client can use it.
+   */
+  public static UnixSideChannelAcceptor takeOver(String serverPath, Set<Long> trustedUserIds)
+      throws IOException {
+    SocketFile.removeIfListening(serverPath + UnixSideChannel.SUFFIX, UnixSockets.SEQPACKET);
+    return new UnixSideChannelAcceptor(serverPath, trustedUserIds);
   }
 
   @Override

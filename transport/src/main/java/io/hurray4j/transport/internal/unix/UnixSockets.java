@@ -111,6 +111,15 @@ public final class UnixSockets {
     }
   }
 
+  static boolean isListening(String path, int type) throws IOException {
+    try {
+      Libc.close(connect(path, type));
+      return true;
+    } catch (SystemCallException absentOrOther) {
+      return false;
+    }
+  }
+
   /** Returns a connection that is waiting, or -1. */
   static int accept(int listener) throws IOException {
     return (int) ACCEPT.invokeUnlessBlocked(listener, 0L, 0L, NONBLOCK_CLOEXEC);
