@@ -23,11 +23,47 @@
       <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-transport</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <version>1.29.0</version>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>examples</finalName>
     <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>onnx-model</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>java</executable>
+              <arguments>
+                <argument>-cp</argument>
+                <argument>${project.build.outputDirectory}</argument>
+                <argument>io.hurray4j.examples.OnnxModel</argument>
+                <argument>${project.build.outputDirectory}/classifier.onnx</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- ONNX Runtime reports usage otherwise. The programs that tests start inherit it. -->
+          <environmentVariables>
+            <ORT_DISABLE_TELEMETRY>1</ORT_DISABLE_TELEMETRY>
+          </environmentVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
