@@ -48,6 +48,10 @@ enum Usage {
     return all;
   }
 
+  static Usage named(String label) {
+    return valueOf(label.toUpperCase(Locale.ROOT));
+  }
+
   long allowance() {
     return allowance;
   }
@@ -56,7 +60,7 @@ enum Usage {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  private long read(Cargo cargo) {
+  long read(Cargo cargo) {
     return switch (this) {
       case CONNECTIONS -> Counters.ofProcess().connections();
       case LEASES -> Counters.ofProcess().liveLeases();
