@@ -24,7 +24,8 @@ final class EndOptions {
     this.recipe = recipe;
     this.oracle = oracle;
     this.memory =
-        Allocator.host("fuzz", tight(8, Rule.NO_ROOM) ? recipe.pick(1 << 19, 3 << 20) : 1L << 30);
+        Allocator.host(
+            "fuzz", tight(8, Rule.NO_ROOM) ? recipe.pick(1 << 19, 3 << 19, 3 << 20) : 1L << 30);
     DeviceRuntime runtime = DeviceRuntime.on(memory);
     boolean servesGpu = !recipe.oneIn(8);
     this.hasSmallSocket = recipe.oneIn(4);

@@ -21,6 +21,7 @@ final class Exchange {
   private final Recipe recipe;
   private final Oracle oracle;
   private final Loopback loopback = new Loopback();
+  private final Strangers strangers = new Strangers();
   private final Shortage shortage = new Shortage();
   private final Server server;
   private final EndOptions clientSettings;
@@ -39,6 +40,9 @@ final class Exchange {
 
   void run() {
     loopback.listen(channel -> ends.add(server.accept(channel, newTamperer())));
+    for (long left = server.hasSideChannels() ? recipe.pick(0, 0, 0, 1, 2) : 0; left > 0; left--) {
+      strangers.add(recipe, loopback.address());
+    }
     for (long clients = recipe.pick(1, 1, 2); clients > 0; clients--) {
       var _ = loopback.connect(this::addClient);
     }
@@ -47,6 +51,9 @@ final class Exchange {
     }
     if (!recipe.oneIn(6)) {
       loopback.settle(); // Otherwise the first steps come during the handshake.
+    }
+    if (server.store().maxBytes() < 2 * Specimen.LARGE_BYTES && recipe.oneIn(3)) {
+      parties.getFirst().store.churn();
     }
     for (int left = MOST_STEPS; left > 0 && recipe.hasMore() && !oracle.hasFinding(); left--) {
       step();
@@ -74,7 +81,8 @@ final class Exchange {
 
   private void step() {
     switch (recipe.below(32)) {
-      case 0, 1, 2, 3, 4 -> loopback.settle();
+      case 0, 1, 2 -> loopback.settle();
+      case 3, 4 -> setTrapOrSettle();
       case 5, 6, 7 -> loopback.turn();
       case 8, 9, 10 -> recipe.pick(parties).store.put();
       case 11, 12 -> recipe.pick(parties).store.fetch();
@@ -90,9 +98,17 @@ final class Exchange {
       case 25 -> stage.specimens().release(recipe.below(8));
       case 26 -> server.application().answerDeferred(recipe.below(4));
       case 27 -> recipe.pick(ends).pace(recipe);
-      case 28, 29 -> recipe.pick(ends).setTrap(recipe);
+      case 28, 29 -> setTrapOrSettle();
       case 30 -> rareVerb();
       default -> disturb();
+    }
+  }
+
+  private void setTrapOrSettle() {
+    if (tampers) {
+      recipe.pick(ends).setTrap(recipe);
+    } else {
+      loopback.settle();
     }
   }
 
@@ -166,6 +182,7 @@ final class Exchange {
     await("a reply's delivery becomes known", server.application()::knowsEveryDelivery);
     oracle.guard(() -> parties.forEach(party -> party.store.check()));
     server.close();
+    strangers.close();
     stage.specimens().releaseAll();
 
     await("no lease is left", () -> liveLeases() == 0);

@@ -82,8 +82,8 @@ final class Server implements AutoCloseable {
       return TensorStore.create(1L << 30);
     }
     oracle.excuse(Rule.NO_ROOM);
-    Limits limits = Limits.defaults().withMaxTensors((int) recipe.pick(100, 2));
-    return TensorStore.create(recipe.pick(2 << 20, 20_000, 3 << 20), limits);
+    Limits limits = Limits.defaults().withMaxTensors((int) recipe.pick(100, 100, 2));
+    return TensorStore.create(recipe.pick(1_400_000, 20_000, 1_400_000), limits);
   }
 
   @SuppressWarnings("deprecation") // Netty still runs a handler on the executor that it is given.
@@ -105,6 +105,10 @@ final class Server implements AutoCloseable {
     return sideChannels == null
         ? HurrayHandler.server(settings.options(), service)
         : HurrayHandler.server(settings.options(), sideChannels, service);
+  }
+
+  boolean hasSideChannels() {
+    return sideChannels != null;
   }
 
   EndOptions settings() {

@@ -32,7 +32,9 @@ record Specimen(int number, List<TensorDescriptor> parts) {
   /** Gives a buffer of which a handle is true, or with another placement, holding these bytes. */
   interface Storage extends BiFunction<BufferHandle, MemorySegment, Buffer> {}
 
-  static final int LARGEST_BYTES = 1_200_000;
+  static final int LARGE_BYTES = 1_200_000;
+  // More than the chunks of a copy to or from a GPU that can be under way at once.
+  private static final int LARGEST_BYTES = 9_000_000;
   private static final MemorySegment NOISE = noise();
 
   static Specimen draw(int number, Recipe recipe, Oracle oracle) {
@@ -57,7 +59,7 @@ record Specimen(int number, List<TensorDescriptor> parts) {
   private static TensorDescriptor part(Recipe recipe, Oracle oracle) {
     long size =
         recipe.oneIn(6)
-            ? recipe.pick(70_000, 300_000, LARGEST_BYTES)
+            ? recipe.pick(70_000, 300_000, recipe.oneIn(8) ? LARGEST_BYTES : LARGE_BYTES)
             : recipe.pick(100, 1, 4096, 5000, 0, 9000);
     var builder = TensorDescriptor.builder(ElementType.INT8, Shape.of(1, size));
     switch (recipe.below(24)) {

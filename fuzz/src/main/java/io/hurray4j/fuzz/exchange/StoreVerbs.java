@@ -9,8 +9,6 @@ import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.KeyPage;
 import io.hurray4j.transport.NamedTensors;
-import io.hurray4j.transport.Receipt;
-import io.hurray4j.transport.Transfer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** What one client asks of the store. Its keys have a prefix of their own. */
 final class StoreVerbs {
-  private static final int CHURNS = 10;
+  private static final int CHURNS = 5;
   // In the order of their UTF-8 bytes, which for the last two is not that of their chars.
   private static final List<String> NAMES = List.of("a", "ab", "\uff5e", "\ud83d\ude00");
 
@@ -63,33 +61,38 @@ final class StoreVerbs {
   void put() {
     String key = recipe.pick(keys);
     Held tensor = client.pickTensor();
-    follow(key, tensor, client.put(key, tensor));
-  }
-
-  /** Replaces a large tensor often, beside small ones that stay, so that a small store repacks. */
-  void churn() {
-    for (int i = 0; i < CHURNS; i++) {
-      boolean isLarge = i % 2 == 0 || i / 2 + 1 >= keys.size();
-      String key = isLarge ? keys.getFirst() : keys.get(i / 2 + 1);
-      long byteSize = isLarge ? Specimen.LARGEST_BYTES : 5000;
-      Held tensor =
-          stage.specimens().vector(byteSize, stage.homes().in(client.handler()::allocator));
-      follow(key, tensor, client.putPlainly(key, tensor));
-    }
-  }
-
-  private void follow(String key, Held tensor, Transfer<Receipt> put) {
     history.write(
-        transfers.add("put " + key, put, receipt -> receipt),
+        transfers.add("put " + key, client.put(key, tensor), receipt -> receipt),
         state -> state.put(key, tensor.specimen()));
   }
 
+  /** Replaces a large tensor, each time beside a small one that stays, so a small store repacks. */
+  void churn() {
+    Specimen.Storage pool = stage.homes().in(client.handler()::allocator);
+    for (int i = 0; i < CHURNS; i++) {
+      putAll(
+          Map.of(
+              keys.getFirst(), stage.specimens().vector(Specimen.LARGE_BYTES, pool),
+              keys.get(1 + i % (keys.size() - 1)), stage.specimens().vector(5000, pool)));
+    }
+  }
+
   void putAll() {
+    Map<String, Held> picked = new HashMap<>();
+    for (String key : keys) {
+      if (recipe.oneIn(2)) {
+        picked.put(key, client.pickTensor());
+      }
+    }
+    putAll(picked);
+  }
+
+  private void putAll(Map<String, Held> picked) {
     Map<String, Specimen> written = new HashMap<>();
     NamedTensors.Builder tensors = NamedTensors.builder();
     for (String key : keys.reversed()) {
-      if (recipe.oneIn(2)) {
-        Held tensor = client.pickTensor();
+      Held tensor = picked.get(key);
+      if (tensor != null) {
         written.put(key, tensor.specimen());
         tensors.add(key, tensor.parts());
       }

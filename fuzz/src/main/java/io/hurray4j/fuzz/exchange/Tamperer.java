@@ -19,6 +19,9 @@ import java.util.List;
  */
 final class Tamperer extends ByteToMessageDecoder {
   private static final int ANY_TYPE = 0;
+  private static final int LOCATOR = -1;
+  // An envelope starts with its kind.
+  private static final short LOCATOR_START = 0x0208;
   private static final int STREAM_OFFSET = 4;
   private static final int LENGTH_OFFSET = 8;
 
@@ -29,8 +32,10 @@ final class Tamperer extends ByteToMessageDecoder {
     int toSkip;
 
     Trap(Recipe recipe) {
-      this.type = recipe.pick(ANY_TYPE, 0xF0, 0xF0, 0xF0, ANY_TYPE, 1, 2, 3, 4, 4, 5, 6, 7, 8, 9);
-      this.toSkip = recipe.below(4);
+      this.type =
+          recipe.pick(
+              ANY_TYPE, LOCATOR, LOCATOR, LOCATOR, 0xF0, 0xF0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 9);
+      this.toSkip = (int) recipe.pick(0, 1, 0, 2);
       this.choices = recipe.take(10);
     }
   }
@@ -53,10 +58,14 @@ final class Tamperer extends ByteToMessageDecoder {
     }
     long type = in.getIntLE(in.readerIndex());
     byte[] message = ByteBufUtil.getBytes(in.readSlice(length));
+    boolean isLocator =
+        type == Frame.ENVELOPE
+            && littleEndian(message).getShort(Frame.HEADER_BYTES) == LOCATOR_START;
     byte[] earlier = delayed;
     delayed = new byte[0];
     for (Trap trap : traps) {
-      if ((trap.type == ANY_TYPE || trap.type == type) && trap.toSkip-- == 0) {
+      boolean fits = trap.type == LOCATOR ? isLocator : trap.type == ANY_TYPE || trap.type == type;
+      if (fits && trap.toSkip-- == 0) {
         traps.remove(trap);
         message = damage(message, trap.choices);
         break;
