@@ -16,7 +16,7 @@ public final class ExchangeTarget {
   /** Reads every input as a recipe. */
   public static void run(byte[] input) throws IOException {
     List<Long> budgets = Shortage.spent();
-    long gpuBuffers = liveGpuBuffers();
+    long gpuBytes = gpuBytesInUse();
     long segments = openSegments();
     Oracle oracle = new Oracle();
     LogWatch logs = LogWatch.start(oracle);
@@ -25,7 +25,7 @@ public final class ExchangeTarget {
       oracle.guard(exchange::run);
       oracle.guard(exchange::finish);
       exchange.await("the process's budgets are refunded", () -> Shortage.spent().equals(budgets));
-      exchange.await("no GPU buffer is left", () -> liveGpuBuffers() <= gpuBuffers);
+      exchange.await("no GPU memory is left", () -> gpuBytesInUse() <= gpuBytes);
       exchange.await("no file descriptor is left", () -> openSegments() <= segments);
       oracle.guard(exchange::stop);
     } finally {
@@ -34,9 +34,11 @@ public final class ExchangeTarget {
     oracle.throwFinding();
   }
 
-  private static long liveGpuBuffers() {
+  // The peer's segments that we hold count here too.
+  private static long gpuBytesInUse() {
     Homes.GPU.ifPresent(DeviceContext::synchronize);
-    return Homes.GPU.map(DeviceContext::liveCount).orElse(0L);
+    Homes.GPU.ifPresent(DeviceContext::trim);
+    return Homes.GPU.map(DeviceContext::reservedBytes).orElse(0L);
   }
 
   /** Returns how many of this process's file descriptors are shared segments. */
