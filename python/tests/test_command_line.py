@@ -5,6 +5,8 @@ import sys
 
 import numpy
 
+from support import echo
+
 
 def test_a_jvm_puts_and_fetches_through_shared_memory(listen, connect, processes, folder):
     address, array = listen().address, numpy.arange(60_000.0).reshape(3, -1)
@@ -19,7 +21,10 @@ def test_a_jvm_puts_and_fetches_through_shared_memory(listen, connect, processes
 
 
 def test_the_decoder_the_client_and_the_server_conform(listen, processes):
+    server = listen({"echo": echo, "fail": lambda inputs: 1 / 0})
     testee = sys.executable, "-B", "-m", "hurray4j.testee"
-    options = "--json", "--client", "--timeout", "60", "--server", listen().address
+    options = "--json", "--client", "--extension", "--timeout", "60", "--server", server.address
+    # These need a composite or a quantized tensor, which the server refuses by name.
+    options += "--skip", "call/composite,call/three-buffers,store/all/composite"
     report = json.loads(processes.cli("conformance", *options, "--", *testee))
-    assert report["failed"] == 0 and report["passed"] > 1500
+    assert report["failed"] == 0 and report["passed"] > 1800

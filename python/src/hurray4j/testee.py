@@ -1,7 +1,7 @@
 """Lets `hurray4j conformance -- python3 -m hurray4j.testee` check this package.
 
 It speaks conformance-vectors/protocol.md. It reads handles, tables, and descriptors of the dense
-layouts, fetches and puts such tensors, and declares the rest unsupported. It gives rule codes, and
+layouts, sends and takes such tensors, and declares the rest unsupported. It gives rule codes, and
 no warnings.
 """
 
@@ -11,13 +11,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ._client.link import Link
-from ._protocol import descriptors, handles, messages, outbound
-from ._protocol.buffers import Outgoing
-from ._protocol.client_session import Answer, Operation
+from ._client import testee as client_testee
+from ._protocol import descriptors, handles
 from ._protocol.descriptors import Descriptor
 from ._protocol.handles import Handle
-from .client import Client
 from .errors import HurrayError, UnsupportedError
 
 Json = dict[str, Any]
@@ -59,30 +56,9 @@ def _use_codec(request: Json) -> Json:
 
 
 def _use_client(request: Json) -> Json:
-    """Works below the arrays, since the runner compares descriptors and whole buffers."""
-    if request["op"] == "put":
-        stream = bytes.fromhex(request["hex"])
-        descriptor = descriptors.decode(stream)
-        sent = Outgoing(descriptor, memoryview(stream)[len(descriptor.encoded) :])
-    elif request["op"] != "fetch":
+    if request["op"] not in client_testee.OPERATIONS:
         return _UNSUPPORTED
-    key = request["key"]
-    with Client(request["address"]) as client:
-        link = client._link
-        if request["op"] == "put":
-            _perform(link, Operation(outbound.put(link.session.peer, key, sent), Answer.ACK))
-            return {"valid": True}
-        fetch = Operation([(messages.REQUEST, messages.encode_request(key))], Answer.TENSOR, key)
-        _perform(link, fetch)
-    descriptor, buffer, _ = fetch.tensors[key]
-    fields = {**_descriptor_fields(descriptor), "data": [buffer.tobytes().hex()]}
-    return {"valid": True, "tensors": [fields]}
-
-
-def _perform(link: Link, operation: Operation) -> None:
-    link.run(operation, None)
-    if operation.error is not None:
-        raise operation.error
+    return {"valid": True, **client_testee.carry_out(request)}
 
 
 def _decode(kind: str, data: bytes) -> tuple[Json, Sequence[Handle]]:
