@@ -132,7 +132,12 @@ class CrowdedServerIT {
       int connections, int streams, boolean nearlyWhole) throws Exception {
     Child server = scene.serve("tcp", "--max-bytes=64MiB").listen();
     for (int i = 0; i < connections; i++) {
-      announce(RawPeer.connect(scene, server.address()).greet(), streams, nearlyWhole);
+      RawPeer peer = RawPeer.connect(scene, server.address()).greet();
+      announce(peer, streams, nearlyWhole);
+      int answer = peer.ping();
+      if (i == 0) {
+        assertThat(answer).as("the first answer, which is no refusal").isEqualTo(RawPeer.PONG);
+      }
     }
     TensorClient client = scene.connect(server);
     Values.putAndCheck(client, "small", 16);
@@ -145,6 +150,5 @@ class CrowdedServerIT {
       peer.send(RawPeer.put(2 * i + 1, "slow" + i, size));
       peer.fill(2 * i + 1, nearlyWhole ? size - 1 : 1);
     }
-    assertThat(peer.ping()).as("the first answer, which is no refusal").isEqualTo(RawPeer.PONG);
   }
 }
