@@ -72,7 +72,7 @@ class EventLoopDeathTest {
       assertThatThrownBy(() -> TensorClient.connect(address, options))
           .isInstanceOf(IOException.class);
     } finally {
-      loops.shutdownGracefully(0, 1, SECONDS);
+      var _ = loops.shutdownGracefully(0, 1, SECONDS);
     }
   }
 }

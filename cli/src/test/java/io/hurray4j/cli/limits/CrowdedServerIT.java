@@ -68,8 +68,8 @@ class CrowdedServerIT {
   /** Has each of a crowd send {@code bytes} and read nothing, while another client works. */
   private void assertOthersAreServed(Child server, byte[] bytes) throws Exception {
     List<RawPeer> crowd = crowd(server);
-    List<Thread> senders = crowd.stream().map(peer -> peer.sendInBackground(bytes)).toList();
     TensorClient client = scene.connect(server);
+    List<Thread> senders = crowd.stream().map(peer -> peer.sendInBackground(bytes)).toList();
     // A sender that the server has stopped reading never ends.
     long deadline = System.nanoTime() + 2_000_000_000L;
     do {
@@ -80,7 +80,7 @@ class CrowdedServerIT {
     for (RawPeer peer : crowd) {
       peer.close();
     }
-    Values.putAndCheck(scene.connect(server), "after", LARGE);
+    Values.putAndCheck(scene.connectOnceThereIsRoom(server), "after", LARGE);
     server.assertHealthy();
   }
 
