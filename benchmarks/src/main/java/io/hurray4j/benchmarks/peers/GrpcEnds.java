@@ -14,6 +14,7 @@ import io.hurray4j.benchmarks.proto.ProtoTensors;
 import io.hurray4j.benchmarks.transfer.Ends;
 import io.hurray4j.benchmarks.transfer.Loop;
 import io.hurray4j.benchmarks.transfer.ModelCall;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -41,6 +42,7 @@ public final class GrpcEnds implements Ends.Connecting {
             .usePlaintext()
             .directExecutor()
             .disableRetry()
+            .withOption(ChannelOption.SO_KEEPALIVE, null) // A Unix socket has none.
             .eventLoopGroup(Loop.GROUP)
             .channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class)
             .flowControlWindow(WINDOW_BYTES)
