@@ -24,7 +24,8 @@ final class Bench {
 
   final DeviceContext gpu = Device.first(DeviceTag.CUDA).open();
   final TransportOptions options =
-      TransportOptions.on(DeviceRuntime.on(Allocator.host("check", gpu.limitBytes())).with(gpu));
+      TransportOptions.on(DeviceRuntime.on(Allocator.host("check", gpu.limitBytes())).with(gpu))
+          .withHandshakeTimeout(Duration.ofMinutes(1));
 
   /** Returns a tensor of bytes whose filling is enqueued. */
   static Tensor filled(DeviceContext context, long byteSize, long value) {

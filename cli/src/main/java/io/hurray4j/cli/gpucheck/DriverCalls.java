@@ -15,8 +15,11 @@ import java.util.Arrays;
 /** Calls libcuda as another library in the process would, on the first GPU. */
 @SuppressWarnings("restricted")
 final class DriverCalls {
-  private static final SymbolLookup LIBCUDA =
-      SymbolLookup.libraryLookup("libcuda.so.1", Arena.global());
+  private static final SymbolLookup SYMBOLS =
+      Linker.nativeLinker()
+          .defaultLookup()
+          .or(SymbolLookup.libraryLookup("libcuda.so.1", Arena.global()));
+  private static final int SEMAPHORE_BYTES = 32;
   private static final int CAPTURE_MODE_GLOBAL = 0;
 
   private DriverCalls() {}
@@ -34,11 +37,17 @@ final class DriverCalls {
     }
   }
 
-  /** Keeps a stream from running later work for a while. */
-  static void stall(DeviceStream stream, int seconds) {
+  /** Keeps a stream from running later work until the result has been run. */
+  static Runnable stall(DeviceStream stream) {
+    long semaphore = Arena.global().allocate(SEMAPHORE_BYTES, Long.BYTES).address();
     makeCurrent();
-    long sleep = Linker.nativeLinker().defaultLookup().findOrThrow("sleep").address();
-    call("cuLaunchHostFunc", stream.unsafeHandle(), sleep, seconds);
+    call("sem_init", semaphore, 0, 0);
+    call(
+        "cuLaunchHostFunc",
+        stream.unsafeHandle(),
+        SYMBOLS.findOrThrow("sem_wait").address(),
+        semaphore);
+    return () -> call("sem_post", semaphore);
   }
 
   /** Runs {@code body} while this thread captures a graph as PyTorch does, which must succeed. */
@@ -77,7 +86,7 @@ final class DriverCalls {
           (int)
               Linker.nativeLinker()
                   .downcallHandle(
-                      LIBCUDA.findOrThrow(function),
+                      SYMBOLS.findOrThrow(function),
                       FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG))
                   .invokeExact(three[0], three[1], three[2]);
     } catch (Throwable e) {

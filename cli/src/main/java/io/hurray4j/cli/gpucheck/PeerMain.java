@@ -29,6 +29,7 @@ final class PeerMain {
   private final TensorClient client;
   private final DeviceContext pool;
   private final List<NamedTensors> held = new ArrayList<>();
+  private Runnable letGo = () -> {};
 
   private PeerMain(Address server) throws IOException {
     this.client = TensorClient.connect(server, bench.options);
@@ -53,7 +54,11 @@ final class PeerMain {
   private Object run(String command, long[] numbers) {
     return switch (command) {
       case "put" -> put(numbers[0], numbers[1]);
-      case "put-late" -> putLate((int) numbers[0], numbers[1]);
+      case "put-late" -> putLate(numbers[0]);
+      case "let-go" -> {
+        letGo.run();
+        yield "going";
+      }
       case "close" -> close(numbers[0]);
       case "reserved" -> bench.gpu.reservedBytes();
       case "fetch-all" -> fetchAll();
@@ -68,10 +73,10 @@ final class PeerMain {
     }
   }
 
-  /** Begins to put a tensor that is written only after some seconds. */
-  private String putLate(int seconds, long value) {
+  /** Begins to put a tensor that is written only after the command let-go. */
+  private String putLate(long value) {
     DeviceStream slow = bench.gpu.newStream();
-    DriverCalls.stall(slow, seconds);
+    letGo = DriverCalls.stall(slow);
     try (DeviceBuffer allocated = pool.allocate(ElementType.UINT8, 4096);
         Tensor tensor = Tensor.wrap(ElementType.UINT8, Shape.of(4096), allocated.shareOn(slow))) {
       tensor.deviceBuffer(0).fill(value);

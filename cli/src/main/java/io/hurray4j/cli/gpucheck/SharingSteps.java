@@ -23,7 +23,6 @@ import java.util.function.Consumer;
 final class SharingSteps {
   private static final long MIB = 1 << 20;
   private static final int WEIGHTS = 16;
-  private static final int LATE_SECONDS = 3;
 
   private final Bench bench;
   private final Settings settings;
@@ -83,17 +82,15 @@ final class SharingSteps {
     slow.ask("put 4096 1");
     take(1).close();
 
-    slow.ask("put-late " + LATE_SECONDS + " 7");
-    long start = System.nanoTime();
+    slow.ask("put-late 7");
     other.ask("put 4096 2");
     take(2).close();
     slow.ask("put 4096 3");
     take(3).close();
-    long millis = (System.nanoTime() - start) / 1_000_000;
-    require(millis < LATE_SECONDS * 500, "two other tensors took " + millis + " ms");
+    slow.ask("let-go");
     take(7).close();
 
-    slow.ask("put-late 60 8");
+    slow.ask("put-late 8");
     slow.kill();
     other.ask("put 4096 4");
     take(4).close();
