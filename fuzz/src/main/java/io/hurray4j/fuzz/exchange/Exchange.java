@@ -20,7 +20,7 @@ final class Exchange {
   private final Stage stage;
   private final Recipe recipe;
   private final Oracle oracle;
-  private final Loopback loopback = new Loopback();
+  private final Loopback loopback;
   private final Strangers strangers = new Strangers();
   private final Shortage shortage = new Shortage();
   private final Server server;
@@ -29,7 +29,8 @@ final class Exchange {
   private final List<End> ends = new ArrayList<>();
   private final List<Party> parties = new ArrayList<>();
 
-  Exchange(Stage stage) throws IOException {
+  Exchange(Stage stage, Loopback loopback) throws IOException {
+    this.loopback = loopback;
     this.stage = stage;
     this.recipe = stage.recipe();
     this.oracle = stage.oracle();
@@ -204,7 +205,6 @@ final class Exchange {
   }
 
   void stop() {
-    loopback.stop();
     if (!oracle.hasFinding()) {
       stage.homes().close();
       server.settings().memory().close();

@@ -14,24 +14,33 @@ public final class ExchangeTarget {
   private ExchangeTarget() {}
 
   /** Reads every input as a recipe. */
-  public static void run(byte[] input) throws IOException {
-    List<Long> budgets = Shortage.spent();
-    long gpuBytes = gpuBytesInUse();
-    long segments = openSegments();
+  public static void run(byte[] input) {
     Oracle oracle = new Oracle();
     LogWatch logs = LogWatch.start(oracle);
     try {
-      Exchange exchange = new Exchange(new Stage(new Recipe(input), oracle));
-      oracle.guard(exchange::run);
-      oracle.guard(exchange::finish);
-      exchange.await("the process's budgets are refunded", () -> Shortage.spent().equals(budgets));
-      exchange.await("no GPU memory is left", () -> gpuBytesInUse() <= gpuBytes);
-      exchange.await("no file descriptor is left", () -> openSegments() <= segments);
-      oracle.guard(exchange::stop);
+      SteppedLoop.drive(loop -> oracle.guard(() -> run(input, oracle, new Loopback(loop))));
     } finally {
       logs.close();
     }
     oracle.throwFinding();
+  }
+
+  private static void run(byte[] input, Oracle oracle, Loopback loopback) {
+    List<Long> budgets = Shortage.spent();
+    long gpuBytes = gpuBytesInUse();
+    long segments = openSegments();
+    Exchange exchange;
+    try {
+      exchange = new Exchange(new Stage(new Recipe(input), oracle), loopback);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    oracle.guard(exchange::run);
+    oracle.guard(exchange::finish);
+    exchange.await("the process's budgets are refunded", () -> Shortage.spent().equals(budgets));
+    exchange.await("no GPU memory is left", () -> gpuBytesInUse() <= gpuBytes);
+    exchange.await("no file descriptor is left", () -> openSegments() <= segments);
+    exchange.stop();
   }
 
   // The peer's segments that we hold count here too.

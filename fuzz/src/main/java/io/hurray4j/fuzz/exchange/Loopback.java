@@ -8,20 +8,16 @@ import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ManualIoEventLoop;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
-import io.netty.util.concurrent.Ticker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -42,33 +38,15 @@ final class Loopback {
   private static final int MOST_TICKS = 1000;
   private static final int MOST_TURNS = 10_000;
 
-  /** It moves a little at each reading, since a loop cannot stop while its clock stands still. */
-  private static final class Clock implements Ticker {
-    private final AtomicLong nanos = new AtomicLong();
-
-    @Override
-    public long initialNanoTime() {
-      return 0;
-    }
-
-    @Override
-    public long nanoTime() {
-      return nanos.incrementAndGet();
-    }
-
-    @Override
-    public void sleep(long delay, TimeUnit unit) {
-      nanos.addAndGet(unit.toNanos(delay));
-    }
-  }
-
-  private final Clock clock = new Clock();
-  private final ManualIoEventLoop loop =
-      new ManualIoEventLoop(null, Thread.currentThread(), EpollIoHandler.newFactory(), clock);
+  private final SteppedLoop loop;
   private final UnpooledByteBufAllocator buffers = new UnpooledByteBufAllocator(true);
   private final String name = "hurray4j-fuzz-" + UUID.randomUUID();
   private final List<Channel> channels = new ArrayList<>();
   private int ticks;
+
+  Loopback(SteppedLoop loop) {
+    this.loop = loop;
+  }
 
   Address.Unix address() {
     return new Address.Unix("@" + name);
@@ -113,7 +91,7 @@ final class Loopback {
 
   /** Runs what is ready now, and returns whether there was anything. */
   boolean turn() {
-    return loop.runNow() > 0;
+    return loop.turn();
   }
 
   /** Runs until the loop and the workers have nothing left to do. */
@@ -132,7 +110,7 @@ final class Loopback {
         return false;
       }
       if (ticks++ < MOST_TICKS) {
-        clock.sleep(RETRY_MILLIS, TimeUnit.MILLISECONDS);
+        loop.advance(RETRY_MILLIS, TimeUnit.MILLISECONDS);
       }
       LockSupport.parkNanos(PAUSE_NANOS);
     }
@@ -140,7 +118,7 @@ final class Loopback {
   }
 
   void advanceClock(long seconds) {
-    clock.sleep(seconds, TimeUnit.SECONDS);
+    loop.advance(seconds, TimeUnit.SECONDS);
   }
 
   /** Closes every socket under its pipeline, as the death of a peer would. */
@@ -149,17 +127,11 @@ final class Loopback {
     for (Channel channel : List.copyOf(channels)) {
       channel.unsafe().close(channel.voidPromise());
     }
-    settle();
+    // A handler on another thread is removed there, and that thread then needs the loop.
+    await(() -> channels.stream().allMatch(channel -> channel.pipeline().first() == null));
   }
 
   long bufferBytes() {
     return buffers.metric().usedHeapMemory() + buffers.metric().usedDirectMemory();
-  }
-
-  void stop() {
-    var stopped = loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
-    while (!stopped.isDone()) {
-      turn();
-    }
   }
 }
