@@ -141,7 +141,7 @@ public final class ChannelLink implements Link, RingLink {
   /** Ends a link whose channel has no running event loop. */
   synchronized void endWithoutLoop(Throwable cause) {
     if (!ended.isDone()) {
-      ctx.channel().unsafe().closeForcibly();
+      Channels.closeWithoutLoop(ctx.channel());
       release(cause);
     }
   }

@@ -12,11 +12,13 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.AbstractNioChannel;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.Errors;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
@@ -97,6 +99,21 @@ public final class Channels {
     Throwable failure = loop.register(channel).cause();
     if (failure != null) {
       link.endWithoutLoop(new IOException("the event loop has stopped", failure));
+    }
+  }
+
+  /**
+   * Closes the socket of a channel whose event loop has stopped. Netty's own ways need that loop.
+   */
+  static void closeWithoutLoop(Channel channel) {
+    try {
+      if (channel instanceof UnixChannel unix) {
+        unix.fd().close();
+      } else if (channel.unsafe() instanceof AbstractNioChannel.NioUnsafe nio) {
+        nio.ch().close();
+      }
+    } catch (IOException e) {
+      LOG.log(System.Logger.Level.DEBUG, "a socket could not be closed", e);
     }
   }
 

@@ -104,7 +104,7 @@ final class ListeningSocket {
     try {
       server.eventLoop().execute(() -> closeWith(server::close, closed));
     } catch (RejectedExecutionException stopped) {
-      closeWith(server.unsafe()::closeForcibly, closed);
+      closeWith(() -> Channels.closeWithoutLoop(server), closed);
     }
     return closed;
   }
