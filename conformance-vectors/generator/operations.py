@@ -52,6 +52,11 @@ def result(tensors: Named = (), stream: int = TRANSFER, **fields: Any) -> list[F
     return steps
 
 
+def declinable(steps: list[Fields]) -> list[Fields]:
+    """A server that cannot represent a valid tensor may decline it, as it may in a put."""
+    return [step | {"or_decline": True} if "or_unsupported" in step else step for step in steps]
+
+
 def refused(*numbered: int, stream: int = TRANSFER) -> Fields:
     return error(stream=stream, numbers=list(numbered))
 
@@ -70,11 +75,14 @@ def good_calls(s: Section) -> None:
     def echoed(name: str, tensors: Named) -> None:
         greeted(s, name, echo(tensors) + result(tensors))
 
+    def echoed_or_declined(name: str, tensors: Named) -> None:
+        greeted(s, name, echo(tensors) + declinable(result(tensors)))
+
     s.clause = "calls.md#an-operation"
     echoed("two-tensors", [("z", [A]), ("a", [B])])
     echoed("empty-tensor", [("e", [tensor("float32", [0, 4])])])
-    echoed("three-buffers", [("q", [along(tensor("int8", [2, 3]), 2, 8, 8)])])
-    echoed("composite", [("group", [head(GROUP, 2), A, B]), ("after", [A])])
+    echoed_or_declined("three-buffers", [("q", [along(tensor("int8", [2, 3]), 2, 8, 8)])])
+    echoed_or_declined("composite", [("group", [head(GROUP, 2), A, B]), ("after", [A])])
     echoed("name-beyond-ascii", [("\u00e9\U0001f600", [A])])
     echoed("name-of-1024-bytes", [("n" * 1024, [A])])
     pairs = [["z", "\u00e9"], ["a", ""]]
@@ -157,7 +165,7 @@ def all_at_once(s: Section) -> None:
     steps = put_all(under("stay", a=A, b=A)) + put_all(under("stay", b=B))
     greeted(s, "all/other-keys-stay", steps + fetch_all("stay", under("stay", a=A, b=B)))
     group = [(prefix("group") + "g", [head(GROUP, 2), A, B])]
-    greeted(s, "all/composite", put_all(group) + fetch_all("group", group))
+    greeted(s, "all/composite", declinable(put_all(group)) + fetch_all("group", group))
     back = [send(REQUEST, request("request/a")), download(A, TRANSFER)]
     greeted(s, "all/then-a-request", put_all(under("request", a=A)) + back)
     steps = [*put_all([]), *put("put/a", A), ack(), *fetch_all("put", under("put", a=A))]

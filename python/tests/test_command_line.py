@@ -24,7 +24,5 @@ def test_the_decoder_the_client_and_the_server_conform(listen, processes):
     server = listen({"echo": echo, "fail": lambda inputs: 1 / 0})
     testee = sys.executable, "-B", "-m", "hurray4j.testee"
     options = "--json", "--client", "--extension", "--timeout", "60", "--server", server.address
-    # These need a composite or a quantized tensor, which the server refuses by name.
-    options += "--skip", "call/composite,call/three-buffers,store/all/composite"
     report = json.loads(processes.cli("conformance", *options, "--", *testee))
     assert report["failed"] == 0 and report["passed"] > 1800
