@@ -55,6 +55,7 @@ final class Oracle implements ConnectionObserver {
   /** Allows a connection to end. */
   void excuseClosing() {
     excuse(Rule.CONNECTION_CLOSING, Rule.CONNECTION_STALLED, Rule.TRANSFER_CANCELLED);
+    excuse(Rule.SIDE_CHANNEL_NOT_FOUND); // A client may leave before its attach has been read.
   }
 
   boolean isExcused(Rule rule) {
