@@ -22,6 +22,7 @@ _NON_BLOCKING = 1
 # A thread that waits for such an event sleeps. Short work ends sooner than it would be woken.
 _BLOCKING_WITHOUT_TIMING = 3
 _POLL_SECONDS = 100e-6
+_EVENT_BATCH = 64
 _VIRTUAL_MEMORY, _FILE_DESCRIPTORS = 102, 103
 _DEVICE_ORDINAL = 9
 
@@ -204,7 +205,11 @@ class Gpu:
         try:
             event = self._idle_events.pop()
         except IndexError:
-            event = result_of("cuEventCreate", _BLOCKING_WITHOUT_TIMING)
+            # How many are in use at once varies with the threads' timing, so make some to spare.
+            event, *spare = (
+                result_of("cuEventCreate", _BLOCKING_WITHOUT_TIMING) for _ in range(_EVENT_BATCH)
+            )
+            self._idle_events.extend(spare)
         try:
             call("cuEventRecord", event, stream)
         except HurrayError:
