@@ -11,11 +11,14 @@ import java.util.Locale;
  * @param ourFlags more JVM flags for the processes of our side
  */
 record Settings(Effort effort, Placement placement, String congestion, List<String> ourFlags) {
-  /** A fixed heap that was touched beforehand keeps its page faults out of the times. */
+  /**
+   * A heap that was touched beforehand keeps its page faults out of the times. Its limit is higher
+   * only because a server allows one connection for each 256 KiB of that.
+   */
   static final List<String> JVM =
       List.of(
           "-Xms256m",
-          "-Xmx256m",
+          "-Xmx512m",
           "-XX:+AlwaysPreTouch",
           "-XX:+UseSerialGC",
           "--enable-native-access=ALL-UNNAMED");
