@@ -243,6 +243,18 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   }
 
   @Override
+  public void channelRegistered(ChannelHandlerContext ctx) {
+    link().onRegistered();
+    ctx.fireChannelRegistered();
+  }
+
+  @Override
+  public void channelUnregistered(ChannelHandlerContext ctx) {
+    link().onUnregistered();
+    ctx.fireChannelUnregistered();
+  }
+
+  @Override
   public void channelActive(ChannelHandlerContext ctx) {
     link().start();
     ctx.fireChannelActive();

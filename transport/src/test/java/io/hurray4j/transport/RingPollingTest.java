@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.ProcessBudget;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -36,6 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 class RingPollingTest {
   @RegisterExtension final Fixture fixture = new Fixture();
   @TempDir Path directory;
+  private TransportOptions serverOptions = fixture.serverOptions;
   private final EventLoopGroup loop =
       new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
 
@@ -62,8 +64,7 @@ class RingPollingTest {
                     channel
                         .pipeline()
                         .addLast(ahead)
-                        .addLast(
-                            HurrayHandler.server(fixture.serverOptions, sideChannels), behind)))
+                        .addLast(HurrayHandler.server(serverOptions, sideChannels), behind)))
         .bind(socket)
         .sync();
     return fixture.closeLater(TensorClient.connect(address, fixture.clientOptions));
@@ -109,6 +110,41 @@ class RingPollingTest {
   void aPipelineWithAHandlerAheadHasNoRings() throws Exception {
     connect(new ChannelInboundHandlerAdapter(), new ChannelInboundHandlerAdapter()).ping().join();
     assertThat(ProcessBudget.RINGS.used()).isZero();
+  }
+
+  @Test
+  void aChannelThatMovesToAnotherLoopTakesItsRingAlong() throws Exception {
+    EventLoopGroup other = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+    fixture.closeLater(() -> other.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
+    CompletableFuture<Channel> accepted = new CompletableFuture<>();
+    AtomicInteger onOtherThreads = new AtomicInteger();
+    ChannelHandler taking =
+        new SimpleChannelInboundHandler<ReceivedTensor>() {
+          @Override
+          protected void channelRead0(ChannelHandlerContext ctx, ReceivedTensor received) {
+            accepted.complete(ctx.channel());
+          }
+        };
+    ConnectionObserver observer =
+        new ConnectionObserver() {
+          @Override
+          public void onReceived(Peer peer, String key, TransferPath path, long bytes) {
+            if (accepted.isDone() && !accepted.join().eventLoop().inEventLoop()) {
+              onOtherThreads.incrementAndGet();
+            }
+          }
+        };
+    serverOptions = serverOptions.withObserver(observer);
+    TensorClient client = connect(taking);
+    Tensor tensor = fixture.tensor(client.allocator(), Fixture.random(9));
+    for (int move = 0; move < 4; move++) {
+      for (int i = 0; i < 500; i++) {
+        client.put("k", tensor).get(20, TimeUnit.SECONDS);
+      }
+      accepted.join().deregister().sync();
+      (move % 2 == 0 ? other : loop).register(accepted.join()).sync();
+    }
+    assertThat(onOtherThreads).hasValue(0);
   }
 
   @Test

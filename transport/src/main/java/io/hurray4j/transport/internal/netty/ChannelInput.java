@@ -75,6 +75,21 @@ final class ChannelInput {
     ring = new RingInput(ctx, this, new RingReader(inbound, bytesRead), onDue);
   }
 
+  /** Takes the ring from its event loop, which the channel is leaving. */
+  void leaveLoop() {
+    if (ring != null) {
+      ring.close();
+    }
+  }
+
+  /** Gives the ring to the event loop that the channel has moved to. */
+  void joinLoop() {
+    if (ring != null) {
+      ring = ring.onCurrentLoop();
+      ring.watchIfOpen();
+    }
+  }
+
   boolean hasRecordsDue() {
     return ring != null && ring.reader().isDue();
   }

@@ -155,6 +155,14 @@ public final class ChannelLink implements Link, RingLink {
     }
   }
 
+  public void onRegistered() {
+    input.joinLoop();
+  }
+
+  public void onUnregistered() {
+    input.leaveLoop();
+  }
+
   /** Begins the handshake, once. */
   public void start() {
     if (started || session.hasEnded()) {

@@ -30,6 +30,11 @@ final class RingInput {
     this.poller = RingPoller.of((SingleThreadEventLoop) ctx.executor());
   }
 
+  /** Returns the successor of this, which has been closed, on the channel's present loop. */
+  RingInput onCurrentLoop() {
+    return new RingInput(ctx, input, reader, read);
+  }
+
   RingReader reader() {
     return reader;
   }
@@ -85,7 +90,7 @@ final class RingInput {
     return !closed && !input.isPaused() && (readRequested || ctx.channel().config().isAutoRead());
   }
 
-  /** Stops looking at the ring, whose memory is about to go. */
+  /** Stops polling the ring, whose memory or whose channel is about to go. */
   void close() {
     closed = true;
   }
