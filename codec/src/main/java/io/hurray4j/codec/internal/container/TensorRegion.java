@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Walks a file's tensors in the order they lie, and checks each against its entry and neighbours.
  */
 final class TensorRegion {
+  private static final int USUAL_DESCRIPTOR_BYTES = 1 << 10;
   private final ByteSource source;
   private final FileLayout layout;
   private final Limits limits;
@@ -94,9 +95,11 @@ final class TensorRegion {
       checkGapBefore(offset);
     }
     FindingSink local = new CountingSink(sink, offset);
-    int length =
-        DescriptorHeader.length(
-            Sources.read(source, offset, DescriptorHeader.PREFIX_BYTES), limits, local);
+    // One read serves for a usual descriptor. A long one is read once its length has been checked.
+    long listed = entry.descriptorLength();
+    boolean isUsual = listed >= DescriptorHeader.PREFIX_BYTES && listed <= USUAL_DESCRIPTOR_BYTES;
+    byte[] bytes = Sources.read(source, offset, isUsual ? listed : DescriptorHeader.PREFIX_BYTES);
+    int length = DescriptorHeader.length(bytes, limits, local);
     if (length < 0) {
       return null;
     }
@@ -113,7 +116,8 @@ final class TensorRegion {
       return null;
     }
     end = offset + length;
-    return DescriptorDecoder.decodeWhole(Sources.read(source, offset, length), local);
+    return DescriptorDecoder.decodeWhole(
+        isUsual ? bytes : Sources.read(source, offset, length), local);
   }
 
   /** Returns where each buffer starts, or null after reporting why that cannot be told. */
