@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -90,6 +91,26 @@ class LeakTest {
         .map(size -> timesLogged("Bytes of " + size + " bytes"))
         .containsExactly(1L, 1L, 1L, 0L);
     assertThat(log).allMatch(line -> line.startsWith("leak: "));
+  }
+
+  @Test
+  void leaksAmongHoldersThatCloseInAnyOrderAreAllFound() throws InterruptedException {
+    AtomicInteger releases = new AtomicInteger();
+    Random random = new Random(1);
+    List<Bytes> open = new ArrayList<>();
+    for (int i = 0; i < 5000; i++) {
+      open.add(Bytes.unsafeAdopt(0, 0, releases::incrementAndGet));
+      while (open.size() > random.nextInt(20)) {
+        Bytes next = open.remove(random.nextInt(open.size()));
+        if (random.nextInt(10) > 0) {
+          next.close();
+        }
+      }
+    }
+    open.clear();
+    collectUntil(() -> releases.get() >= 5000);
+    awaitDetector();
+    assertThat(releases).hasValue(5000);
   }
 
   @Test

@@ -1,8 +1,10 @@
 package io.hurray4j.runtime.internal.ownership;
 
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Nursery {
   private static final int FIRST_CAPACITY = 64;
+  private static final int RECENT = 8;
+  private static final int NO_SLOT = -1;
   private static final int STRIPES = 16;
 
   private static final Set<Nursery> LISTED = ConcurrentHashMap.newKeySet();
@@ -27,6 +31,10 @@ final class Nursery {
   private AtomicReferenceArray<@Nullable Watched> slots = new AtomicReferenceArray<>(0);
   // Slots from here on are empty or closed. Only the adding thread uses it.
   private int size;
+  // The slots of the last few entries. One that has closed by its next turn is overwritten, even
+  // below open ones, so a program that keeps some objects does not keep their closed neighbours.
+  private final int[] recent = IntStream.generate(() -> NO_SLOT).limit(RECENT).toArray();
+  private int turn;
   private volatile boolean active;
 
   static void add(Watched young) {
@@ -42,13 +50,16 @@ final class Nursery {
   }
 
   private void push(Watched young) {
-    while (size > 0 && !isOpen(slots.getPlain(size - 1))) {
-      size--;
+    turn = (turn + 1) & (RECENT - 1);
+    int slot = recent[turn];
+    if (slot == NO_SLOT || isOpen(slots.getPlain(slot))) {
+      if (size == slots.length()) {
+        compact();
+      }
+      slot = size++;
+      recent[turn] = slot;
     }
-    if (size == slots.length()) {
-      compact();
-    }
-    slots.setRelease(size++, young);
+    slots.setRelease(slot, young);
     if (!active) {
       activate();
     }
@@ -81,6 +92,7 @@ final class Nursery {
     }
     slots = moved;
     size = kept;
+    Arrays.fill(recent, NO_SLOT);
   }
 
   static boolean anyListed() {
