@@ -19,13 +19,12 @@ class IdlePoolTest {
   @Test
   void idleMemoryGoesBackWithinAMinuteAndMemoryInUseStays() throws InterruptedException {
     AtomicInteger retired = new AtomicInteger();
-    try (Allocator pool =
-            new SegmentPool("test", 1 << 30, 16, null, _ -> retired.incrementAndGet());
+    try (Allocator pool = new SegmentPool("test", 1 << 30, 16, null);
         DeviceContext context = Device.first(DeviceTag.CPU).open("test", 1 << 30);
         Bytes held = pool.allocate(MIB)) {
       BytesContract.fill(held, 7, AccessPolicy.ZERO_COPY);
       for (int size = 2 * MIB; size <= 16 * MIB; size *= 2) {
-        pool.allocate(size).close();
+        PooledBytesTest.onDrop(pool.allocate(size), _ -> retired.incrementAndGet()).close();
         context.allocate(ElementType.UINT8, size).close();
       }
       context.synchronize();

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hurray4j.runtime.internal.host.SegmentPool;
-import io.hurray4j.runtime.internal.host.SharedSegment;
+import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.Segment;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -17,11 +19,19 @@ import org.junit.jupiter.api.condition.OS;
 
 @EnabledOnOs(OS.LINUX)
 class PooledBytesTest extends BytesContract {
-  private final List<SharedSegment> retired = new CopyOnWriteArrayList<>();
+  private final List<Segment> retired = new CopyOnWriteArrayList<>();
 
   @Override
   Allocator newAllocator(long limit) {
-    return new SegmentPool("test", limit, 16, null, retired::add);
+    return new SegmentPool("test", limit, 16, null);
+  }
+
+  /** Tells {@code listener} when the segment of {@code bytes} is dropped, and returns them. */
+  static Bytes onDrop(Bytes bytes, Consumer<Segment> listener) {
+    HostMemory memory = HostMemory.hold(bytes);
+    memory.sharedRange().segment().addDropListener(listener);
+    memory.release();
+    return bytes;
   }
 
   @Test
@@ -45,7 +55,7 @@ class PooledBytesTest extends BytesContract {
 
   @Test
   void blocksOfManySizesShareSegmentsAndStayAlignedAndApart() {
-    SegmentPool pool = new SegmentPool("test", 1L << 40, 300, null, retired::add);
+    SegmentPool pool = new SegmentPool("test", 1L << 40, 300, null);
     Random random = new Random(1);
     TreeMap<Long, Bytes> live = new TreeMap<>();
     for (int i = 0; i < 6000; i++) {
@@ -72,8 +82,8 @@ class PooledBytesTest extends BytesContract {
   @Test
   void idleSegmentsAreRetiredToMakeRoom() {
     try (Allocator pool = newAllocator(4 << 20)) {
-      pool.allocate(1).close();
-      pool.allocate(512 << 10).close();
+      onDrop(pool.allocate(1), retired::add).close();
+      onDrop(pool.allocate(512 << 10), retired::add).close();
       assertThat(retired).isEmpty();
       pool.allocate(4 << 20).close();
       assertThat(retired).hasSize(2);
@@ -86,7 +96,7 @@ class PooledBytesTest extends BytesContract {
     List<Bytes> all =
         IntStream.rangeClosed(1, 16).mapToObj(pages -> allocator.allocate(pages * 4096L)).toList();
     assertThatThrownBy(() -> allocator.allocate(1 << 20)).hasMessageContaining("all 16 segments");
-    all.forEach(Bytes::close);
+    all.forEach(bytes -> onDrop(bytes, retired::add).close());
     allocator.allocate(1 << 20).close();
     assertThat(retired).hasSize(1);
   }

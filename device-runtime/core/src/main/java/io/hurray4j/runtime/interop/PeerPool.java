@@ -14,9 +14,7 @@ public final class PeerPool {
 
   /** A pool that counts against {@code total} too. */
   public PeerPool(long limitBytes, int maxSegments, Allocator total) {
-    pool =
-        new SegmentPool(
-            "connection pool", limitBytes, maxSegments, (AbstractAllocator) total, segment -> {});
+    pool = new SegmentPool("connection pool", limitBytes, maxSegments, (AbstractAllocator) total);
   }
 
   /** Returns why this system cannot share memory between processes, or null if it can. */

@@ -14,7 +14,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,26 +94,16 @@ public final class SegmentPool extends AbstractAllocator {
   private final Map<Long, Bin> bins = new HashMap<>();
   private final Set<Slab> slabs = new LinkedHashSet<>();
   private final int maxSegments;
-  private final Consumer<SharedSegment> onRetire;
   private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::retireUnused);
   private @Nullable Bin lastBin;
   private @Nullable Slab mixed;
 
-  /**
-   * A pool that counts against {@code parent} too.
-   *
-   * @param onRetire told of each segment that is dropped, on any thread; it must not block
-   */
+  /** A pool that counts against {@code parent} too. */
   public SegmentPool(
-      String name,
-      long limitBytes,
-      int maxSegments,
-      @Nullable AbstractAllocator parent,
-      Consumer<SharedSegment> onRetire) {
+      String name, long limitBytes, int maxSegments, @Nullable AbstractAllocator parent) {
     super(name, limitBytes, parent);
     SharedSegment.requireAvailable();
     this.maxSegments = maxSegments;
-    this.onRetire = onRetire;
   }
 
   @Override
@@ -256,7 +245,6 @@ public final class SegmentPool extends AbstractAllocator {
           }
         });
     slab.segment.destroy();
-    onRetire.accept(slab.segment);
   }
 
   /** Retires every segment that has no block in use. */
