@@ -98,12 +98,8 @@ public final class Service implements Application {
     link.noteDelivery();
     if (operation.header().getKind() == Envelope.Kind.CALL) {
       methods.start(new DefaultCall(operation, tensors));
-      return;
-    }
-    try {
+    } else {
       requireNonNull(store).answer(operation, tensors);
-    } catch (IllegalStateException closed) {
-      operation.decline(new Refusal(Rule.TENSOR_REFUSED, String.valueOf(closed.getMessage())));
     }
   }
 }

@@ -64,6 +64,14 @@ public final class StoreService {
 
   /** Takes over any operation but a call, with its tensors, and answers it. */
   public void answer(InboundOperation operation, List<DefaultReceivedTensor> tensors) {
+    try {
+      carryOut(operation, tensors);
+    } catch (IllegalStateException closed) {
+      operation.decline(refusalFor(closed));
+    }
+  }
+
+  private void carryOut(InboundOperation operation, List<DefaultReceivedTensor> tensors) {
     Envelope header = operation.header();
     Runnable done = () -> operation.respond(Envelope.newBuilder());
     switch (header.getKind()) {

@@ -70,7 +70,7 @@ public final class CudaPlane implements DataPlane {
             connection.limits().maxSegments());
     this.ours = new Ours(gpu, pool, new GpuImports(connection, gpu, planes.borrowed()));
     this.whyPeerCannotMap = gpu.whyCannotMap(peersAttach);
-    segments.receiveInto(Kind.GPU, ours.imports);
+    segments.receiveInto(Kind.GPU, ours.imports.live());
   }
 
   @Override

@@ -13,26 +13,23 @@ import io.hurray4j.transport.internal.connection.Staging;
 import io.hurray4j.transport.internal.plane.BorrowedLeases;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
-import io.hurray4j.transport.internal.plane.segment.SegmentChannel;
+import io.hurray4j.transport.internal.plane.segment.LiveSegments;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.hurray4j.transport.internal.wire.Refusal;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The GPU memory that one peer lends us. A segment is mapped when a valid handle first needs it.
  */
-final class GpuImports implements SegmentChannel.Imports {
+final class GpuImports {
   private final LocalGpu gpu;
   private final BorrowedLeases leases;
   private final Staging staging;
   private final DeviceQuota quota;
   private final boolean copies;
-  private final Map<Long, ImportedGpuSegment> live = new HashMap<>();
+  private final LiveSegments<ImportedGpuSegment> live;
 
   GpuImports(Connection connection, LocalGpu gpu, BorrowedLeases leases) {
     this.gpu = gpu;
@@ -40,26 +37,16 @@ final class GpuImports implements SegmentChannel.Imports {
     this.staging = connection.memory().staging();
     this.quota = connection.memory().quota(DeviceTag.CUDA);
     this.copies = connection.options().deviceCopies();
+    this.live = new LiveSegments<>(arrival -> new ImportedGpuSegment(arrival, quota));
   }
 
-  @Override
-  public boolean contains(long segmentId) {
-    return live.containsKey(segmentId);
-  }
-
-  @Override
-  public int count() {
-    return live.size();
-  }
-
-  @Override
-  public void add(SideChannel.Arrival arrival) {
-    live.put(arrival.segmentId(), new ImportedGpuSegment(arrival, quota));
+  LiveSegments<?> live() {
+    return live;
   }
 
   InboundBuffer borrow(Envelope locator, BufferHandle handle) throws Refusal {
     check(locator, handle);
-    ImportedGpuSegment segment = find(locator.getSegmentId());
+    ImportedGpuSegment segment = live.find(locator.getSegmentId());
     // Every mapping starts at a multiple of the largest alignment served, so the offset decides.
     // The size is the peer's word until the driver has mapped that much.
     DataPlane.checkRange(locator.getOffset(), handle, 0, locator.getSegmentSize());
@@ -147,21 +134,13 @@ final class GpuImports implements SegmentChannel.Imports {
   }
 
   void retire(long segmentId) throws Refusal {
-    find(segmentId).retire();
+    live.find(segmentId).retire();
     live.remove(segmentId);
-  }
-
-  private ImportedGpuSegment find(long segmentId) throws Refusal {
-    ImportedGpuSegment segment = live.get(segmentId);
-    if (segment == null) {
-      throw SegmentChannel.unknown(segmentId);
-    }
-    return segment;
   }
 
   /** Lets go of every segment. Buffers that the application holds keep theirs mapped. */
   void end() {
-    live.values().forEach(ImportedGpuSegment::retire);
+    live.forEach(ImportedGpuSegment::retire);
     live.clear();
   }
 }

@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.plane.segment;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.interop.Segment;
 import io.hurray4j.transport.internal.connection.Connection;
@@ -10,7 +9,6 @@ import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.unix.SegmentFile;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.Refusal;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -35,20 +33,10 @@ public final class SegmentChannel {
     GPU
   }
 
-  /** The peer's live segments of one kind. */
-  public interface Imports {
-    boolean contains(long segmentId);
-
-    int count();
-
-    /** Takes over the descriptor. */
-    void add(SideChannel.Arrival arrival);
-  }
-
   private final Connection connection;
   private final SideChannel sideChannel;
   private final boolean carriesGpu;
-  private final Map<Kind, Imports> imports = new EnumMap<>(Kind.class);
+  private final Map<Kind, LiveSegments<?>> imports = new EnumMap<>(Kind.class);
   // The segments that the peer has been sent and may be named again.
   private final Map<Segment, Long> sentIds = new HashMap<>();
   private final Queue<Segment> dropped = new ConcurrentLinkedQueue<>();
@@ -71,7 +59,7 @@ public final class SegmentChannel {
         };
   }
 
-  public void receiveInto(Kind kind, Imports segments) {
+  public void receiveInto(Kind kind, LiveSegments<?> segments) {
     imports.put(kind, segments);
   }
 
@@ -128,7 +116,7 @@ public final class SegmentChannel {
         return;
       }
       connection.metrics().socket(Long.BYTES);
-      Imports live = importsOf(arrival.segmentId());
+      LiveSegments<?> live = importsOf(arrival.segmentId());
       int most = connection.limits().maxSegments() + MAX_UNMAPPED;
       if (live.contains(arrival.segmentId()) || live.count() >= most) {
         new SegmentFile(arrival.descriptor()).closeDescriptor();
@@ -143,17 +131,8 @@ public final class SegmentChannel {
     }
   }
 
-  private Imports importsOf(long segmentId) {
+  private LiveSegments<?> importsOf(long segmentId) {
     return requireNonNull(imports.get(kindOf(segmentId)));
-  }
-
-  /** Returns the refusal of an envelope that names a segment which is not live. */
-  public static Refusal unknown(long segmentId) {
-    return new Refusal(
-        Rule.SEGMENT_UNKNOWN,
-        "segment "
-            + Unsigned.text(segmentId)
-            + " has not come on the side channel, or was retired");
   }
 
   public void close() {

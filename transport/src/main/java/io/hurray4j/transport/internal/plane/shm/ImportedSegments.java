@@ -9,16 +9,13 @@ import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.plane.BorrowedLeases;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.InboundBuffer;
-import io.hurray4j.transport.internal.plane.segment.SegmentChannel;
+import io.hurray4j.transport.internal.plane.segment.LiveSegments;
 import io.hurray4j.transport.internal.proto.Envelope;
-import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Refusal;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The shared memory that one peer lends us. A segment is checked when a valid handle needs it. */
-final class ImportedSegments implements SegmentChannel.Imports {
+final class ImportedSegments {
   /** A lent buffer. The first in a segment is what keeps that segment's room taken. */
   private record Borrowed(HostMemory memory, long heldBytes) implements InboundBuffer {
     @Override
@@ -41,7 +38,7 @@ final class ImportedSegments implements SegmentChannel.Imports {
   private final BorrowedLeases leases;
   private final MemoryQuota quota;
   private final int maxSegments;
-  private final Map<Long, ImportedSegment> live = new ConcurrentHashMap<>();
+  private final LiveSegments<ImportedSegment> live;
   private final AtomicInteger chargedSegments = new AtomicInteger();
 
   ImportedSegments(Connection connection, BorrowedLeases leases) {
@@ -49,21 +46,11 @@ final class ImportedSegments implements SegmentChannel.Imports {
     this.leases = leases;
     this.quota = connection.memory().quota();
     this.maxSegments = connection.limits().maxSegments();
+    this.live = new LiveSegments<>(arrival -> new ImportedSegment(arrival, quota, chargedSegments));
   }
 
-  @Override
-  public boolean contains(long segmentId) {
-    return live.containsKey(segmentId);
-  }
-
-  @Override
-  public int count() {
-    return live.size();
-  }
-
-  @Override
-  public void add(SideChannel.Arrival arrival) {
-    live.put(arrival.segmentId(), new ImportedSegment(arrival, quota, chargedSegments));
+  LiveSegments<?> live() {
+    return live;
   }
 
   InboundBuffer borrow(Envelope locator, BufferHandle handle) throws Refusal {
@@ -75,7 +62,7 @@ final class ImportedSegments implements SegmentChannel.Imports {
               + ", "
               + handle.memoryClass());
     }
-    ImportedSegment segment = find(locator.getSegmentId());
+    ImportedSegment segment = live.find(locator.getSegmentId());
     // Every mapping starts at a multiple of the largest alignment served, so the offset decides.
     DataPlane.checkRange(locator.getOffset(), handle, 0, segment.sealedSize());
     int holders = segment.tryHold();
@@ -100,7 +87,7 @@ final class ImportedSegments implements SegmentChannel.Imports {
   }
 
   void retire(long segmentId) throws Refusal {
-    find(segmentId).retire(false);
+    live.find(segmentId).retire(false);
     live.remove(segmentId);
   }
 
@@ -112,22 +99,14 @@ final class ImportedSegments implements SegmentChannel.Imports {
     }
   }
 
-  private ImportedSegment find(long segmentId) throws Refusal {
-    ImportedSegment segment = live.get(segmentId);
-    if (segment == null) {
-      throw SegmentChannel.unknown(segmentId);
-    }
-    return segment;
-  }
-
   /** Gives back the room of segments in which no buffer is held. Any thread may call it. */
   void unmapIdle() {
-    live.values().forEach(ImportedSegment::unmapIfIdle);
+    live.forEach(ImportedSegment::unmapIfIdle);
   }
 
   /** Lets go of every segment. Buffers that the application holds keep theirs mapped. */
   void end() {
-    live.values().forEach(segment -> segment.retire(false));
+    live.forEach(segment -> segment.retire(false));
     live.clear();
   }
 }

@@ -49,7 +49,7 @@ public final class SharedMemoryPlane implements DataPlane {
             options.limits().maxSegments(),
             options.runtime().hostAllocator());
     this.imports = new ImportedSegments(connection, planes.borrowed());
-    segments.receiveInto(Kind.HOST, imports);
+    segments.receiveInto(Kind.HOST, imports.live());
     connection
         .memory()
         .onShortage(
