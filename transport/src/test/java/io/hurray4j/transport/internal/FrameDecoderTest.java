@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.internal.descriptor.LayoutTags;
 import io.hurray4j.transport.internal.connection.ConnectionHeap;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.FrameDecoder;
@@ -28,6 +29,7 @@ class FrameDecoderTest {
           Frames.data(2, 3, "0405"),
           frame(5, 3, "0102"),
           frame(7, 4, new byte[201]),
+          frame(7, 10, 200, new byte[200], 16, new byte[15], new byte[] {LayoutTags.COMPOSITE}, 0L),
           Frames.data(8, 0, ""),
           frame(0x63, 5, "aa"),
           frame(7, 6, -1, "6b"),
@@ -49,6 +51,8 @@ class FrameDecoderTest {
             "data 2 at 3: 0405",
             "3 MESSAGE_MALFORMED",
             "4 MESSAGE_TOO_LARGE",
+            "10 MESSAGE_TOO_LARGE",
+            "SkippedHead[streamId=10]",
             "data 8 at 0: ",
             "5 UNKNOWN_MESSAGE_TYPE",
             "6 MESSAGE_MALFORMED",

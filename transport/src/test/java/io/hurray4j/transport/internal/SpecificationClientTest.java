@@ -162,6 +162,23 @@ class SpecificationClientTest {
     assertThat(fetchData(peer, 5, 1)).isEqualTo(random(9));
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void noMemberTakesThePlaceOfAHeadThatWasSkippedUnread(boolean isHead) throws Exception {
+    RawPeer peer = connect(Fixture.LOOPBACK).greet();
+    List<Tensor> parts = fixture.partition(fixture.clientMemory, 0);
+    byte[] skipped = parts.get(isHead ? 0 : 1).descriptor().encode();
+    byte[] key = new byte[fixture.serverOptions.limits().maxMessageBytes()];
+    peer.send(frame(7, 2, key.length, key, skipped.length, skipped, 0L), end(2));
+    peer.send(part(2, parts.get(1)), frame(0x0A, 3));
+    peer.expectError(2, 7, Rule.MESSAGE_TOO_LARGE);
+    if (!isHead) {
+      peer.expect(8, 2);
+    }
+    peer.expect(0x0B, 3);
+    assertThat(fixture.store.keys()).hasSize(isHead ? 0 : 1);
+  }
+
   @Test
   void oneOfThreeConsumersStopsReadingAndTheOthersFinish() throws Exception {
     int size = 64 << 20;

@@ -243,12 +243,12 @@ final class ChannelInput {
   }
 
   /** Returns the storage that the next bytes belong in, inside a data frame that is that large. */
-  @Nullable ByteBuf window(int leastFrameBytes) {
+  @Nullable ByteBuf readTarget(int leastFrameBytes) {
     return decoder.dataLeft() > 0
             && decoder.dataBytes() >= leastFrameBytes
             && unread.isEmpty()
             && !isPaused()
-        ? session.window(decoder.dataStream(), decoder.dataOffset(), decoder.dataLeft())
+        ? session.readTarget(decoder.dataStream(), decoder.dataOffset(), decoder.dataLeft())
         : null;
   }
 

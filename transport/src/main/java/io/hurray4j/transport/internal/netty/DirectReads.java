@@ -38,16 +38,16 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
   @Override
   public ExtendedHandle newHandle() {
     return new MaxMessageHandle() {
-      private boolean inWindow;
+      private boolean inTarget;
       private boolean inBurst;
 
       @Override
       public ByteBuf allocate(ByteBufAllocator allocator) {
         // A handler in front of ours, such as TLS, reads other bytes than we do.
-        ByteBuf window = Channels.isFirst(ctx) ? input.window(LARGE_FRAME_BYTES) : null;
-        inWindow = window != null;
-        return window != null
-            ? window
+        ByteBuf target = Channels.isFirst(ctx) ? input.readTarget(LARGE_FRAME_BYTES) : null;
+        inTarget = target != null;
+        return target != null
+            ? target
             : inBurst ? allocator.ioBuffer(BURST_BYTES) : input.spare().take(allocator);
       }
 
@@ -56,7 +56,7 @@ public final class DirectReads extends DefaultMaxMessagesRecvByteBufAllocator {
       public void lastBytesRead(int bytes) {
         super.lastBytesRead(bytes);
         if (bytes > 0) {
-          inBurst = !inWindow && bytes >= SpareBuffer.BYTES;
+          inBurst = !inTarget && bytes >= SpareBuffer.BYTES;
         }
       }
 

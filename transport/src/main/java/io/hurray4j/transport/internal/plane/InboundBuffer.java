@@ -16,7 +16,7 @@ public interface InboundBuffer {
   default void fill(ByteBuf bytes) throws Refusal {}
 
   /** Returns the memory of its next bytes, for the socket to read into; or null. */
-  default @Nullable ByteBuf window(int mostBytes) {
+  default @Nullable ByteBuf readTarget(int mostBytes) {
     return null;
   }
 

@@ -71,10 +71,10 @@ final class InboundPart {
   /**
    * Returns the memory that the bytes at {@code offset} belong in, or null if there is none yet.
    */
-  @Nullable ByteBuf window(long offset, int mostBytes) {
+  @Nullable ByteBuf readTarget(long offset, int mostBytes) {
     return buffers.isEmpty() || offset != receivedBytes
         ? null
-        : buffers.getLast().window(mostBytes);
+        : buffers.getLast().readTarget(mostBytes);
   }
 
   /** Returns the handle that the next locator is for. Empty buffers have none. */

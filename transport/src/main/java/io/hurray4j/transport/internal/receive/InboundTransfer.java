@@ -111,8 +111,8 @@ public final class InboundTransfer {
   }
 
   /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
-  public @Nullable ByteBuf window(long offset, int mostBytes) {
-    return current == null ? null : current.window(offset, mostBytes);
+  public @Nullable ByteBuf readTarget(long offset, int mostBytes) {
+    return current == null ? null : current.readTarget(offset, mostBytes);
   }
 
   public void endPart() throws Refusal {

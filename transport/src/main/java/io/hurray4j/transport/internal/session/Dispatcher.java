@@ -87,6 +87,7 @@ final class Dispatcher {
       case Message.Ping _ -> context.pings().onPing(id);
       case Message.Pong _ -> context.pings().onPong();
       case Message.Refused refused -> onRefused(refused);
+      case Message.SkippedHead _ -> streams.onHeadOfClosed(id);
       case Message.Hello _, Message.PutAck _ ->
           throw handshake.unexpected(message.getClass().getSimpleName() + " message");
     }

@@ -139,8 +139,8 @@ public final class Session {
   }
 
   /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
-  public @Nullable ByteBuf window(int streamId, long offset, int mostBytes) {
-    return streams.window(streamId, offset, mostBytes);
+  public @Nullable ByteBuf readTarget(int streamId, long offset, int mostBytes) {
+    return streams.readTarget(streamId, offset, mostBytes);
   }
 
   public void start() {

@@ -11,11 +11,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +32,12 @@ public final class Streams {
   private final Connection connection;
   private final Map<Integer, Stream> open = new HashMap<>();
   // A client's streams that have no id yet, in the order they were made.
-  private final Set<Stream> unopened = new LinkedHashSet<>();
+  private final Map<Long, Stream> unopened = new LinkedHashMap<>();
   // Streams that ended in an error, oldest first: what was in flight on them is dropped silently.
   private final SequencedMap<Integer, InFlight> failed = new LinkedHashMap<>();
   private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
   private int lastId = Message.CONTROL_STREAM;
+  private long lastSerial;
   private int awaitingPeer;
   private boolean closing;
 
@@ -88,10 +87,10 @@ public final class Streams {
   }
 
   /** Returns the memory for a data frame's next bytes to be read into, if it has any yet. */
-  public @Nullable ByteBuf window(int id, long offset, int mostBytes) {
+  public @Nullable ByteBuf readTarget(int id, long offset, int mostBytes) {
     Stream stream = open.get(id);
     InboundTransfer transfer = stream == null ? null : stream.inbound();
-    return transfer == null ? null : transfer.window(offset, mostBytes);
+    return transfer == null ? null : transfer.readTarget(offset, mostBytes);
   }
 
   /** Returns whether a put on this id is a member of a composite that was refused. */
@@ -107,6 +106,11 @@ public final class Streams {
   /** Notes that a closed id held an operation, which a refused envelope could not show. */
   public void onNameOfClosed(int id) {
     failed.replace(id, InFlight.ONE_TENSOR, InFlight.NAMED_TENSORS);
+  }
+
+  /** Notes that a closed id held a composite, which a skipped put could not show at once. */
+  public void onHeadOfClosed(int id) {
+    failed.replace(id, InFlight.MEMBER_PUTS);
   }
 
   /** Opens a stream that the peer has begun. */
@@ -131,7 +135,8 @@ public final class Streams {
 
   /** Takes in a stream that this end has begun, and that will ask for an id when its turn comes. */
   void add(Stream stream) {
-    unopened.add(stream);
+    stream.serial = ++lastSerial;
+    unopened.put(stream.serial, stream);
   }
 
   public boolean hasFreeId() {
@@ -150,7 +155,7 @@ public final class Streams {
     do {
       lastId++;
     } while (lastId == 0 || lastId == Message.CONTROL_STREAM || open.containsKey(lastId));
-    unopened.remove(stream);
+    unopened.remove(stream.serial);
     register(stream, lastId);
     return true;
   }
@@ -186,7 +191,7 @@ public final class Streams {
     }
     stream.isOver = true;
     if (stream.id == 0) {
-      unopened.remove(stream);
+      unopened.remove(stream.serial);
     } else {
       open.remove(stream.id);
     }
@@ -286,7 +291,7 @@ public final class Streams {
 
   private List<Stream> all() {
     List<Stream> streams = new ArrayList<>(open.values());
-    streams.addAll(unopened);
+    streams.addAll(unopened.values());
     return streams;
   }
 }

@@ -30,6 +30,7 @@ public final class FrameDecoder {
   private long partialCharge;
   private long toSkip;
   private long skipBytes;
+  private @Nullable SkippedPut skippedPut;
   private int dataStream;
   private long dataOffset;
   private int dataBytes;
@@ -52,9 +53,7 @@ public final class FrameDecoder {
   /** Reads some of {@code in}, which must be readable, and passes on at most one message. */
   public void decodeNext(ByteBuf in) {
     if (toSkip > 0) {
-      int length = (int) Math.min(toSkip, in.readableBytes());
-      in.skipBytes(length);
-      toSkip -= length;
+      skip(in);
     } else if (dataLeft > 0) {
       passData(in);
     } else if (partial == null && in.readableBytes() >= needed(in)) {
@@ -86,9 +85,9 @@ public final class FrameDecoder {
         heap.charge(2L * length); // The buffer doubles as it grows.
         partialCharge += 2L * length;
       } catch (Refusal noRoom) {
-        int gathered = start.readableBytes() - HEADER_BYTES;
         dropPartial();
-        skip(start.readIntLE(), start.readIntLE(), start.readUnsignedIntLE(), gathered, noRoom);
+        refuse(start.readIntLE(), start.readIntLE(), start.readUnsignedIntLE(), noRoom);
+        skip(start);
         return;
       }
     }
@@ -105,10 +104,22 @@ public final class FrameDecoder {
     partialCharge = 0;
   }
 
-  private void skip(int type, int streamId, long payloadBytes, long gatheredBytes, Refusal why) {
-    toSkip = payloadBytes - gatheredBytes;
+  /** Refuses a message at its header, and has its payload skipped. */
+  private void refuse(int type, int streamId, long payloadBytes, Refusal why) {
+    toSkip = payloadBytes;
     skipBytes = payloadBytes;
+    skippedPut = type == MessageCodec.TENSOR_PUT ? new SkippedPut(streamId) : null;
     messages.accept(new Message.Refused(streamId, type, why));
+  }
+
+  private void skip(ByteBuf in) {
+    int start = in.readerIndex();
+    int length = (int) Math.min(toSkip, in.readableBytes());
+    in.skipBytes(length);
+    toSkip -= length;
+    if (skippedPut != null && skippedPut.showsHead(in, start, length)) {
+      messages.accept(new Message.SkippedHead(skippedPut.streamId()));
+    }
   }
 
   /** Returns how many bytes of the frame at the start of {@code in} are needed to act on it. */
@@ -130,7 +141,7 @@ public final class FrameDecoder {
     long length = in.readUnsignedIntLE();
     if (length > maxMessageBytes) {
       String why = "the payload has " + length + " bytes; the limit is " + maxMessageBytes;
-      skip(type, streamId, length, 0, new Refusal(Rule.MESSAGE_TOO_LARGE, why));
+      refuse(type, streamId, length, new Refusal(Rule.MESSAGE_TOO_LARGE, why));
     } else if (type == TENSOR_DATA && length > Long.BYTES) {
       dataStream = streamId;
       dataOffset = in.readLongLE();

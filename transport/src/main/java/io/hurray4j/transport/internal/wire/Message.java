@@ -63,4 +63,7 @@ public sealed interface Message {
 
   /** A message that was skipped, and why. */
   record Refused(int streamId, int type, Refusal refusal) implements Message {}
+
+  /** Says that the put which was last refused on this stream has turned out to be a head. */
+  record SkippedHead(int streamId) implements Message {}
 }

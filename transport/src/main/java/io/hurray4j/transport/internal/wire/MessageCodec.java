@@ -241,7 +241,8 @@ public final class MessageCodec {
       case Message.PutAck _ -> TENSOR_PUT_ACK;
       case Message.Ping _ -> PING;
       case Message.Pong _ -> PONG;
-      case Message.Refused _ -> throw new IllegalArgumentException("only the decoder makes these");
+      case Message.Refused _, Message.SkippedHead _ ->
+          throw new IllegalArgumentException("only the decoder makes these");
     };
   }
 

@@ -61,7 +61,7 @@ final class FrameBuffer implements InboundBuffer {
   }
 
   @Override
-  public @Nullable ByteBuf window(int mostBytes) {
+  public @Nullable ByteBuf readTarget(int mostBytes) {
     int length = (int) Math.min(mostBytes, missingBytes());
     return length == 0
         ? null

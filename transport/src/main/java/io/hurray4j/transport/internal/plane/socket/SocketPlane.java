@@ -88,6 +88,7 @@ public final class SocketPlane implements DataPlane {
     if (length == leftBytes) {
       part.setProgress(null);
     }
+    // These are the tensor's own bytes, which a handler ahead of ours must not change.
     connection.out().send(new Message.Data(streamId, inPart, bytes.asReadOnly()));
     return length;
   }

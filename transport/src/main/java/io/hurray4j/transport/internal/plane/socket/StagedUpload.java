@@ -148,7 +148,7 @@ final class StagedUpload implements InboundBuffer {
   }
 
   @Override
-  public @Nullable ByteBuf window(int mostBytes) {
+  public @Nullable ByteBuf readTarget(int mostBytes) {
     int length = (int) Math.min(mostBytes, missingInChunk());
     return chunk == null
         ? null
