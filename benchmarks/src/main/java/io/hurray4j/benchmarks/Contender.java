@@ -8,7 +8,7 @@ import java.util.Map;
 enum Contender {
   SHARED_MEMORY("hurray4j shared memory", "transfer.SharedMemoryEnds", 20),
   TCP("hurray4j TCP", "transfer.TcpEnds", 6),
-  CALL("hurray4j call", "hurray_ends.py", "transfer.CallEnds", 12),
+  CALL("hurray4j call", "hurray_ends.py", "transfer.CallEnds", 20),
   PYTHON("hurray4j in Python", "hurray_ends.py", 1),
   PING("Netty ping-pong", "transfer.PingEnds", 10),
   SOCKET("Bare TCP socket", "transfer.SocketEnds", 2),

@@ -31,8 +31,13 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** An event loop that polls rings still behaves as an event loop. */
+/**
+ * An event loop that polls rings, or the sockets of peers that have none, still behaves as an event
+ * loop.
+ */
 @EnabledOnOs(OS.LINUX)
 class RingPollingTest {
   @RegisterExtension final Fixture fixture = new Fixture();
@@ -70,11 +75,18 @@ class RingPollingTest {
     return fixture.closeLater(TensorClient.connect(address, fixture.clientOptions));
   }
 
-  @Test
-  void aLoopWithAHotRingServesItsOtherChannels() throws Exception {
-    TensorClient hot = fixture.connect(listen(Fixture.socketIn(directory)));
+  private TensorClient connectLocally(boolean withRings) throws Exception {
+    Address address = listen(Fixture.socketIn(directory)).address();
+    return fixture.closeLater(
+        TensorClient.connect(address, fixture.clientOptions.withSharedMemory(withRings)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aLoopWithAHotConnectionServesItsOtherChannels(boolean withRings) throws Exception {
+    TensorClient hot = connectLocally(withRings);
     TensorClient other = fixture.connect(listen(Fixture.LOOPBACK));
-    assertThat(ProcessBudget.RINGS.used()).isPositive();
+    assertThat(ProcessBudget.RINGS.used() > 0).isEqualTo(withRings);
     CompletableFuture<Void> served =
         CompletableFuture.runAsync(
             () -> {
@@ -90,9 +102,10 @@ class RingPollingTest {
     assertThat(served).isCompleted();
   }
 
-  @Test
-  void anIdleConnectionTakesNoCpu() throws Exception {
-    TensorClient client = fixture.connect(listen(Fixture.socketIn(directory)));
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anIdleConnectionTakesNoCpu(boolean withRings) throws Exception {
+    TensorClient client = connectLocally(withRings);
     for (int i = 0; i < 2000; i++) {
       client.ping().join();
     }

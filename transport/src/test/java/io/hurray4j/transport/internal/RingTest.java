@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 
 /** The two ends of a ring, with a queue for the socket. */
 class RingTest {
+  private static final long PATIENCE_NANOS = 100_000;
+
   private final ByteBuffer memory = ByteBuffer.allocateDirect(Ring.BYTES + 8).alignedSlice(8);
   private final Queue<ByteBuf> read = new ArrayDeque<>();
 
@@ -110,14 +112,14 @@ class RingTest {
 
   @Test
   void pollingInVainTakesAHundredthOfTheTime() {
-    PollingCredit credit = new PollingCredit(0);
+    PollingCredit credit = new PollingCredit(PATIENCE_NANOS, 0);
     long polled = 0;
     long now = 0;
     for (; now < 1_000_000_000; now += 5_000) {
       if (credit.allowsPolling(now)) {
-        now += PollingCredit.PATIENCE_NANOS;
-        polled += PollingCredit.PATIENCE_NANOS;
-        credit.settle(PollingCredit.PATIENCE_NANOS, now);
+        now += PATIENCE_NANOS;
+        polled += PATIENCE_NANOS;
+        credit.settle(PATIENCE_NANOS, now);
       }
     }
     assertThat((double) polled / now).isBetween(0.005, 0.011);
@@ -125,7 +127,7 @@ class RingTest {
 
   @Test
   void oneLongWaitDoesNotEndPollingThatPays() {
-    PollingCredit credit = new PollingCredit(0);
+    PollingCredit credit = new PollingCredit(PATIENCE_NANOS, 0);
     for (int i = 0; i < 1000; i++) {
       credit.settle(1000, i);
     }

@@ -24,13 +24,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.SingleThreadEventLoop;
-import io.netty.util.concurrent.Future;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +35,6 @@ import org.jspecify.annotations.Nullable;
  * it sends. It runs on the handler's executor, but for the methods that say "any thread".
  */
 public final class ChannelLink implements Link, RingLink {
-  private static final long RETRY_MILLIS = 5;
-
   private final ChannelHandlerContext ctx;
   private final Role role;
   private final CompletableFuture<Void> ready;
@@ -53,11 +48,9 @@ public final class ChannelLink implements Link, RingLink {
   private final PipelineDelivery pipeline;
   private final OrderedWrites writes;
   private final GracefulClose closer;
-  private final AtomicBoolean wakeScheduled = new AtomicBoolean();
-  private final Runnable onWake = this::onWake;
-
+  private final Waker waker;
   private @Nullable SharedRings rings;
-  private @Nullable Future<?> retryTimer;
+  private boolean pollsSocket;
   private boolean started;
   private boolean inputEnded;
   private boolean throttled;
@@ -86,7 +79,8 @@ public final class ChannelLink implements Link, RingLink {
     this.ready = ready;
     this.remote = new RemoteEnd(ctx.channel(), role.sideChannels);
     this.session = new Session(connection, remote, role.service);
-    this.output = new ChannelOutput(ctx, metrics, !session.isClient(), this::schedulePoll);
+    this.waker = new Waker(ctx, this::onWake);
+    this.output = new ChannelOutput(ctx, metrics, !session.isClient(), waker::wake);
     this.input = new ChannelInput(ctx, session, output);
     this.stalls = new StallTimer(ctx, session, input, output);
     this.silence = new SilenceTimer(ctx, session, input, output);
@@ -178,7 +172,7 @@ public final class ChannelLink implements Link, RingLink {
         role.sideChannels.makeRoom();
       }
       session.start();
-      flush();
+      pollAndFlush();
     } catch (IOException e) {
       close(e);
     }
@@ -192,7 +186,7 @@ public final class ChannelLink implements Link, RingLink {
   public void onReadComplete() {
     input.endRead();
     silence.onHeard();
-    flush();
+    pollAndFlush();
     input.readOnIfOwed();
   }
 
@@ -223,7 +217,7 @@ public final class ChannelLink implements Link, RingLink {
     readRestOfRing();
     inputEnded = true;
     input.noteEnd();
-    flush();
+    pollAndFlush();
   }
 
   /** Takes what the application writes to the channel. */
@@ -244,13 +238,13 @@ public final class ChannelLink implements Link, RingLink {
 
   public void onFlush() {
     output.requestFlush();
-    flush();
+    pollAndFlush();
   }
 
   public void onWritabilityChanged() {
     stalls.update();
     if (ctx.channel().isWritable()) {
-      schedulePoll();
+      waker.wake();
     }
   }
 
@@ -260,7 +254,7 @@ public final class ChannelLink implements Link, RingLink {
       var _ = ctx.close(promise);
     } else {
       closer.begin(promise);
-      flush();
+      pollAndFlush();
     }
   }
 
@@ -290,8 +284,11 @@ public final class ChannelLink implements Link, RingLink {
         true);
   }
 
-  private void flush() {
+  private void pollAndFlush() {
     input.onTraffic();
+    if (pollsSocket) {
+      SocketPoller.onTraffic(ctx.executor());
+    }
     do {
       session.poll();
       throttled |= !output.isWritable();
@@ -300,7 +297,7 @@ public final class ChannelLink implements Link, RingLink {
     input.watchRing();
     if (throttled && output.isWritable()) { // The socket took it all, so no event will follow.
       throttled = false;
-      schedulePoll();
+      waker.wake();
     }
     stalls.update();
     silence.update();
@@ -317,9 +314,7 @@ public final class ChannelLink implements Link, RingLink {
       return;
     }
     stalls.stop();
-    if (retryTimer != null) {
-      retryTimer.cancel(false);
-    }
+    waker.cancelTimer();
     if (isBroken && started) {
       session.connection().metrics().broken(cause);
     }
@@ -370,24 +365,13 @@ public final class ChannelLink implements Link, RingLink {
   public void wake() {
     // The end of a read polls in any case.
     if (!ctx.executor().inEventLoop() || !input.isReading()) {
-      schedulePoll();
-    }
-  }
-
-  private void schedulePoll() {
-    if (!wakeScheduled.getAndSet(true)) {
-      try {
-        ctx.executor().execute(onWake);
-      } catch (RejectedExecutionException stopped) {
-        // The loop has closed its channels, which ended every transfer and lease.
-      }
+      waker.wake();
     }
   }
 
   private void onWake() {
-    wakeScheduled.set(false);
     try {
-      flush();
+      pollAndFlush();
     } catch (RuntimeException | Error failure) {
       fail(failure);
     }
@@ -401,9 +385,7 @@ public final class ChannelLink implements Link, RingLink {
 
   @Override
   public void wakeLater() {
-    if (retryTimer == null || retryTimer.isDone()) {
-      retryTimer = ctx.executor().schedule(this::schedulePoll, RETRY_MILLIS, TimeUnit.MILLISECONDS);
-    }
+    waker.wakeLater();
   }
 
   @Override
@@ -432,6 +414,7 @@ public final class ChannelLink implements Link, RingLink {
   @Override
   public void useRings(SharedRings agreed) {
     rings = agreed;
+    pollsSocket = false;
     input.useRing(agreed.inbound(), () -> readRing(Ring.MAX_RECORD_BYTES));
     output.useRing(agreed.outbound());
   }
@@ -442,6 +425,7 @@ public final class ChannelLink implements Link, RingLink {
       remote.noteCertificate();
       stalls.watchTransfers();
       silence.start();
+      pollsSocket = rings == null && isLocal() && role.options.sharedMemory() && wantsRings();
       ready.complete(null);
     }
   }

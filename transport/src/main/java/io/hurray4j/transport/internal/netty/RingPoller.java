@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * rings and the loop sleeps as usual.
  */
 final class RingPoller {
+  private static final long PATIENCE_NANOS = 100_000;
   private static final long SLICE_NANOS = 25_000;
   private static final long SPIN_NANOS = 3_000;
   private static final long LONG_YIELD_NANOS = 1_500;
@@ -29,7 +30,7 @@ final class RingPoller {
   private final Runnable slice = this::runSlice;
 
   private long now = System.nanoTime();
-  private final PollingCredit credit = new PollingCredit(now);
+  private final PollingCredit credit = new PollingCredit(PATIENCE_NANOS, now);
   private long waitedNanos;
   private boolean scheduled;
   private boolean polling;
@@ -104,7 +105,7 @@ final class RingPoller {
     do {
       if (readDue()) {
         now = System.nanoTime();
-      } else if (waitedNanos >= PollingCredit.PATIENCE_NANOS) {
+      } else if (credit.isTooLong(waitedNanos)) {
         credit.settle(waitedNanos, now);
         waitedNanos = 0;
         polling = false;

@@ -3,24 +3,29 @@ package io.hurray4j.transport.internal.ring;
 /**
  * Decides whether a thread polls or sleeps, by what polling has lately gained and lost.
  *
- * <p>A message that is found in time earns about what a wake-up would have cost. A wait that finds
- * none, or during which the CPU was given to others for long, is charged in full. A hundredth of
- * the time that passes is earned too, so a thread for which polling does not pay spends only that
- * much on finding out. Times are from {@link System#nanoTime}.
+ * <p>A message that is found in time earns a tenth of the longest wait, which is about what the
+ * wake-ups would have cost. A wait that finds none, or during which the CPU was given to others for
+ * long, is charged in full. A hundredth of the time that passes is earned too, so a thread for
+ * which polling does not pay spends only that much on finding out. Times are from {@link
+ * System#nanoTime}.
  */
 public final class PollingCredit {
-  /** The longest wait for the next message. */
-  public static final long PATIENCE_NANOS = 100_000;
-
-  private static final long WAKE_UP_NANOS = 10_000;
+  private static final int WAKE_UP_SHARE = 10;
   private static final long MOST_NANOS = 10_000_000;
   private static final int TRIAL_SHARE = 100;
 
+  private final long patienceNanos;
   private long creditNanos;
   private long earnedUntil;
 
-  public PollingCredit(long now) {
+  /** The credit of a thread that waits for {@code patienceNanos} at most for the next message. */
+  public PollingCredit(long patienceNanos, long now) {
+    this.patienceNanos = patienceNanos;
     this.earnedUntil = now;
+  }
+
+  public boolean isTooLong(long waitedNanos) {
+    return waitedNanos >= patienceNanos;
   }
 
   public boolean allowsPolling(long now) {
@@ -34,7 +39,7 @@ public final class PollingCredit {
 
   /** Settles a wait that ended at {@code now}, with a message or without. */
   public void settle(long waitedNanos, long now) {
-    creditNanos += waitedNanos < PATIENCE_NANOS ? WAKE_UP_NANOS : -waitedNanos;
+    creditNanos += isTooLong(waitedNanos) ? -waitedNanos : patienceNanos / WAKE_UP_SHARE;
     creditNanos = Math.clamp(creditNanos, -MOST_NANOS, MOST_NANOS);
     earnedUntil = now;
   }

@@ -1,0 +1,73 @@
+package io.hurray4j.transport.internal.netty;
+
+import io.hurray4j.transport.internal.ring.PollingCredit;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.FastThreadLocal;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Keeps an event loop awake while a local peer that has no ring, such as Python, trades messages
+ * with it quickly. A loop that has a task due looks at its sockets without sleeping, so this is a
+ * task that does nothing but offer the CPU to other threads, and come again.
+ */
+final class SocketPoller {
+  /** Time for a Python method that runs on its server's I/O thread. */
+  private static final long PATIENCE_NANOS = 400_000;
+
+  private static final FastThreadLocal<SocketPoller> OF_THREAD = new FastThreadLocal<>();
+
+  private final EventExecutor loop;
+  private final Runnable turn = this::takeTurn;
+  private final PollingCredit credit = new PollingCredit(PATIENCE_NANOS, System.nanoTime());
+  private long waitStartNanos;
+  private boolean scheduled;
+  private boolean waiting;
+
+  private SocketPoller(EventExecutor loop) {
+    this.loop = loop;
+  }
+
+  /** Notes that such a connection of {@code loop}, which is the calling thread, has work. */
+  static void onTraffic(EventExecutor loop) {
+    SocketPoller poller = OF_THREAD.get();
+    if (poller == null || !poller.loop.equals(loop)) {
+      poller = new SocketPoller(loop);
+      OF_THREAD.set(poller);
+    }
+    poller.onTraffic(System.nanoTime());
+  }
+
+  private void onTraffic(long now) {
+    endWait(now);
+    if (!scheduled && credit.allowsPolling(now)) {
+      schedule();
+    }
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+  private void takeTurn() {
+    scheduled = false;
+    long now = System.nanoTime();
+    if (waiting && credit.isTooLong(now - waitStartNanos)) {
+      endWait(now);
+    } else if (credit.allowsPolling(now)) {
+      waitStartNanos = waiting ? waitStartNanos : now;
+      waiting = true;
+      Thread.yield(); // The caller that we have just woken may need this very CPU.
+      schedule();
+    }
+  }
+
+  private void endWait(long now) {
+    if (waiting) {
+      waiting = false;
+      credit.settle(now - waitStartNanos, now);
+    }
+  }
+
+  // As in RingPoller, only a scheduled task lets the loop look at its sockets in between.
+  private void schedule() {
+    scheduled = true;
+    var _ = loop.schedule(turn, 0, TimeUnit.NANOSECONDS);
+  }
+}
