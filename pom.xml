@@ -19,6 +19,7 @@
 
   <modules>
     <module>bom</module>
+    <module>child-jvm</module>
     <module>codec</module>
     <module>validator</module>
     <module>formats</module>

@@ -55,6 +55,11 @@
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-child-jvm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

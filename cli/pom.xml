@@ -59,6 +59,11 @@
       <version>${archunit.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-child-jvm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -28,6 +28,12 @@
       <artifactId>onnxruntime</artifactId>
       <version>1.29.0</version>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-child-jvm</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -79,6 +79,11 @@
       <version>${jacoco.version}</version>
       <classifier>runtime</classifier>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-child-jvm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

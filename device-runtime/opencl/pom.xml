@@ -53,5 +53,11 @@
       <artifactId>hurray4j-runtime-contract</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-child-jvm</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

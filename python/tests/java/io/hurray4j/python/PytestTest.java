@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,15 +28,7 @@ class PytestTest {
   /** Tells pytest how to start a JVM, in a file that also serves when it is later run by hand. */
   @BeforeAll
   static void writeJavaCommand() throws IOException {
-    Files.write(
-        Path.of("target", "java-command.txt"),
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "--enable-native-access=ALL-UNNAMED",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-cp",
-            System.getProperty("java.class.path")));
+    Files.write(Path.of("target", "java-command.txt"), new ChildJvm().shortLived().command());
   }
 
   static List<String> pythons() {

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.hurray4j.benchmarks.transfer.Congestion;
 import io.hurray4j.benchmarks.transfer.EndProcess;
 import io.hurray4j.benchmarks.transfer.Load;
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,11 +38,12 @@ final class Child implements AutoCloseable {
       Python.install();
       command.addAll(Python.command(end));
     } else {
-      command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-      command.addAll(Settings.JVM);
-      command.add("-D" + Congestion.PROPERTY + "=" + settings.congestion());
-      command.addAll(contender.flags(settings));
-      command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+      command.addAll(
+          new ChildJvm()
+              .flags(Settings.JVM)
+              .flags("-D" + Congestion.PROPERTY + "=" + settings.congestion())
+              .flags(contender.flags(settings))
+              .command());
       command.addAll(List.of(EndProcess.class.getName(), Child.class.getPackageName() + "." + end));
     }
     if (address != null) {

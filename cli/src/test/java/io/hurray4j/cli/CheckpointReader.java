@@ -2,6 +2,7 @@ package io.hurray4j.cli;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.runtime.View;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.KeyPage;
@@ -10,7 +11,6 @@ import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -24,17 +24,9 @@ final class CheckpointReader {
   private CheckpointReader() {}
 
   static ProcessBuilder command(String address, boolean keyByKey) {
-    return new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xmx96m",
-            "-XX:+UseSerialGC",
-            "--enable-native-access=ALL-UNNAMED",
-            "-cp",
-            System.getProperty("java.class.path"),
-            CheckpointReader.class.getName(),
-            address,
-            Boolean.toString(keyByKey))
-        .redirectError(ProcessBuilder.Redirect.INHERIT);
+    return new ChildJvm()
+        .flags("-Xmx96m")
+        .builder(CheckpointReader.class.getName(), address, keyByKey);
   }
 
   public static void main(String[] args) throws IOException {

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.xpath.XPathFactory;
@@ -52,23 +55,10 @@ class ConformanceCommandTest {
 
   @Test
   void ourTesteePassesThroughPipes() throws IOException {
-    Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-    String classes = System.getProperty("java.class.path");
-    JsonNode result =
-        Run.of(
-                "conformance",
-                "--json",
-                "--codes",
-                "--timeout",
-                120,
-                "--",
-                java,
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                classes,
-                Main.class.getName(),
-                "testee")
-            .json();
+    List<String> words =
+        new ArrayList<>(List.of("conformance", "--json", "--codes", "--timeout", "120", "--"));
+    words.addAll(new ChildJvm().shortLived().builder(Main.class.getName(), "testee").command());
+    JsonNode result = Run.of(words.toArray()).json();
 
     assertThat(result.get("passed").asLong())
         .isEqualTo(Run.of("conformance", "--list").out().lines().count());

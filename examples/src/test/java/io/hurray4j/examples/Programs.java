@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,15 +19,7 @@ final class Programs implements AutoCloseable {
   private final List<Process> started = new ArrayList<>();
 
   Process java(Class<?> example, Path socket) throws IOException {
-    return start(
-        new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-XX:TieredStopAtLevel=1",
-            "--enable-native-access=ALL-UNNAMED",
-            "-cp",
-            System.getProperty("java.class.path"),
-            example.getName(),
-            socket.toString()));
+    return start(new ChildJvm().shortLived().builder(example.getName(), socket));
   }
 
   Process python(Map<String, String> environment, String... arguments) throws IOException {

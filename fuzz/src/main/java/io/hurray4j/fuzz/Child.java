@@ -1,10 +1,10 @@
 package io.hurray4j.fuzz;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.fuzz.targets.Target;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 
 /** The JVMs that campaigns and coverage run in, and their entry points. */
@@ -16,18 +16,14 @@ public final class Child {
   /** Runs a JVM on our class path to its end, and returns its exit status. */
   static int run(Path log, List<String> arguments) throws IOException, InterruptedException {
     List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        new ChildJvm()
+            .flags(
                 "-Xmx512m",
-                "-XX:+UseSerialGC",
                 "-XX:-OmitStackTraceInFastThrow",
                 "-XX:+EnableDynamicAgentLoading",
-                "--enable-native-access=ALL-UNNAMED",
                 "--sun-misc-unsafe-memory-access=allow",
-                "-Dproject.root=" + System.getProperty("project.root", ""),
-                "-cp",
-                System.getProperty("java.class.path")));
+                "-Dproject.root=" + System.getProperty("project.root", ""))
+            .command();
     command.addAll(arguments);
     Process child =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();

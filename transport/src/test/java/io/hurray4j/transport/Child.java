@@ -3,6 +3,7 @@ package io.hurray4j.transport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -24,17 +25,10 @@ public final class Child implements AutoCloseable {
   public Child(Class<?> main, Map<String, String> environment) throws IOException {
     errors = Files.createTempFile("hurray4j-child", ".log");
     ProcessBuilder builder =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx256m",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "--enable-native-access=ALL-UNNAMED",
-                "--sun-misc-unsafe-memory-access=allow",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName())
+        new ChildJvm()
+            .shortLived()
+            .flags("-Xmx256m", "--sun-misc-unsafe-memory-access=allow")
+            .builder(main.getName())
             .redirectError(errors.toFile());
     builder.environment().putAll(environment);
     process = builder.start();

@@ -2,6 +2,7 @@ package io.hurray4j.benchmarks.soak;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,26 +41,20 @@ final class Peer {
     // A server takes over the path at which its predecessor was killed.
     this.socket = role.dials() ? setting.socket : setting.folder.resolve("peer" + number);
     this.process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
+        new ChildJvm()
+            .shortLived()
+            .flags(
                 "-XX:ActiveProcessorCount=1",
-                "-XX:-UsePerfData",
                 "-Xmx64m",
-                "-Xlog:disable",
                 archiveFlag + "=" + setting.folder.resolve("classes.jsa"),
-                "--enable-native-access=ALL-UNNAMED",
-                "-Dio.netty.native.workdir=" + setting.folder,
-                "-cp",
-                System.getProperty("java.class.path"),
+                "-Dio.netty.native.workdir=" + setting.folder)
+            .builder(
                 PeerMain.class.getName(),
                 role.name(),
-                Integer.toString(number),
-                socket.toString(),
-                Integer.toString(setting.port),
-                Integer.toString(setting.connections))
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
+                number,
+                socket,
+                setting.port,
+                setting.connections)
             .start();
   }
 

@@ -1,5 +1,6 @@
 package io.hurray4j.benchmarks.soak;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
@@ -38,21 +39,11 @@ final class SmallServer implements AutoCloseable {
     socket = folder.resolve("store");
     log = folder.resolve("store.log");
     process =
-        new ProcessBuilder(
-                "prlimit",
-                "--nofile=256",
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx128m",
-                "-XX:+UseSerialGC",
-                "-XX:MarkSweepAlwaysCompactCount=1",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:-UsePerfData",
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path"),
-                SmallServer.class.getName(),
-                socket.toString(),
-                String.join(" ", faults))
+        new ChildJvm()
+            .under(List.of("prlimit", "--nofile=256"))
+            .shortLived()
+            .flags("-Xmx128m", "-XX:MarkSweepAlwaysCompactCount=1")
+            .builder(SmallServer.class.getName(), socket, String.join(" ", faults))
             .redirectError(log.toFile())
             .start();
     tcp = Address.parse(readLine());

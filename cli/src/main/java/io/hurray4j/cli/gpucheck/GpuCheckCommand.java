@@ -81,7 +81,8 @@ public final class GpuCheckCommand implements Callable<Integer> {
     Settings settings = new Settings(folder, python, unified, quick);
     long start = System.nanoTime();
     Process process =
-        Jvm.of(StepMain.class, settings.toArguments(step))
+        Peer.jvm()
+            .builder(StepMain.class.getName(), settings.toArguments(step).toArray())
             .redirectErrorStream(true)
             .redirectOutput(output.toFile())
             .start();
@@ -94,7 +95,9 @@ public final class GpuCheckCommand implements Callable<Integer> {
               : process.exitValue() != 0 ? "it ended with status " + process.exitValue() : null;
       report.add(step, (System.nanoTime() - start) / 1e9, lines, failure);
     } finally {
-      Jvm.kill(process);
+      List<ProcessHandle> started = process.descendants().toList();
+      process.destroyForcibly();
+      started.forEach(ProcessHandle::destroyForcibly);
       try (Stream<Path> files = Files.list(folder)) {
         files.forEach(file -> file.toFile().delete());
       }

@@ -2,6 +2,7 @@ package io.hurray4j.cli.gpucheck;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -19,6 +20,11 @@ final class Peer {
     this.process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     this.answers = process.inputReader(UTF_8);
     this.commands = new PrintStream(process.getOutputStream(), true, UTF_8);
+  }
+
+  /** Returns a JVM for a step or its peer, whose report is spared the libraries' warnings. */
+  static ChildJvm jvm() {
+    return new ChildJvm().flags("--sun-misc-unsafe-memory-access=allow");
   }
 
   String ask(String command) throws IOException {

@@ -39,7 +39,7 @@ final class SharingSteps {
   }
 
   private static Peer connectTo(Address server) throws IOException {
-    return new Peer(Jvm.of(PeerMain.class, List.of(server.toString())));
+    return new Peer(Peer.jvm().builder(PeerMain.class.getName(), server));
   }
 
   private ReceivedTensor take(long value) throws InterruptedException {

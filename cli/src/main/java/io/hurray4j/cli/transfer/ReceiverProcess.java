@@ -2,6 +2,7 @@ package io.hurray4j.cli.transfer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.bytes.Text;
@@ -10,7 +11,6 @@ import io.hurray4j.transport.Address;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
 
 /** A {@link ReceiveCommand} in a second JVM, which never outlives this one. */
 final class ReceiverProcess implements AutoCloseable {
@@ -30,26 +30,12 @@ final class ReceiverProcess implements AutoCloseable {
    * does.
    */
   static ReceiverProcess start(String mainClass, DeviceRuntime runtime) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-Xlog:disable", // The JVM logs to standard output, where our lines go.
-                "-Xlog:all=warning,cds*=off,aot*=off:stderr",
-                "-Xmx" + Runtime.getRuntime().maxMemory(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-Djava.library.path=" + System.getProperty("java.library.path"),
-                "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                mainClass,
-                "receive",
-                "--max-bytes=" + runtime.hostAllocator().limitBytes())
-            .redirectError(ProcessBuilder.Redirect.INHERIT);
+    ChildJvm jvm = new ChildJvm().flags("-Xmx" + Runtime.getRuntime().maxMemory());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(flag -> flag.startsWith("-XX:SharedArchiveFile="))
-        .forEach(flag -> builder.command().add(1, flag));
+        .forEach(jvm::flags);
+    ProcessBuilder builder =
+        jvm.builder(mainClass, "receive", "--max-bytes=" + runtime.hostAllocator().limitBytes());
     runtime.deviceTags().forEach(device -> builder.command().add("--device=" + device));
     return new ReceiverProcess(builder.start());
   }

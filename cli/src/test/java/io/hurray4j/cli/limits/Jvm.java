@@ -2,13 +2,13 @@ package io.hurray4j.cli.limits;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.hurray4j.childjvm.ChildJvm;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A JVM that is about to start on the packaged application, with its limits and its user. */
 final class Jvm {
@@ -33,12 +33,13 @@ final class Jvm {
   private final Scene scene;
   private final List<String> wrappers = new ArrayList<>();
   private final List<String> flags = new ArrayList<>(List.of("-Xmx256m"));
-  private final List<String> program = new ArrayList<>();
+  private final String mainClass;
+  private final Object[] args;
 
   Jvm(Scene scene, String mainClass, Object... args) {
     this.scene = scene;
-    program.add(mainClass);
-    Stream.of(args).map(Object::toString).forEach(program::add);
+    this.mainClass = mainClass;
+    this.args = args;
   }
 
   static void assumePython() {
@@ -92,24 +93,17 @@ final class Jvm {
   }
 
   Child start() throws IOException {
-    List<String> command = new ArrayList<>(wrappers);
-    command.addAll(
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-XX:-UsePerfData",
-            "-XX:SharedArchiveFile=" + APP.resolve("classes.jsa"),
-            "-Xlog:disable",
-            "--enable-native-access=ALL-UNNAMED",
-            "-Djava.library.path=" + APP.resolve("native"),
-            "-cp",
-            APP.resolve("hurray4j.jar")
-                + File.pathSeparator
-                + Jvm.class.getProtectionDomain().getCodeSource().getLocation().getPath()));
-    command.addAll(flags);
-    command.addAll(program);
-    return scene.start(new ProcessBuilder(command));
+    String tests = Jvm.class.getProtectionDomain().getCodeSource().getLocation().getPath();
+    return scene.start(
+        new ChildJvm()
+            .under(wrappers)
+            .shortLived()
+            .flags(
+                "-XX:SharedArchiveFile=" + APP.resolve("classes.jsa"),
+                "-Djava.library.path=" + APP.resolve("native"),
+                "--class-path=" + APP.resolve("hurray4j.jar") + File.pathSeparator + tests)
+            .flags(flags)
+            .builder(mainClass, args));
   }
 
   /** Starts a server, and waits until it listens. */

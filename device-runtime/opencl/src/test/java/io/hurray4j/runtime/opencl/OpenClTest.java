@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MemoryClass;
@@ -125,14 +126,7 @@ class OpenClTest {
 
   private static List<String> probe(String variable, String value) throws Exception {
     ProcessBuilder builder =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Probe.class.getName())
-            .redirectErrorStream(true);
+        new ChildJvm().shortLived().builder(Probe.class.getName()).redirectErrorStream(true);
     builder.environment().put(variable, value);
     Process process = builder.start();
     List<String> lines = process.inputReader().lines().toList();

@@ -2,6 +2,7 @@ package io.hurray4j.runtime.cuda.standin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.spi.Backend;
 import io.hurray4j.runtime.spi.Driver;
@@ -12,10 +13,10 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.UUID;
 import jcuda.driver.CUdeviceptr;
@@ -30,21 +31,18 @@ public final class Child implements AutoCloseable {
 
   /** Starts it with NAME=VALUE settings of its environment, and JVM options. */
   public Child(String... settings) throws IOException {
-    List<String> command = new ArrayList<>();
-    ProcessBuilder builder = new ProcessBuilder(command);
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-    command.add("--enable-native-access=ALL-UNNAMED");
-    command.add("--class-path=" + System.getProperty("java.class.path"));
+    ChildJvm jvm = new ChildJvm().shortLived();
+    Map<String, String> environment = new HashMap<>();
     for (String setting : settings) {
       if (setting.startsWith("-")) {
-        command.add(setting);
+        jvm.flags(setting);
       } else {
         String[] parts = setting.split("=", 2);
-        builder.environment().put(parts[0], parts[1]);
+        environment.put(parts[0], parts[1]);
       }
     }
-    command.add(Main.class.getName());
+    ProcessBuilder builder = jvm.builder(Main.class.getName());
+    builder.environment().putAll(environment);
     process = builder.redirectErrorStream(true).start();
     answers = process.inputReader(UTF_8);
     questions = new PrintStream(process.getOutputStream(), true, UTF_8);
