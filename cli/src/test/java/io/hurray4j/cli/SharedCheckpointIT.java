@@ -1,6 +1,5 @@
 package io.hurray4j.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.transport.Address;
@@ -8,7 +7,6 @@ import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorClient;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,7 +14,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,6 +29,8 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(OS.LINUX)
 class SharedCheckpointIT {
   private static final int DESCRIPTORS = 256;
+  private static final long TENSOR_BYTES = 716_000;
+  private static final String BROKE = ": broke: ";
 
   @TempDir Path directory;
   private final List<Process> children = new ArrayList<>();
@@ -83,8 +82,7 @@ class SharedCheckpointIT {
 
   @Test
   void twoGibibytesAreHeldOnceForThreeWorkersWhoKeepTheirVersion() throws Exception {
-    long tensorBytes = 716_000;
-    try (Served server = serve(version(1, tensorBytes), "5GiB")) {
+    try (Served server = serve(version(1, TENSOR_BYTES), "5GiB")) {
       List<Process> workers = new ArrayList<>();
       for (boolean keyByKey : List.of(false, false, true)) {
         workers.add(start(CheckpointReader.command(server.address(), keyByKey)));
@@ -98,7 +96,7 @@ class SharedCheckpointIT {
       }
       assertThat(held).as("with four JVMs").isBetween(2L << 30, (2L << 30) + (640 << 20));
 
-      Run.toEnd(Run.withDescriptors(DESCRIPTORS, send(server, version(2, tensorBytes), false)))
+      Run.toEnd(Run.withDescriptors(DESCRIPTORS, send(server, version(2, TENSOR_BYTES), false)))
           .assertSucceeded();
 
       assertThat(ask(workers.getFirst())).isEqualTo(whole(1));
@@ -108,48 +106,36 @@ class SharedCheckpointIT {
 
   @Test
   void readersSeeOneWholeVersionWhileWritersAreKilledOrRefused() throws Exception {
-    long tensorBytes = 16 << 10;
     AtomicBoolean writing = new AtomicBoolean(true);
-    try (Served server = serve(version(1, tensorBytes), "200MiB");
+    try (Served server = serve(version(1, TENSOR_BYTES), "4200MiB");
         TensorClient client =
             TensorClient.connect(Address.parse(server.address()), TransportOptions.defaults())) {
       FutureTask<Set<String>> reads = new FutureTask<>(() -> readWhile(writing, client));
       Thread.ofPlatform().start(reads);
-      Set<String> allowed = new LinkedHashSet<>(Set.of(whole(1)));
       try {
         for (int number = 2; number < 8; number += 3) {
           boolean copy = number > 2;
-          killPartWay(send(server, version(number, tensorBytes), copy));
-          Run.toEnd(send(server, version(number + 1, 5 * tensorBytes), copy))
+          killHalfWay(server, number, copy);
+          Run.toEnd(send(server, version(number + 1, TENSOR_BYTES * 4 / 3), copy))
               .assertFailed(1, "NO_ROOM");
-          Run.toEnd(send(server, version(number + 2, tensorBytes), copy)).assertSucceeded();
+          assertThat(read(client)).isEqualTo(whole(number - 1));
+          Run.toEnd(send(server, version(number + 2, TENSOR_BYTES), copy)).assertSucceeded();
           assertThat(read(client)).isEqualTo(whole(number + 2));
-          allowed.addAll(List.of(whole(number), whole(number + 2)));
         }
       } finally {
         writing.set(false);
       }
-      assertThat(reads.get()).isSubsetOf(allowed).contains(whole(1), whole(4));
-      server.awaitLogged(directory.resolve("log"), ": broke: ");
+      assertThat(reads.get()).isSubsetOf(whole(1), whole(4), whole(7)).contains(whole(1), whole(4));
     }
   }
 
-  /** Kills a writer once the server has logged the arrival of its first tensor. */
-  private void killPartWay(ProcessBuilder send) throws Exception {
+  private void killHalfWay(Served server, int version, boolean copy) throws Exception {
     Path log = directory.resolve("log");
-    Process writer = start(send);
-    try (RandomAccessFile lines = new RandomAccessFile(log.toFile(), "r")) {
-      lines.seek(lines.length());
-      for (String fresh = ""; !fresh.contains("received 't"); ) {
-        if (writer.waitFor(1, TimeUnit.MILLISECONDS)) {
-          return;
-        }
-        byte[] bytes = new byte[(int) (lines.length() - lines.getFilePointer())];
-        lines.readFully(bytes);
-        fresh = new String(bytes, UTF_8);
-      }
-    }
+    long broken = Files.readString(log).lines().filter(line -> line.contains(BROKE)).count();
+    Process writer = start(CheckpointWriter.command(server.address(), TENSOR_BYTES, version, copy));
+    assertThat(writer.inputReader().readLine()).isEqualTo(CheckpointWriter.HALF_SENT);
     writer.destroyForcibly().waitFor();
+    server.awaitLogged(log, "(?s)" + (BROKE + ".*?").repeat((int) broken) + BROKE);
   }
 
   private static Set<String> readWhile(AtomicBoolean writing, TensorClient client)
@@ -157,7 +143,7 @@ class SharedCheckpointIT {
     Set<String> seen = new LinkedHashSet<>();
     while (writing.get()) {
       seen.add(read(client));
-      Thread.sleep(50); // It leaves the writers a core.
+      Thread.sleep(200); // It leaves the writers a core.
     }
     return seen;
   }
