@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy
 import pytest
 
+import hurray4j
 from support import assert_same, echo, eventually, refused
 
 X = {"x": numpy.arange(5)}
@@ -306,6 +307,21 @@ def test_a_quick_method_runs_on_the_io_thread(always_quick, listen, connect):
     for _ in range(20):
         client.call("name")
     assert (names[0], names[-1]) == ("hurray4j-method", "hurray4j-io")
+
+
+def test_only_a_long_pause_takes_a_quick_method_off_the_io_thread(monkeypatch, listen, connect):
+    monkeypatch.setattr("hurray4j._server.methods._QUICK_SECONDS", 0.1)
+
+    def pause(call):
+        time.sleep(float(call.metadata["seconds"]))
+        return hurray4j.NamedTensors(metadata={"thread": threading.current_thread().name})
+
+    client = connect(listen({"pause": pause}).address)
+    threads = [
+        client.call("pause", metadata={"seconds": str(seconds)}).metadata["thread"]
+        for seconds in [0] * 40 + [0.11, 0, 0.6, 0]
+    ]
+    assert threads[-3:] == ["hurray4j-io", "hurray4j-io", "hurray4j-method"]
 
 
 def test_a_signal_handler_may_close_the_client_at_any_moment(listen, connect):

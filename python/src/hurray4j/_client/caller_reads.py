@@ -4,6 +4,7 @@ import select
 import time
 
 from .._net.connection import Connection
+from .._net.poller import Poller
 from .._protocol.client_session import ClientSession, Operation
 
 # A caller reads for this long, and then leaves the socket to the I/O thread and sleeps.
@@ -23,6 +24,7 @@ class CallerReads:
         self._connection = connection
         self._poll = select.poll()
         self._poll.register(fd, select.POLLIN)
+        self._poller = Poller()
         self._has_reader = self._is_checking = False
         self._reads = 0
 
@@ -39,7 +41,7 @@ class CallerReads:
         connection, poll = self._connection, self._poll.poll
         end = time.monotonic() + _READ_MILLISECONDS / 1000
         try:
-            while not operation.is_done and poll(_READ_MILLISECONDS):
+            while not operation.is_done and self._poller.wait(poll, _READ_MILLISECONDS):
                 connection.act(connection.read)
                 if time.monotonic() > end:
                     return

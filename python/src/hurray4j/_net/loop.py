@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from .poller import Poller
 from .standby import Standby
 
 _READ_BYTES = 256 << 10
@@ -54,6 +55,7 @@ class Loop:
         # The connections of one loop take turns with this buffer.
         self.read_buffer = memoryview(bytearray(_READ_BYTES))
         self._selector = selector
+        self._poller = Poller()
         self._on_exit: Callable[[BaseException | None], None] | None = on_exit
         self._posted: deque[Callable[[], object]] = deque()
         self._timers: list[tuple[float, int, Callable[[], object]]] = []
@@ -124,9 +126,11 @@ class Loop:
     def _run(self) -> None:
         self._thread, failure = threading.current_thread(), None
         try:
+            has_run_task = False
             while not self._is_stopping:
-                self._turn()
-                if self._task is not None and not self._standby.run(self._take_task()):
+                self._turn(has_run_task)
+                has_run_task = self._task is not None
+                if has_run_task and not self._standby.run(self._take_task()):
                     return
         except BaseException as unexpected:
             log.exception("the I/O thread failed, so its connections are closed")
@@ -144,9 +148,11 @@ class Loop:
         assert task is not None
         return task
 
-    def _turn(self) -> None:
-        timers = self._timers
-        for key, events in self._selector.select(timers[0][0] - time.monotonic() if timers else 1):
+    def _turn(self, may_poll: bool) -> None:
+        """Polling would take the GIL from a method on another thread, so it only follows a task."""
+        timers, select = self._timers, self._selector.select
+        timeout = timers[0][0] - time.monotonic() if timers else 1
+        for key, events in self._poller.wait(select, timeout) if may_poll else select(timeout):
             key.data(events)
         now = time.monotonic()
         while timers and timers[0][0] <= now:

@@ -24,10 +24,12 @@ from .workers import EventLoopThread, Workers
 Outputs = Mapping[str, Any] | None
 Method = Callable[[Call], Outputs | Awaitable[Outputs]]
 
-# A method that has been this quick, this many times in a row, runs on the I/O thread while no other
-# is running. Waking another thread would take about as long as the method.
-_QUICK_SECONDS = 250e-6
-_QUICK_RUNS = 16
+# A method that has lately been this quick runs on the I/O thread while no other is running. Waking
+# another thread would take about as long as the method. A quick run adds one to its score, and a
+# slow one takes off more the longer it was, so a rare pause of the process does not end this.
+_QUICK_SECONDS = 400e-6
+_QUICK_SCORE = 16
+_HIGHEST_SCORE = 32
 
 log = logging.getLogger("hurray4j")
 
@@ -52,7 +54,7 @@ class Methods:
                 raise TypeError(f"the method {name!r} is a {type(method).__name__}, not a callable")
         self._methods = dict(methods)
         self._coroutines = {name for name in methods if inspect.iscoroutinefunction(methods[name])}
-        self._quick_runs = dict.fromkeys(methods, 0)
+        self._scores = dict.fromkeys(methods, 0)
         self._capacity = max_running + max_waiting
         self._workers = Workers(max_running)
         self._lock = threading.Lock()
@@ -78,7 +80,7 @@ class Methods:
         if name in self._coroutines:
             self._start_task(exchange, None)
             return
-        if self._blocking == 1 and self._quick_runs[name] >= _QUICK_RUNS:
+        if self._blocking == 1 and self._scores[name] >= _QUICK_SCORE:
             if exchange.connection.loop.try_to_run(partial(self._workers.run, self._run, exchange)):
                 return
         try:
@@ -121,8 +123,9 @@ class Methods:
                 await_written(answer)
         except BaseException as failure:
             answer = _error(exchange, failure)
-        is_quick = time.monotonic() - started < _QUICK_SECONDS
-        self._quick_runs[name] = self._quick_runs[name] + 1 if is_quick else 0
+        overruns, score = int((time.monotonic() - started) / _QUICK_SECONDS), self._scores[name]
+        if overruns or score < _HIGHEST_SCORE:
+            self._scores[name] = max(0, score - 4 * overruns) if overruns else score + 1
         self._finish(exchange, answer, was_blocking=True)
 
     def _invoke(self, exchange: Exchange) -> Any:

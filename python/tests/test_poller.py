@@ -1,0 +1,35 @@
+"""Polling is bounded, and stops where it does not pay."""
+
+import time
+
+from hurray4j._net.poller import Poller
+
+
+def test_polling_in_vain_becomes_rare():
+    timeouts, polled_waits = [], 0
+    poller = Poller()
+    for _ in range(5000):
+        timeouts.clear()
+        assert poller.wait(lambda timeout: timeouts.append(timeout) or [], 7) == []
+        assert timeouts[-1] == 7
+        polled_waits += 0 in timeouts
+    assert 5 <= polled_waits <= 16
+
+
+def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
+    monkeypatch.setattr("hurray4j._net.poller._PATIENCE_SECONDS", 1e9)
+    poller = Poller()
+    poller.wait(lambda timeout: ["first"], 7)
+    for _ in range(10):
+        found = iter([[], [], ["event"]])
+        assert poller.wait(lambda timeout: ["slept"] if timeout else next(found), 7) == ["event"]
+
+
+def test_both_ends_sleep_once_their_calls_stop(listen, connect):
+    client = connect(listen({"nothing": lambda _: None}).address)
+    for _ in range(500):
+        client.call("nothing")
+    time.sleep(0.1)
+    before = time.process_time()
+    time.sleep(0.5)
+    assert time.process_time() - before < 0.1
