@@ -6,7 +6,8 @@ import re
 import numpy
 
 import hurray4j
-from hurray4j._cuda import driver, exchange
+from hurray4j._arrays import dlpack
+from hurray4j._cuda import driver
 
 LIBCUDA, LIBC = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL(None)
 COLD_CALLS = "Alloc|Create|Import|Export|Map|Unmap|Reserve|Access|Free|Release|Destroy"
@@ -19,7 +20,7 @@ def gpu():
 def read(tensor, dtype=None):
     """Downloads a tensor as another library would, by what its capsule says."""
     capsule = tensor.__dlpack__(max_version=(1, 0))
-    fields = exchange._tensor_in(capsule)
+    fields = dlpack.fields_of(capsule)
     assert (fields.device_type, fields.device_id) == (2, 0)
     shape, width = tuple(fields.shape[i] for i in range(fields.ndim)), fields.bits // 8
     if 0 in shape:
@@ -66,9 +67,9 @@ def fill(tensor, value, stream, is_lasting=True):
     if is_lasting:
         tensor.record_stream(stream)
     capsule = tensor.__dlpack__(stream=stream)
-    size = int(numpy.prod(tensor.shape)) * exchange._tensor_in(capsule).bits // 8
+    size = int(numpy.prod(tensor.shape)) * dlpack.fields_of(capsule).bits // 8
     with gpu().current():
-        driver.call("cuMemsetD8Async", exchange._tensor_in(capsule).data, value, size, stream)
+        driver.call("cuMemsetD8Async", dlpack.fields_of(capsule).data, value, size, stream)
 
 
 class Gate:

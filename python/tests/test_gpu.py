@@ -80,7 +80,7 @@ def test_arrays_cross_to_a_jvms_store_and_come_back_read_only_with_no_copy(host)
 
         tensor = on_gpu["int64 (5, 7)"]
         interface = tensor.__cuda_array_interface__
-        assert interface["data"] == (exchange._tensor_in(c := tensor.__dlpack__()).data, False)
+        assert interface["data"] == (dlpack.fields_of(c := tensor.__dlpack__()).data, False)
         assert (interface["shape"], interface["typestr"]) == ((5, 7), "<i8")
         client.put("again", ByDlpack(tensor))
         assert numpy.array_equal(client.fetch("again").numpy(), sent["int64 (5, 7)"])

@@ -29,18 +29,29 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-class _TensorStart(ctypes.Structure):
-    """The first fields of a DLTensor."""
+class DlTensor(ctypes.Structure):
+    """DLPack's DLTensor."""
 
     _fields_ = [
-        ("data", ctypes.c_void_p),
+        ("data", ctypes.c_uint64),
         ("device_type", ctypes.c_int32),
         ("device_id", ctypes.c_int32),
         ("ndim", ctypes.c_int32),
         ("code", ctypes.c_uint8),
         ("bits", ctypes.c_uint8),
         ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+        ("byte_offset", ctypes.c_uint64),
     ]
+
+    def data_type(self) -> DataType:
+        """Returns the element type, or refuses one that we do not have."""
+        dtype = dtypes.BY_DLPACK.get((self.code, self.bits)) if self.lanes == 1 else None
+        if dtype is None:
+            width = f"{self.lanes} x {self.bits} bits"
+            raise dtypes.no_such_type(f"of DLPack code {self.code} and {width}")
+        return dtype
 
 
 class _Exported:
@@ -53,11 +64,11 @@ class _Exported:
         return self._capsule
 
 
-def fields_of(capsule: object) -> _TensorStart:
+def fields_of(capsule: object) -> DlTensor:
     name = _capsule_name(capsule)
     if name not in _TENSOR_OFFSETS:
         raise TypeError(f"__dlpack__ gave a capsule named {name!r}, which holds no tensor")
-    return _TensorStart.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
+    return DlTensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
 
 
 def export(array: Array, dtype: DataType, options: dict[str, Any]) -> object:
@@ -79,10 +90,7 @@ def view(source: Any) -> tuple[DataType, Array]:
     except BufferError as failure:
         raise unsupported(f"the array cannot be exported by DLPack: {failure}") from None
     fields = fields_of(capsule)
-    dtype = dtypes.BY_DLPACK.get((fields.code, fields.bits)) if fields.lanes == 1 else None
-    if dtype is None:
-        width = f"{fields.lanes} x {fields.bits} bits"
-        raise dtypes.no_such_type(f"of DLPack code {fields.code} and {width}")
+    dtype = fields.data_type()
     if dtype is dtypes.BOOL or not dtype.is_in_numpy:
         fields.code = _UNSIGNED
     exported: Any = _Exported(capsule)

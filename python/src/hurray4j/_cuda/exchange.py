@@ -23,27 +23,6 @@ _FLAGS_BYTES = 8
 _PLACEHOLDER = ctypes.create_string_buffer(16)
 
 
-class _Tensor(ctypes.Structure):
-    """A DLTensor."""
-
-    _fields_ = [
-        ("data", ctypes.c_uint64),
-        ("device_type", ctypes.c_int32),
-        ("device_id", ctypes.c_int32),
-        ("ndim", ctypes.c_int32),
-        ("code", ctypes.c_uint8),
-        ("bits", ctypes.c_uint8),
-        ("lanes", ctypes.c_uint16),
-        ("shape", ctypes.POINTER(ctypes.c_int64)),
-        ("strides", ctypes.POINTER(ctypes.c_int64)),
-        ("byte_offset", ctypes.c_uint64),
-    ]
-
-
-def _tensor_in(capsule: object) -> _Tensor:
-    return _Tensor.from_address(ctypes.addressof(dlpack.fields_of(capsule)))
-
-
 def to_capsule(array: GpuArray, dtype: DataType, max_version: Any = None) -> object:
     """Returns a capsule that keeps the array's buffer alive, and says that it holds `dtype`."""
     base = Region(ctypes.addressof(_PLACEHOLDER), len(_PLACEHOLDER), array.buffer).as_array()
@@ -52,7 +31,7 @@ def to_capsule(array: GpuArray, dtype: DataType, max_version: Any = None) -> obj
     has_versions = numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0"
     is_versioned = has_versions and max_version is not None and max_version[0] >= 1
     capsule = dlpack.export(stand_in, dtype, {"max_version": max_version} if is_versioned else {})
-    tensor = _tensor_in(capsule)
+    tensor = dlpack.fields_of(capsule)
     tensor.data, tensor.byte_offset = array.address, 0
     tensor.device_type, tensor.device_id = DLPACK_CUDA, array.buffer.gpu.ordinal
     # NumPy leaves out the strides only of what has at most one element.
@@ -84,11 +63,8 @@ def from_capsule(source: Any) -> tuple[GpuArray, int]:
         capsule = source.__dlpack__(stream=stream.handle)
     except BufferError as failure:
         raise unsupported(f"the array cannot be exported by DLPack: {failure}") from None
-    tensor = _tensor_in(capsule)
-    dtype = dtypes.BY_DLPACK.get((tensor.code, tensor.bits)) if tensor.lanes == 1 else None
-    if dtype is None:
-        width = f"{tensor.lanes} x {tensor.bits} bits"
-        raise dtypes.no_such_type(f"of DLPack code {tensor.code} and {width}")
+    tensor = dlpack.fields_of(capsule)
+    dtype = tensor.data_type()
     shape = tuple(tensor.shape[: tensor.ndim]) if tensor.ndim else ()
     has_strides = tensor.ndim and tensor.strides
     strides = tuple(tensor.strides[: tensor.ndim]) if has_strides else row_major_strides(shape)

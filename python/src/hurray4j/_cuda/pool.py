@@ -1,12 +1,11 @@
 """The GPU memory that one connection lends to its peer, and shows to no other."""
 
-import os
 import threading
 import time
 from collections import deque
 
-from .._memory.budget import Budget, Charge
-from .._memory.free_ranges import FreeRanges
+from .._memory.budget import Budget
+from .._memory.lent_segment import LentSegment
 from .._memory.pool import IDLE_SECONDS
 from .._protocol import envelopes
 from .._protocol.descriptors import PAGE_ALIGNMENT
@@ -21,30 +20,15 @@ _IDLE_BYTES_KEPT_ON_GROWTH = 256 << 20
 _UNMAPPING_SECONDS = 5
 
 
-class GpuSegment:
-    """A segment of ours. It is cleared, since the peer can read all of it."""
-
-    _close = staticmethod(os.close)
-    keeps_fd = False
+class GpuSegment(LentSegment):
+    """It is cleared, since the peer can read all of it."""
 
     def __init__(self, segment_id: int, gpu: Gpu, size: int, budget: Budget) -> None:
-        self.fd: int | None = None
-        self.id, self.gpu, self.size = segment_id, gpu, size
-        self.charge = Charge(budget, size)
+        super().__init__(segment_id, size, budget)
+        self.gpu = gpu
         self.mapping, self.fd = mappings.create_segment(gpu, size)
         gpu.zero_now(self.mapping.address, size)
         self.locator_fields = envelopes.gpu_locator_fields(gpu.uuid, size)
-        self.free = FreeRanges(size)
-        self.is_sent = False
-        self.idle_since: float | None = None
-
-    def close_fd(self) -> None:
-        fd, self.fd = self.fd, None
-        if fd is not None:
-            self._close(fd)
-
-    def __del__(self) -> None:
-        self.close_fd()
 
 
 class GpuBlock:

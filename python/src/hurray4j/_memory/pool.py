@@ -1,15 +1,14 @@
 """The shared memory that one connection lends to its peer, and shows to no other."""
 
 import bisect
-import os
 import threading
 import time
 from collections import deque
 
 from ..errors import HurrayError, refusal
 from . import libc
-from .budget import Budget, Charge
-from .free_ranges import FreeRanges
+from .budget import Budget
+from .lent_segment import LentSegment
 from .libc import PAGE, Mapping
 from .regions import Region
 
@@ -24,32 +23,18 @@ _IDLE_BYTES_KEPT_ON_GROWTH = 64 * _MIB
 _SMALL_BLOCK = _MIB
 
 
-class PoolSegment:
+class PoolSegment(LentSegment):
     """A sealed memfd, with the only mapping through which it can be written."""
 
-    _close = staticmethod(os.close)
-
     def __init__(self, segment_id: int, size: int, for_small_blocks: bool, budget: Budget) -> None:
-        self.fd: int | None = None
-        self.id, self.size, self.for_small_blocks = segment_id, size, for_small_blocks
-        self.charge = Charge(budget, size)
+        super().__init__(segment_id, size, budget)
+        self.for_small_blocks = for_small_blocks
         self.fd = libc.create_memfd(size)
         self.keeps_fd = libc.may_keep(self.fd)
         self.mapping = Mapping.shared(self.fd, size)
         libc.add_seals(self.fd, libc.SEGMENT_SEALS)
         self.bytes = Region(self.mapping.address, size, self.mapping).as_array()
-        self.free = FreeRanges(size)
-        self.is_sent = False
         self.untouched_from = 0
-        self.idle_since: float | None = None
-
-    def close_fd(self) -> None:
-        fd, self.fd = self.fd, None
-        if fd is not None:
-            self._close(fd)
-
-    def __del__(self) -> None:
-        self.close_fd()
 
 
 class Block:
