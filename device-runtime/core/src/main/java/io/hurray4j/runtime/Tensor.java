@@ -188,7 +188,9 @@ public final class Tensor implements AutoCloseable {
             "buffer " + i + " is declared as (" + declared + "); it is (" + real + ")");
       }
     }
-    return new Tensor(descriptor, List.copyOf(buffers));
+    // copyOf goes through two arrays, which the usual tensor can be spared.
+    return new Tensor(
+        descriptor, buffers.size() == 1 ? List.of(buffers.getFirst()) : List.copyOf(buffers));
   }
 
   private static boolean isTrueOf(BufferHandle declared, BufferHandle real) {
@@ -296,7 +298,7 @@ public final class Tensor implements AutoCloseable {
 
   /** Returns a tensor with a buffer from {@code source} for each handle, or leaves nothing open. */
   static Tensor assemble(TensorDescriptor descriptor, IntFunction<Buffer> source) {
-    List<Buffer> buffers = new ArrayList<>();
+    List<Buffer> buffers = new ArrayList<>(descriptor.buffers().size());
     try {
       for (int i = 0; i < descriptor.buffers().size(); i++) {
         buffers.add(source.apply(i));

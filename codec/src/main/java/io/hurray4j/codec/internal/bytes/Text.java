@@ -50,10 +50,19 @@ public final class Text {
   /** Returns {@code text} in UTF-8, refusing half a surrogate pair instead of replacing it. */
   public static byte[] encode(String text) {
     byte[] bytes = text.getBytes(UTF_8);
-    if (!new String(bytes, UTF_8).equals(text)) {
+    if (hasSurrogate(text) && !new String(bytes, UTF_8).equals(text)) {
       throw new IllegalArgumentException(
           quote(text) + " has half a surrogate pair, which is not text");
     }
     return bytes;
+  }
+
+  private static boolean hasSurrogate(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i))) {
+        return true;
+      }
+    }
+    return false;
   }
 }

@@ -24,8 +24,7 @@ public abstract class Stream extends SendTask implements DeliveryQueue.Recipient
 
   // Streams and StreamQuota keep their state for this stream here.
   int id;
-  long
-      serial; // Its key until it has an id. An object's first identity hash is a call into the JVM.
+  int serial; // It counts a connection's streams, and may wrap.
   boolean isOver;
   @Nullable StreamQuota countedBy;
   long headerBytes;

@@ -9,10 +9,8 @@ import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +28,14 @@ public final class Streams {
   }
 
   private final Connection connection;
-  private final Map<Integer, Stream> open = new HashMap<>();
-  // A client's streams that have no id yet, in the order they were made.
-  private final Map<Long, Stream> unopened = new LinkedHashMap<>();
+  private final StreamTable open = new StreamTable();
+  // A client's streams that have no id yet, by their serial numbers.
+  private final StreamTable unopened = new StreamTable();
   // Streams that ended in an error, oldest first: what was in flight on them is dropped silently.
   private final SequencedMap<Integer, InFlight> failed = new LinkedHashMap<>();
   private long peerMessageBytes = Limits.MIN_MESSAGE_BYTES;
   private int lastId = Message.CONTROL_STREAM;
-  private long lastSerial;
+  private int lastSerial;
   private int awaitingPeer;
   private boolean closing;
 
@@ -51,7 +49,7 @@ public final class Streams {
   }
 
   public boolean isEmpty() {
-    return open.isEmpty() && unopened.isEmpty();
+    return open.size() == 0 && unopened.size() == 0;
   }
 
   /** Returns whether the peer has begun a tensor or an operation, and not ended it. */
@@ -95,7 +93,7 @@ public final class Streams {
 
   /** Returns whether a put on this id is a member of a composite that was refused. */
   boolean dropsPuts(int id) {
-    return failed.get(id) == InFlight.MEMBER_PUTS;
+    return !failed.isEmpty() && failed.get(id) == InFlight.MEMBER_PUTS;
   }
 
   /** Frees the id of a refused put, whose last message has now come. */
@@ -119,7 +117,7 @@ public final class Streams {
       if (id == 0) {
         throw new Refusal(Rule.STREAM_ID_RESERVED, "stream 0 cannot carry a tensor");
       }
-      if (open.containsKey(id)) {
+      if (open.get(id) != null) {
         throw Refusal.unexpected("the stream's earlier transfer has not ended");
       }
       if (closing) {
@@ -130,6 +128,7 @@ public final class Streams {
       failed.put(id, stream.inFlight());
       throw refusal;
     }
+    stream.serial = ++lastSerial;
     register(stream, id);
   }
 
@@ -154,7 +153,7 @@ public final class Streams {
     }
     do {
       lastId++;
-    } while (lastId == 0 || lastId == Message.CONTROL_STREAM || open.containsKey(lastId));
+    } while (lastId == 0 || lastId == Message.CONTROL_STREAM || open.get(lastId) != null);
     unopened.remove(stream.serial);
     register(stream, lastId);
     return true;
@@ -267,7 +266,7 @@ public final class Streams {
   public void dropUnfinished() {
     Refusal refusal =
         new Refusal(Rule.NO_ROOM, "this unfinished transfer held the room that others needed");
-    for (Stream stream : List.copyOf(open.values())) {
+    for (Stream stream : open.inOrder()) {
       if (stream.unfinishedBytes > 0) {
         giveUp(stream, refusal);
       }
@@ -282,7 +281,7 @@ public final class Streams {
 
   /** Lets go of what is arriving, ahead of {@link #end}. */
   public void releaseInbound() {
-    open.values().forEach(Stream::releaseInbound);
+    open.inOrder().forEach(Stream::releaseInbound);
   }
 
   public void end(Throwable cause) {
@@ -290,8 +289,8 @@ public final class Streams {
   }
 
   private List<Stream> all() {
-    List<Stream> streams = new ArrayList<>(open.values());
-    streams.addAll(unopened.values());
+    List<Stream> streams = new ArrayList<>(open.inOrder());
+    streams.addAll(unopened.inOrder());
     return streams;
   }
 }

@@ -56,9 +56,7 @@ public final class FrameDecoder {
       skip(in);
     } else if (dataLeft > 0) {
       passData(in);
-    } else if (partial == null && in.readableBytes() >= needed(in)) {
-      decodeFrame(in);
-    } else {
+    } else if (partial != null || !tryDecodeFrame(in)) {
       gather(in);
     }
   }
@@ -94,7 +92,7 @@ public final class FrameDecoder {
     partial = start.writeBytes(in, length);
     if (start.readableBytes() >= needed(start)) {
       dropPartial();
-      decodeFrame(start);
+      tryDecodeFrame(start);
     }
   }
 
@@ -127,18 +125,37 @@ public final class FrameDecoder {
     if (in.readableBytes() < HEADER_BYTES) {
       return HEADER_BYTES;
     }
-    long length = in.getUnsignedIntLE(in.readerIndex() + 2 * Integer.BYTES);
+    int start = in.readerIndex();
+    return needed(in.getIntLE(start), in.getUnsignedIntLE(start + 2 * Integer.BYTES));
+  }
+
+  private int needed(int type, long length) {
     if (length > maxMessageBytes) {
       return HEADER_BYTES;
     }
-    boolean hasData = length > Long.BYTES && in.getIntLE(in.readerIndex()) == TENSOR_DATA;
-    return HEADER_BYTES + (hasData ? Long.BYTES : (int) length);
+    return HEADER_BYTES + (type == TENSOR_DATA && length > Long.BYTES ? Long.BYTES : (int) length);
   }
 
-  private void decodeFrame(ByteBuf in) {
-    int type = in.readIntLE();
-    int streamId = in.readIntLE();
-    long length = in.readUnsignedIntLE();
+  /** Acts on the frame at the start of {@code in}, and returns false if too little has come. */
+  private boolean tryDecodeFrame(ByteBuf in) {
+    if (in.readableBytes() < HEADER_BYTES) {
+      return false;
+    }
+    // Each read of a direct buffer is checked several times, so the header takes only two.
+    long typeAndStream = in.getLongLE(in.readerIndex());
+    long length = in.getUnsignedIntLE(in.readerIndex() + Long.BYTES);
+    if (in.readableBytes() < needed((int) typeAndStream, length)) {
+      return false;
+    }
+    decodeFrame(
+        (int) typeAndStream,
+        (int) (typeAndStream >>> Integer.SIZE),
+        length,
+        in.skipBytes(HEADER_BYTES));
+    return true;
+  }
+
+  private void decodeFrame(int type, int streamId, long length, ByteBuf in) {
     if (length > maxMessageBytes) {
       String why = "the payload has " + length + " bytes; the limit is " + maxMessageBytes;
       refuse(type, streamId, length, new Refusal(Rule.MESSAGE_TOO_LARGE, why));

@@ -151,8 +151,13 @@ public final class MessageCodec {
   }
 
   private static Envelope readEnvelope(ByteBuf in) throws Refusal {
+    int start = in.readerIndex();
+    int length = in.readableBytes();
     try {
-      return Envelope.parseFrom(readBytes(in, in.readableBytes()));
+      return in.hasArray()
+          ? Envelope.parser()
+              .parseFrom(in.skipBytes(length).array(), in.arrayOffset() + start, length)
+          : Envelope.parseFrom(readBytes(in, length));
     } catch (InvalidProtocolBufferException e) {
       throw malformed(ENVELOPE, "the payload is not a Protobuf envelope");
     }
@@ -187,10 +192,10 @@ public final class MessageCodec {
   /** Appends {@code message} to {@code out}; of a data frame, all but its bytes. */
   public static void encode(Message message, ByteBuf out) {
     int start = out.writerIndex();
-    out.writeIntLE(0).writeIntLE(message.streamId()).writeIntLE(0);
+    out.ensureWritable(HEADER_BYTES).writerIndex(start + HEADER_BYTES);
     int type = writePayload(message, out);
     int following = message instanceof Message.Data data ? data.bytes().readableBytes() : 0;
-    out.setIntLE(start, type);
+    out.setLongLE(start, (long) message.streamId() << Integer.SIZE | type);
     out.setIntLE(start + 2 * Integer.BYTES, out.writerIndex() - start - HEADER_BYTES + following);
   }
 

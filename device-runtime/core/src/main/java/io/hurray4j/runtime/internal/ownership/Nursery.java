@@ -66,7 +66,7 @@ final class Nursery {
   }
 
   private static boolean isOpen(@Nullable Watched entry) {
-    return entry != null && entry.isOpen();
+    return entry != null && !entry.isUnwatched;
   }
 
   private synchronized void activate() {
@@ -76,21 +76,18 @@ final class Nursery {
     LeakDetector.requestSweep();
   }
 
-  /** Moves the open entries to the start of an array that has room for as many again. */
+  /** Moves the open entries to the start of an array that has room for three times more. */
   private synchronized void compact() {
-    int open = 0;
-    for (int i = 0; i < size; i++) {
-      open += isOpen(slots.getPlain(i)) ? 1 : 0;
-    }
-    var moved = new AtomicReferenceArray<@Nullable Watched>(Math.max(FIRST_CAPACITY, 2 * open));
+    // The entries have left the caches by now, so each is looked at only once.
+    @Nullable Watched[] open = new Watched[size];
     int kept = 0;
     for (int i = 0; i < size; i++) {
       Watched entry = slots.getPlain(i);
       if (isOpen(entry)) {
-        moved.setPlain(kept++, entry);
+        open[kept++] = entry;
       }
     }
-    slots = moved;
+    slots = new AtomicReferenceArray<>(Arrays.copyOf(open, Math.max(FIRST_CAPACITY, 4 * kept)));
     size = kept;
     Arrays.fill(recent, NO_SLOT);
   }

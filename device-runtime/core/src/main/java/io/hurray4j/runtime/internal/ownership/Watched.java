@@ -15,6 +15,8 @@ public abstract class Watched {
   private volatile @Nullable LeakGuard guard;
   // How many sweeps have found this open. Guarded by its nursery.
   byte age;
+  // It spares the nursery a virtual call. A thread that misses it only keeps this a little longer.
+  boolean isUnwatched;
 
   protected Watched() {}
 
@@ -42,6 +44,7 @@ public abstract class Watched {
 
   /** Ends watching, once {@link #isOpen} is false and before the memory is released. */
   protected final void unwatch() {
+    isUnwatched = true;
     try {
       LeakGuard armed = guard;
       if (armed != null) {
