@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  * it sends. It runs on the handler's executor, but for the methods that say "any thread".
  */
 public final class ChannelLink implements Link, RingLink {
+  // A connection that carries one or two tensors would not earn back the first touch of its rings.
+  private static final int TURNS_BEFORE_POLLING = 8;
+
   private final ChannelHandlerContext ctx;
   private final Role role;
   private final CompletableFuture<Void> ready;
@@ -50,6 +53,7 @@ public final class ChannelLink implements Link, RingLink {
   private final GracefulClose closer;
   private final Waker waker;
   private @Nullable SharedRings rings;
+  private int turns;
   private boolean pollsSocket;
   private boolean started;
   private boolean inputEnded;
@@ -285,9 +289,12 @@ public final class ChannelLink implements Link, RingLink {
   }
 
   private void pollAndFlush() {
-    input.onTraffic();
-    if (pollsSocket) {
+    if (turns < TURNS_BEFORE_POLLING) {
+      turns++;
+    } else if (pollsSocket) {
       SocketPoller.onTraffic(ctx.executor());
+    } else {
+      input.onTraffic();
     }
     do {
       session.poll();

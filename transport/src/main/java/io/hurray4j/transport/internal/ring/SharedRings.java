@@ -86,7 +86,7 @@ public final class SharedRings implements AutoCloseable {
     if (size != FILE_BYTES) {
       throw new IOException("their file has " + size + " bytes; it must have " + FILE_BYTES);
     }
-    return Mappings.mapShared(descriptor, size, true);
+    return Mappings.mapSharedAnywhere(descriptor, size);
   }
 
   private interface Mapper {

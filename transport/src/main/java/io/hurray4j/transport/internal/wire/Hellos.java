@@ -20,20 +20,25 @@ public final class Hellos {
   private static final long GPU_DIRECT = 1 << 3;
   private static final long KNOWN_CAPABILITIES = (1 << 4) - 1;
 
+  private static final List<Integer> LAYOUTS = layouts(false);
+  private static final List<Integer> LAYOUTS_WITH_PRIVATE = layouts(true);
+
   private Hellos() {}
+
+  private static List<Integer> layouts(boolean withPrivate) {
+    return IntStream.rangeClosed(LayoutTags.ROW_MAJOR, 0xFF)
+        .filter(
+            tag ->
+                tag <= LayoutTags.COMPOSITE
+                    || tag == LayoutTags.HILBERT
+                    || (withPrivate && TagSpace.isPrivate(tag)))
+        .boxed()
+        .toList();
+  }
 
   /** Returns our hello. It claims no optional capability. */
   public static Message.Hello ours(int streamId, boolean fromClient, TransportOptions options) {
     DeviceRuntime runtime = options.runtime();
-    List<Integer> layouts =
-        IntStream.rangeClosed(LayoutTags.ROW_MAJOR, 0xFF)
-            .filter(
-                tag ->
-                    tag <= LayoutTags.COMPOSITE
-                        || tag == LayoutTags.HILBERT
-                        || (options.privateTags() && TagSpace.isPrivate(tag)))
-            .boxed()
-            .toList();
     List<Integer> classes =
         runtime.deviceTags().stream()
             .flatMap(device -> runtime.memoryClasses(device).stream())
@@ -47,7 +52,7 @@ public final class Hellos {
         VERSION,
         options.limits().maxMessageBytes(),
         0,
-        layouts,
+        options.privateTags() ? LAYOUTS_WITH_PRIVATE : LAYOUTS,
         devices,
         classes);
   }

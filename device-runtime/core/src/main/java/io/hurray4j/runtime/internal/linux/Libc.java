@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodType;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ public final class Libc {
 
   /** A function that returns -1 and sets {@code errno} when it fails. It is linked on first use. */
   public static final class Call {
+    private static final StructLayout STATE = Linker.Option.captureStateLayout();
+    private static final long ERRNO =
+        STATE.byteOffset(MemoryLayout.PathElement.groupElement("errno"));
     private final String name;
     private final FunctionDescriptor descriptor;
     private final Linker.Option[] options;
@@ -49,17 +53,23 @@ public final class Libc {
 
     /** Calls the function, again if a signal interrupted it. */
     public long invoke(Object... arguments) throws SystemCallException {
+      return call(false, arguments);
+    }
+
+    /** Calls a non-blocking function, and returns -1 if it found nothing to do. */
+    public long invokeUnlessBlocked(Object... arguments) throws SystemCallException {
+      return call(true, arguments);
+    }
+
+    private long call(boolean mayBlock, Object[] arguments) throws SystemCallException {
       try (Arena arena = Arena.ofConfined()) {
-        StructLayout layout = Linker.Option.captureStateLayout();
-        MemorySegment state = arena.allocate(layout);
+        MemorySegment state = arena.allocate(STATE);
         while (true) {
           long result = invokeOnce(state, arguments);
-          if (result != -1) {
+          int errno = state.get(JAVA_INT, ERRNO);
+          if (result != -1 || (mayBlock && SystemCallException.wouldBlock(errno))) {
             return result;
           }
-          int errno =
-              state.get(
-                  JAVA_INT, layout.byteOffset(MemoryLayout.PathElement.groupElement("errno")));
           // An interrupted close has closed the descriptor, which may by now be another thread's.
           if (errno != EINTR || this == CLOSE) {
             String description = at(STRERROR.invoke(errno), Integer.MAX_VALUE).getString(0);
@@ -69,34 +79,25 @@ public final class Libc {
       }
     }
 
-    /** Calls a non-blocking function, and returns -1 if it found nothing to do. */
-    public long invokeUnlessBlocked(Object... arguments) throws SystemCallException {
-      try {
-        return invoke(arguments);
-      } catch (SystemCallException e) {
-        if (e.wouldBlock()) {
-          return -1;
-        }
-        throw e;
-      }
-    }
-
     private long invokeOnce(MemorySegment state, Object[] arguments) {
       MethodHandle linked = handle;
       if (linked == null) {
-        Linker linker = Linker.nativeLinker();
-        linked =
-            linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options);
+        linked = link();
         handle = linked;
       }
-      Object[] all = new Object[arguments.length + 1];
-      all[0] = state;
-      System.arraycopy(arguments, 0, all, 1, arguments.length);
       try {
-        return ((Number) linked.invokeWithArguments(all)).longValue();
+        return (long) linked.invokeExact(state, arguments);
       } catch (Throwable e) {
         throw new LinkageError(name, e);
       }
+    }
+
+    private MethodHandle link() {
+      Linker linker = Linker.nativeLinker();
+      return linker
+          .downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options)
+          .asSpreader(Object[].class, descriptor.argumentLayouts().size())
+          .asType(MethodType.methodType(long.class, MemorySegment.class, Object[].class));
     }
   }
 

@@ -10,7 +10,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Memory mappings, each of which starts at a multiple of 2 MiB. */
+/** Memory mappings. One that may hold tensors starts at a multiple of 2 MiB. */
 public final class Mappings {
   private static final int PROT_NONE = 0;
   private static final int PROT_READ = 1;
@@ -39,11 +39,17 @@ public final class Mappings {
 
   public static MemorySegment mapShared(int descriptor, long byteSize, boolean writable)
       throws SystemCallException {
-    return map(byteSize, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor);
+    return map(byteSize, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor, true);
+  }
+
+  /** Maps a file for writing, at any page. That takes one system call in place of four. */
+  public static MemorySegment mapSharedAnywhere(int descriptor, long byteSize)
+      throws SystemCallException {
+    return map(byteSize, PROT_READ_WRITE, MAP_SHARED, descriptor, false);
   }
 
   public static MemorySegment mapLocked(long byteSize) throws SystemCallException {
-    MemorySegment memory = map(byteSize, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1);
+    MemorySegment memory = map(byteSize, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, true);
     try {
       MLOCK.invoke(memory.address(), byteSize);
       return memory;
@@ -68,14 +74,17 @@ public final class Mappings {
     MAPPINGS.decrementAndGet();
   }
 
-  private static MemorySegment map(long byteSize, int protection, int flags, int descriptor)
+  private static MemorySegment map(
+      long byteSize, int protection, int flags, int descriptor, boolean aligned)
       throws SystemCallException {
     try {
       if (MAPPINGS.incrementAndGet() > MAX_MAPPINGS) {
         throw SystemCallException.noMemory(
             "mmap", "this process holds " + MAX_MAPPINGS + " mappings, which is the limit");
       }
-      return mapAligned(byteSize, protection, flags, descriptor);
+      return aligned
+          ? mapAligned(byteSize, protection, flags, descriptor)
+          : Libc.at(MMAP.invoke(0L, byteSize, protection, flags, descriptor, 0L), byteSize);
     } catch (SystemCallException e) {
       MAPPINGS.decrementAndGet();
       throw e;

@@ -47,7 +47,7 @@ public final class Memfd {
     return create(SEGMENT_NAME, byteSize, NEEDED_SEALS);
   }
 
-  /** Makes a file whose size is sealed, and which whoever has its descriptor can write. */
+  /** Makes a file for no tensor, whose size is sealed, and which any holder can write. */
   public static Created createWritableByPeer(String name, long byteSize)
       throws SystemCallException {
     return create(name, byteSize, SIZE_SEALS);
@@ -57,7 +57,11 @@ public final class Memfd {
     int descriptor = createUnsealed(name, byteSize);
     MemorySegment memory = null;
     try {
-      memory = Mappings.mapShared(descriptor, byteSize, true);
+      boolean holdsTensors = seals == NEEDED_SEALS;
+      memory =
+          holdsTensors
+              ? Mappings.mapShared(descriptor, byteSize, true)
+              : Mappings.mapSharedAnywhere(descriptor, byteSize);
       FCNTL.invoke(descriptor, F_ADD_SEALS, seals | F_SEAL_SEAL);
       return new Created(descriptor, memory);
     } catch (SystemCallException e) {

@@ -28,7 +28,7 @@ public final class SystemCallException extends IOException {
    * Returns whether a non-blocking call has to be tried again later. That includes sending a file
    * descriptor while this user has as many in flight as {@code ulimit -n} allows.
    */
-  boolean wouldBlock() {
+  static boolean wouldBlock(int errno) {
     return errno == EAGAIN || errno == ETOOMANYREFS;
   }
 
