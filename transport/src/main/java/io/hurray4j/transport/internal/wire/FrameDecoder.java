@@ -50,7 +50,7 @@ public final class FrameDecoder {
     }
   }
 
-  /** Reads some of {@code in}, which must be readable, and passes on at most one message. */
+  /** Reads some of {@code in}, which must be readable, and acts on at most one message. */
   public void decodeNext(ByteBuf in) {
     if (toSkip > 0) {
       skip(in);
@@ -165,7 +165,16 @@ public final class FrameDecoder {
       dataBytes = (int) length;
       dataLeft = dataBytes - Long.BYTES;
     } else {
-      messages.accept(MessageCodec.decode(type, streamId, payload(in, (int) length)));
+      ByteBuf payload = payload(in, (int) length);
+      Message message = MessageCodec.decode(type, streamId, payload);
+      boolean isLostHead =
+          type == MessageCodec.TENSOR_PUT
+              && message instanceof Message.Refused
+              && new SkippedPut(streamId).showsHead(payload, 0, (int) length);
+      messages.accept(message);
+      if (isLostHead) {
+        messages.accept(new Message.SkippedHead(streamId));
+      }
     }
   }
 

@@ -5,8 +5,8 @@ import io.hurray4j.codec.internal.descriptor.LayoutTags;
 import io.netty.buffer.ByteBuf;
 
 /**
- * Finds out whether a put whose payload is being skipped is a composite's head. The members of one
- * follow as puts, and must not be taken for tensors of their own.
+ * Finds out whether a put that cannot be decoded is a composite's head. The members of one follow
+ * as puts, and must not be taken for tensors of their own.
  */
 final class SkippedPut {
   private final int streamId;
