@@ -2,10 +2,13 @@
 
 import time
 
+import pytest
+
 from hurray4j._net.poller import Poller
 
 
-def test_polling_in_vain_becomes_rare():
+@pytest.mark.parametrize("later_reads", [0, 1, 2])
+def test_polling_in_vain_becomes_rare(later_reads):
     timeouts, polled_waits = [], 0
     poller = Poller()
     for _ in range(5000):
@@ -13,7 +16,9 @@ def test_polling_in_vain_becomes_rare():
         assert poller.wait(lambda timeout: timeouts.append(timeout) or [], 7) == []
         assert timeouts[-1] == 7
         polled_waits += 0 in timeouts
-    assert 5 <= polled_waits <= 16
+        for _ in range(later_reads):
+            assert poller.wait(lambda timeout: ["the rest"], 7) == ["the rest"]
+    assert 5 <= polled_waits <= 30
 
 
 def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):

@@ -23,11 +23,13 @@ class Poller:
         if self._skips or timeout <= 0:
             self._skips -= self._skips > 0
             return look(timeout)
+        if events := look(0):
+            return events  # That was no wait, and so says nothing about the next.
         end = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < end:
+            os.sched_yield()  # The peer may need this very CPU.
             if events := look(0):
                 self._next_skips = 1
                 return events
-            os.sched_yield()  # The peer may need this very CPU.
         self._skips, self._next_skips = self._next_skips, min(2 * self._next_skips, _MOST_SKIPS)
         return look(timeout)
