@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /**
  * Builds the command of a JVM that has this one's JDK, class path and native libraries. It gets
- * native access and the serial collector. Of two flags that disagree, the later counts.
+ * native access and the serial collector. A flag that sets a value again replaces the earlier one.
  *
  * <pre>{@code
  * Process server = new ChildJvm().flags("-Xmx256m").builder(Server.class.getName(), port).start();

@@ -13,9 +13,12 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.ScheduledFuture;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,8 +46,16 @@ class RingPollingTest {
   @RegisterExtension final Fixture fixture = new Fixture();
   @TempDir Path directory;
   private TransportOptions serverOptions = fixture.serverOptions;
+  private final AtomicInteger polls = new AtomicInteger();
   private final EventLoopGroup loop =
-      new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+      new SingleThreadIoEventLoop(
+          null, new DefaultThreadFactory("polling"), EpollIoHandler.newFactory()) {
+        @Override
+        public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+          polls.addAndGet(delay == 0 ? 1 : 0);
+          return super.schedule(task, delay, unit);
+        }
+      };
 
   @BeforeEach
   void stopTheLoopLater() {
@@ -109,6 +120,7 @@ class RingPollingTest {
     for (int i = 0; i < 2000; i++) {
       client.ping().join();
     }
+    assertThat(polls).hasPositiveValue();
     long thread = loop.submit(() -> Thread.currentThread().threadId()).get();
     await(
         () -> {
@@ -120,8 +132,13 @@ class RingPollingTest {
   }
 
   @Test
-  void aPipelineWithAHandlerAheadHasNoRings() throws Exception {
-    connect(new ChannelInboundHandlerAdapter(), new ChannelInboundHandlerAdapter()).ping().join();
+  void aPipelineWithAHandlerAheadHasNoRingsAndDoesNotPoll() throws Exception {
+    TensorClient client =
+        connect(new ChannelInboundHandlerAdapter(), new ChannelInboundHandlerAdapter());
+    for (int i = 0; i < 100; i++) {
+      client.ping().join();
+    }
+    assertThat(polls).hasValue(0);
     assertThat(ProcessBudget.RINGS.used()).isZero();
   }
 

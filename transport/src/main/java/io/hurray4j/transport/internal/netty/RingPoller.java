@@ -6,7 +6,6 @@ import io.netty.util.concurrent.FastThreadLocal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Polls the open rings of one event loop, as a task of that loop. It polls in short slices, between
@@ -21,8 +20,6 @@ final class RingPoller {
   private static final long LONG_YIELD_NANOS = 1_500;
   private static final long RING_IDLE_NANOS = 5_000_000;
 
-  private static final int MOST_POLLERS = Runtime.getRuntime().availableProcessors();
-  private static final AtomicInteger POLLERS = new AtomicInteger();
   private static final FastThreadLocal<RingPoller> OF_THREAD = new FastThreadLocal<>();
 
   private final SingleThreadEventLoop loop;
@@ -50,11 +47,17 @@ final class RingPoller {
     return poller;
   }
 
+  /** Returns whether rings keep the calling thread's loop from sleeping. */
+  static boolean keepsLoopAwake() {
+    RingPoller poller = OF_THREAD.getIfExists();
+    return poller != null && poller.scheduled;
+  }
+
   /** Notes that a connection with rings has work, and returns whether the loop now polls. */
   boolean onTraffic() {
     if (!polling) {
       now = System.nanoTime();
-      polling = credit.allowsPolling(now) && POLLERS.get() < MOST_POLLERS;
+      polling = credit.allowsPolling(now) && PollingLoops.hasRoom();
     } else if (waitedNanos > 0) {
       credit.settle(waitedNanos, now);
       polling = credit.allowsPolling(now);
@@ -84,11 +87,11 @@ final class RingPoller {
   }
 
   private void runSlice() {
-    polling &= POLLERS.incrementAndGet() <= MOST_POLLERS;
+    polling &= PollingLoops.enter();
     try {
       poll();
     } finally {
-      POLLERS.decrementAndGet();
+      PollingLoops.leave();
       scheduled = false;
       watched.removeIf(ring -> ring.tryLeave(polling, now - RING_IDLE_NANOS));
       if (watched.isEmpty()) {

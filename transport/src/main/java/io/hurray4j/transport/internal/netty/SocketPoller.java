@@ -39,23 +39,33 @@ final class SocketPoller {
 
   private void onTraffic(long now) {
     endWait(now);
-    if (!scheduled && credit.allowsPolling(now)) {
+    if (!scheduled && credit.allowsPolling(now) && PollingLoops.hasRoom()) {
       schedule();
     }
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
   private void takeTurn() {
     scheduled = false;
     long now = System.nanoTime();
     if (waiting && credit.isTooLong(now - waitStartNanos)) {
       endWait(now);
-    } else if (credit.allowsPolling(now)) {
-      waitStartNanos = waiting ? waitStartNanos : now;
-      waiting = true;
-      Thread.yield(); // The caller that we have just woken may need this very CPU.
+      return;
+    }
+    waitStartNanos = waiting ? waitStartNanos : now;
+    // Beside the rings' poller, this task would only cut its slices short.
+    waiting = credit.allowsPolling(now) && !RingPoller.keepsLoopAwake() && pause();
+    if (waiting) {
       schedule();
     }
+  }
+
+  /** Offers the CPU, which a caller that we have just woken may need. Returns whether to go on. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+  private static boolean pause() {
+    boolean mayPoll = PollingLoops.enter();
+    Thread.yield();
+    PollingLoops.leave();
+    return mayPoll;
   }
 
   private void endWait(long now) {

@@ -29,7 +29,7 @@ final class Nursery {
       Stream.generate(Nursery::new).limit(STRIPES).toArray(Nursery[]::new);
 
   private AtomicReferenceArray<@Nullable Watched> slots = new AtomicReferenceArray<>(0);
-  // Slots from here on are empty or closed. Only the adding thread uses it.
+  // Slots from here on are empty. Only the adding thread uses it.
   private int size;
   // The slots of the last few entries. One that has closed by its next turn is overwritten, even
   // below open ones, so a program that keeps some objects does not keep their closed neighbours.
