@@ -304,7 +304,6 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   @Override
   public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
     link().onException(cause);
-    ctx.fireExceptionCaught(cause);
   }
 
   @Override

@@ -1,15 +1,22 @@
 package io.hurray4j.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
+import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
+import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.EventExecutorGroup;
+import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -81,6 +88,65 @@ class AcknowledgementTest {
       own.loops.shutdownGracefully(50, 5000, TimeUnit.MILLISECONDS).sync();
       others.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
     }
+  }
+
+  /**
+   * Returns a put that a handler on another executor has deferred, and that was still being
+   * delivered there when {@code meanwhile} was given that handler's context.
+   */
+  @SuppressWarnings("deprecation") // Netty still runs handlers on other executors.
+  private ReceivedTensor deferredDuring(Consumer<ChannelHandlerContext> meanwhile)
+      throws Exception {
+    EventExecutor other = new DefaultEventExecutor();
+    CompletableFuture<ChannelHandlerContext> arrived = new CompletableFuture<>();
+    CompletableFuture<Void> goOn = new CompletableFuture<>();
+    ChannelHandler deferring =
+        new ChannelInboundHandlerAdapter() {
+          @Override
+          public void channelRead(ChannelHandlerContext ctx, Object message) {
+            ((ReceivedTensor) message).defer();
+            fixture.inbox.add((ReceivedTensor) message);
+            arrived.complete(ctx);
+            goOn.join();
+          }
+        };
+    Transfer<Receipt> put =
+        put(
+            connectTo(pipeline -> pipeline.addLast(other, deferring, OwnPipeline.swallowing())),
+            "k");
+    ChannelHandlerContext ctx = arrived.get();
+    try {
+      // The loop cannot end the delivery until the other executor has run all that this causes.
+      ctx.channel()
+          .eventLoop()
+          .submit(
+              () -> {
+                meanwhile.accept(ctx);
+                goOn.complete(null);
+                return other.submit(() -> {}).await(10, TimeUnit.SECONDS);
+              })
+          .sync();
+      assertThatThrownBy(put::join).isInstanceOf(CompletionException.class);
+      return fixture.take();
+    } finally {
+      ctx.channel().close().sync();
+      own.loops.shutdownGracefully(50, 5000, TimeUnit.MILLISECONDS).sync();
+      other.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
+    }
+  }
+
+  @Test
+  void aConnectionThatBreaksDuringADeliveryLeavesTheTensorWithItsHandler() throws Exception {
+    ReceivedTensor put =
+        deferredDuring(ctx -> ctx.pipeline().fireExceptionCaught(new IOException("reset")));
+    assertThat(Fixture.contents(put.tensor().bytes(0))).isEqualTo(Fixture.random(9));
+    put.refuse("too late");
+  }
+
+  @Test
+  void aDeferredPutThatAnotherExceptionHasRefusedMayStillBeAnswered() throws Exception {
+    ReceivedTensor put = deferredDuring(ctx -> ctx.fireExceptionCaught(new IOException("other")));
+    assertThatCode(() -> put.refuse("too late")).doesNotThrowAnyException();
   }
 
   @Test

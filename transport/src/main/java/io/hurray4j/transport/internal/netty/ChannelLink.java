@@ -262,12 +262,12 @@ public final class ChannelLink implements Link, RingLink {
     }
   }
 
-  /** Closes the connection because the channel, or a handler ahead of ours, has failed. */
+  /** Closes the connection, and passes on what the channel or an earlier handler failed with. */
   public void onException(Throwable cause) {
     if (Channels.isReset(cause)) {
       readRestOfRing();
     }
-    close(cause);
+    fail(cause);
   }
 
   /** Ends the session because the channel has closed, or the handler has left it. */
@@ -387,7 +387,7 @@ public final class ChannelLink implements Link, RingLink {
   // As Netty treats a failure in a read.
   private void fail(Throwable failure) {
     close(failure);
-    ctx.fireExceptionCaught(failure);
+    pipeline.fireConnectionFailure(failure);
   }
 
   @Override

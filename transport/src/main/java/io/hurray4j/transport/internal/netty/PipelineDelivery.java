@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PipelineDelivery {
   private final ChannelHandlerContext ctx;
+  private final List<Throwable> connectionFailures = new CopyOnWriteArrayList<>();
   private List<String> guardedNames = List.of();
   private List<EventExecutor> otherExecutors = List.of();
   private volatile @Nullable Delivery current;
@@ -51,6 +53,12 @@ final class PipelineDelivery {
           event.holdLaterOnes(false);
           ctx.channel().flush();
         });
+  }
+
+  /** Passes on what has ended the connection, which does not count against any handler. */
+  void fireConnectionFailure(Throwable cause) {
+    connectionFailures.add(cause);
+    ctx.fireExceptionCaught(cause);
   }
 
   /** Follows {@code event} through each executor, which runs tasks in order, and then back here. */
@@ -123,7 +131,7 @@ final class PipelineDelivery {
     @Override
     public void exceptionCaught(ChannelHandlerContext guard, Throwable cause) {
       Delivery event = current;
-      if (event != null) {
+      if (event != null && !connectionFailures.contains(cause)) {
         event.failed("the receiving application failed");
       }
       guard.fireExceptionCaught(cause);

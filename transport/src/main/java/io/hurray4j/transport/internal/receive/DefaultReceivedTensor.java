@@ -43,6 +43,7 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   private boolean delivering;
   private boolean deferred;
   private boolean accepted;
+  private boolean failed;
 
   DefaultReceivedTensor(
       Origin origin,
@@ -119,7 +120,9 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   /** Refuses it with an error of the caller's choosing. */
   public void refuse(Refusal why) {
     synchronized (this) {
-      requireOpenPut();
+      if (!failed) { // The application cannot know that we have refused it in its place.
+        requireOpenPut();
+      }
       refusal = refusal != null ? refusal : why;
     }
     close(); // First, so that a sender who is woken by the error finds its memory free.
@@ -145,9 +148,13 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
 
   @Override
   public void failed(String reason) {
-    if (awaitsAnswer()) {
-      refuse(reason);
+    synchronized (this) {
+      if (answer == null) {
+        return;
+      }
+      failed = true;
     }
+    refuse(reason);
   }
 
   @Override
