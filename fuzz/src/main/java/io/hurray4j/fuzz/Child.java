@@ -52,7 +52,11 @@ public final class Child {
     for (String name : List.of(args).subList(2, args.length)) {
       Target target = Target.valueOf(name);
       for (Path input : Corpus.filesIn(corpus.seeded(target))) {
-        target.run(Files.readAllBytes(input));
+        try {
+          target.run(Files.readAllBytes(input));
+        } catch (RuntimeException | AssertionError finding) {
+          throw new AssertionError(input + " fails", finding);
+        }
       }
     }
     System.exit(0);
