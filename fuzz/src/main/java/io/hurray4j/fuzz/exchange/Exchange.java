@@ -177,7 +177,7 @@ final class Exchange {
     oracle.excuseClosing();
     shortage.close();
     loopback.closeChannels();
-    Loopback.OTHER_THREAD.submit(() -> {}).syncUninterruptibly();
+    Loopback.awaitOtherThread();
     server.application().answerAll();
     awaitNone("every transfer ends with its connection", stage.transfers()::unfinished);
     await("a reply's delivery becomes known", server.application()::knowsEveryDelivery);
@@ -199,8 +199,14 @@ final class Exchange {
     oracle.check(loopback.await(() -> condition.getAsBoolean() || oracle.hasFinding()), property);
   }
 
+  /** Waits for as long as they become fewer, which for a thousand may take a busy machine long. */
   private void awaitNone(String property, Supplier<List<String>> remaining) {
-    boolean none = loopback.await(() -> remaining.get().isEmpty() || oracle.hasFinding());
+    boolean none;
+    int before;
+    do {
+      before = remaining.get().size();
+      none = loopback.await(() -> remaining.get().isEmpty() || oracle.hasFinding());
+    } while (!none && remaining.get().size() < before);
     oracle.check(none, property, remaining.get());
   }
 

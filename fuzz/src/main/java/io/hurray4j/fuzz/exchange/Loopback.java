@@ -109,12 +109,23 @@ final class Loopback {
       if (System.nanoTime() - deadline > 0) {
         return false;
       }
-      if (ticks++ < MOST_TICKS) {
-        loop.advance(RETRY_MILLIS, TimeUnit.MILLISECONDS);
+      awaitOtherThread();
+      if (!turn()) {
+        passTime();
       }
-      LockSupport.parkNanos(PAUSE_NANOS);
     }
     return true;
+  }
+
+  static void awaitOtherThread() {
+    OTHER_THREAD.submit(() -> {}).syncUninterruptibly();
+  }
+
+  private void passTime() {
+    if (ticks++ < MOST_TICKS) {
+      loop.advance(RETRY_MILLIS, TimeUnit.MILLISECONDS);
+    }
+    LockSupport.parkNanos(PAUSE_NANOS);
   }
 
   void advanceClock(long seconds) {
