@@ -1,8 +1,6 @@
 package io.hurray4j.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
@@ -10,17 +8,17 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.util.concurrent.DefaultEventExecutor;
-import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.EventExecutor;
-import io.netty.util.concurrent.EventExecutorGroup;
+import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -29,6 +27,19 @@ class AcknowledgementTest {
   @RegisterExtension final Fixture fixture = new Fixture();
   private final OwnPipeline own = new OwnPipeline(fixture);
   private final List<String> taken = new CopyOnWriteArrayList<>();
+  private final EventExecutor other = new DefaultEventExecutor();
+
+  @AfterEach
+  void stopTheLoopsBeforeTheOtherExecutor() throws InterruptedException {
+    own.loops.shutdownGracefully(50, 5000, TimeUnit.MILLISECONDS).sync();
+    // It has failed already if a test has stopped the loops under a busy pipeline.
+    other.shutdownGracefully(0, 5, TimeUnit.SECONDS).await();
+  }
+
+  @SuppressWarnings("deprecation") // Netty still runs handlers on other executors.
+  private ChannelPipeline addOffLoop(ChannelPipeline pipeline, ChannelHandler handler) {
+    return pipeline.addLast(other, handler);
+  }
 
   private TensorClient connectTo(Consumer<ChannelPipeline> handlers) throws Exception {
     Address address =
@@ -74,79 +85,101 @@ class AcknowledgementTest {
   }
 
   @Test
-  @SuppressWarnings("deprecation") // Netty still runs handlers on other executors.
   void soDoesOneOnAnotherExecutor() throws Exception {
-    EventExecutorGroup others = new DefaultEventExecutorGroup(2);
-    TensorClient client =
+    assertOnlyBadKeysFail(
         connectTo(
             pipeline ->
-                pipeline.addLast(others, throwingOnBadKeys()).addLast(OwnPipeline.swallowing()));
-    try {
-      assertOnlyBadKeysFail(client);
-    } finally {
-      own.accepted.take().close().sync();
-      own.loops.shutdownGracefully(50, 5000, TimeUnit.MILLISECONDS).sync();
-      others.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
+                addOffLoop(pipeline, throwingOnBadKeys()).addLast(OwnPipeline.swallowing())));
+  }
+
+  @Test
+  void aPutThatTheLastHandlerPassesOnFromAnotherExecutorIsRefused() throws Exception {
+    TensorClient client =
+        connectTo(pipeline -> addOffLoop(pipeline, new ChannelInboundHandlerAdapter()));
+    for (int i = 0; i < 20; i++) {
+      assertThat(Fixture.refusal(put(client, "k")))
+          .hasMessage("TENSOR_REFUSED: no handler took it");
     }
   }
 
-  /**
-   * Returns a put that a handler on another executor has deferred, and that was still being
-   * delivered there when {@code meanwhile} was given that handler's context.
-   */
-  @SuppressWarnings("deprecation") // Netty still runs handlers on other executors.
-  private ReceivedTensor deferredDuring(Consumer<ChannelHandlerContext> meanwhile)
-      throws Exception {
-    EventExecutor other = new DefaultEventExecutor();
-    CompletableFuture<ChannelHandlerContext> arrived = new CompletableFuture<>();
-    CompletableFuture<Void> goOn = new CompletableFuture<>();
-    ChannelHandler deferring =
-        new ChannelInboundHandlerAdapter() {
-          @Override
-          public void channelRead(ChannelHandlerContext ctx, Object message) {
-            ((ReceivedTensor) message).defer();
-            fixture.inbox.add((ReceivedTensor) message);
-            arrived.complete(ctx);
-            goOn.join();
-          }
-        };
-    Transfer<Receipt> put =
-        put(
-            connectTo(pipeline -> pipeline.addLast(other, deferring, OwnPipeline.swallowing())),
-            "k");
-    ChannelHandlerContext ctx = arrived.get();
-    try {
-      // The loop cannot end the delivery until the other executor has run all that this causes.
-      ctx.channel()
-          .eventLoop()
-          .submit(
-              () -> {
-                meanwhile.accept(ctx);
-                goOn.complete(null);
-                return other.submit(() -> {}).await(10, TimeUnit.SECONDS);
-              })
-          .sync();
-      assertThatThrownBy(put::join).isInstanceOf(CompletionException.class);
+  /** Defers a put on the other executor, and stays in that delivery until it is told to go on. */
+  private final class Lingering extends ChannelInboundHandlerAdapter {
+    private final CompletableFuture<ChannelHandlerContext> arrived = new CompletableFuture<>();
+    private final CompletableFuture<Void> goOn = new CompletableFuture<>();
+    private Transfer<Receipt> put;
+
+    @Override
+    public void channelRead(ChannelHandlerContext ctx, Object message) {
+      ((ReceivedTensor) message).defer();
+      fixture.inbox.add((ReceivedTensor) message);
+      arrived.complete(ctx);
+      goOn.join();
+    }
+
+    ChannelHandlerContext awaitPut() throws Exception {
+      put =
+          put(
+              connectTo(pipeline -> addOffLoop(pipeline, this).addLast(OwnPipeline.swallowing())),
+              "k");
+      return arrived.get();
+    }
+
+    /** Returns once the other executor has run all that is queued. */
+    ReceivedTensor finish() throws InterruptedException {
+      Future<?> last = other.submit(() -> {});
+      goOn.complete(null);
+      last.sync();
       return fixture.take();
-    } finally {
-      ctx.channel().close().sync();
-      own.loops.shutdownGracefully(50, 5000, TimeUnit.MILLISECONDS).sync();
-      other.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
+    }
+
+    /** Runs both on the event loop, which so cannot end the delivery in between. */
+    ReceivedTensor finishAfter(Consumer<ChannelHandlerContext> meanwhile) throws Exception {
+      ChannelHandlerContext ctx = awaitPut();
+      Callable<ReceivedTensor> both =
+          () -> {
+            meanwhile.accept(ctx);
+            return finish();
+          };
+      return ctx.channel().eventLoop().submit(both).get();
     }
   }
 
   @Test
   void aConnectionThatBreaksDuringADeliveryLeavesTheTensorWithItsHandler() throws Exception {
     ReceivedTensor put =
-        deferredDuring(ctx -> ctx.pipeline().fireExceptionCaught(new IOException("reset")));
+        new Lingering()
+            .finishAfter(ctx -> ctx.pipeline().fireExceptionCaught(new IOException("reset")));
     assertThat(Fixture.contents(put.tensor().bytes(0))).isEqualTo(Fixture.random(9));
     put.refuse("too late");
   }
 
   @Test
-  void aDeferredPutThatAnotherExceptionHasRefusedMayStillBeAnswered() throws Exception {
-    ReceivedTensor put = deferredDuring(ctx -> ctx.fireExceptionCaught(new IOException("other")));
-    assertThatCode(() -> put.refuse("too late")).doesNotThrowAnyException();
+  void soDoesOneThatBreaksWithinAHandlerOnTheEventLoop() throws Exception {
+    ChannelHandler keeping =
+        new ChannelInboundHandlerAdapter() {
+          @Override
+          public void channelRead(ChannelHandlerContext ctx, Object message) {
+            ctx.pipeline().fireExceptionCaught(new IOException("reset"));
+            fixture.inbox.add((ReceivedTensor) message);
+          }
+        };
+    var _ = put(connectTo(pipeline -> pipeline.addLast(keeping, OwnPipeline.swallowing())), "k");
+    assertThat(Fixture.contents(fixture.take().tensor().bytes(0))).isEqualTo(Fixture.random(9));
+  }
+
+  @Test
+  void soDoesAnEventLoopThatStops() throws Exception {
+    Lingering handler = new Lingering();
+    handler.awaitPut();
+    own.loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync();
+    assertThat(Fixture.contents(handler.finish().tensor().bytes(0))).isEqualTo(Fixture.random(9));
+  }
+
+  @Test
+  void anExceptionThatFollowsADeliveryDoesNotRefuseItsPut() throws Exception {
+    Lingering handler = new Lingering();
+    handler.finishAfter(ctx -> ctx.fireExceptionCaught(new IOException("other"))).accept();
+    assertThat(handler.put.join().path()).isEqualTo(TransferPath.SOCKET);
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.hurray4j.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.Rule;
@@ -51,13 +52,16 @@ class DeferredAnswerTest {
   }
 
   @Test
-  void aConsumerThatDefersAndThenThrowsRefuses() {
+  void aConsumerThatDefersAndThenThrowsRefusesAndItsOwnAnswerIsIgnored() throws Exception {
     fixture.puts =
         tensor -> {
           tensor.defer();
+          fixture.inbox.add(tensor);
           throw new IllegalStateException("no thread for it");
         };
     assertThat(Fixture.refusal(put("k")).rule()).contains(Rule.TENSOR_REFUSED);
+    ReceivedTensor refused = fixture.take();
+    assertThatNoException().isThrownBy(() -> refused.refuse("a worker did not know"));
   }
 
   @Test

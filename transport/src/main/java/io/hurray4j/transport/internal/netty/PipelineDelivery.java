@@ -7,7 +7,6 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -20,13 +19,19 @@ import org.jspecify.annotations.Nullable;
  * <p>Netty passes an exception onward and never back. So a guard is added after each of the
  * application's handlers, and it sees what that handler throws before a later one can swallow it.
  * The last guard also sees a message that no handler took.
+ *
+ * <p>A <em>stage</em> is a run of handlers on one executor, and ours is in stage 0. Once the event
+ * has passed a stage, an exception there is about something else.
  */
 final class PipelineDelivery {
+  private static final String UNTAKEN = "no handler took it";
+
   private final ChannelHandlerContext ctx;
   private final List<Throwable> connectionFailures = new CopyOnWriteArrayList<>();
   private List<String> guardedNames = List.of();
   private List<EventExecutor> otherExecutors = List.of();
   private volatile @Nullable Delivery current;
+  private volatile int stagesPassed;
 
   PipelineDelivery(ChannelHandlerContext ctx) {
     this.ctx = ctx;
@@ -46,9 +51,11 @@ final class PipelineDelivery {
     event.holdLaterOnes(true);
     follow(
         event,
-        otherExecutors.iterator(),
+        otherExecutors,
+        0,
         () -> {
           current = null;
+          stagesPassed = 0;
           event.delivered();
           event.holdLaterOnes(false);
           ctx.channel().flush();
@@ -62,16 +69,18 @@ final class PipelineDelivery {
   }
 
   /** Follows {@code event} through each executor, which runs tasks in order, and then back here. */
-  private void follow(Delivery event, Iterator<EventExecutor> route, Runnable arrive) {
-    if (!route.hasNext()) {
-      ctx.executor().execute(arrive);
-      return;
-    }
+  private void follow(Delivery event, List<EventExecutor> route, int stage, Runnable arrive) {
+    stagesPassed = stage + 1;
+    boolean isLast = stage == route.size();
+    EventExecutor next = isLast ? ctx.executor() : route.get(stage);
     try {
-      route.next().execute(() -> follow(event, route, arrive));
+      next.execute(isLast ? arrive : () -> follow(event, route, stage + 1, arrive));
     } catch (RejectedExecutionException stopped) {
-      event.failed("the receiving application has stopped");
-      ctx.executor().execute(arrive);
+      // If our own has stopped, so has the connection, and the event stays with whoever took it.
+      if (!next.equals(ctx.executor())) {
+        event.failed("the receiving application has stopped");
+        follow(event, route, route.size(), arrive);
+      }
     }
   }
 
@@ -96,9 +105,11 @@ final class PipelineDelivery {
         route.add(executor);
       }
       boolean isLast = i == onward.size() - 1;
-      if (!isGuard(handler) && (isLast || (i > 0 && !isGuard(onward.get(i + 1))))) {
+      if (handler.handler() instanceof Guard guard) {
+        guard.stage = route.size();
+      } else if (isLast || (i > 0 && !isGuard(onward.get(i + 1)))) {
         EventExecutor own = executor.equals(ctx.channel().eventLoop()) ? null : executor;
-        pipeline.addAfter(own, handler.name(), null, new Guard());
+        pipeline.addAfter(own, handler.name(), null, new Guard(route.size()));
       }
     }
     guardedNames = pipeline.names();
@@ -110,6 +121,12 @@ final class PipelineDelivery {
   }
 
   private final class Guard extends ChannelInboundHandlerAdapter {
+    private volatile int stage;
+
+    Guard(int stage) {
+      this.stage = stage;
+    }
+
     @Override
     public void channelRead(ChannelHandlerContext guard, Object message) {
       Delivery event = current;
@@ -121,17 +138,20 @@ final class PipelineDelivery {
         addGuards(); // A handler may have added another while it had the message.
       }
       boolean isLast = guard.equals(guard.pipeline().lastContext());
+      if (isLast && !guard.channel().eventLoop().inEventLoop()) {
+        event.failed(UNTAKEN); // The pipeline's tail releases it only later, on the event loop.
+      }
       guard.fireChannelRead(message);
       // The pipeline's tail releases it. An embedded channel keeps it for the test to read.
       if (isLast && event.refCnt() == 0) {
-        event.failed("no handler took it");
+        event.failed(UNTAKEN);
       }
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext guard, Throwable cause) {
       Delivery event = current;
-      if (event != null && !connectionFailures.contains(cause)) {
+      if (event != null && stage >= stagesPassed && !connectionFailures.contains(cause)) {
         event.failed("the receiving application failed");
       }
       guard.fireExceptionCaught(cause);

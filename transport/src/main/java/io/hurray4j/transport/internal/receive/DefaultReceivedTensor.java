@@ -123,8 +123,16 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
       if (!failed) { // The application cannot know that we have refused it in its place.
         requireOpenPut();
       }
-      refusal = refusal != null ? refusal : why;
+      noteRefusal(why);
     }
+    closeAndAnswer();
+  }
+
+  private void noteRefusal(Refusal why) {
+    refusal = refusal != null ? refusal : why;
+  }
+
+  private void closeAndAnswer() {
     close(); // First, so that a sender who is woken by the error finds its memory free.
     synchronized (this) {
       sendUnlessDelivering();
@@ -153,8 +161,9 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
         return;
       }
       failed = true;
+      noteRefusal(new Refusal(Rule.TENSOR_REFUSED, reason));
     }
-    refuse(reason);
+    closeAndAnswer();
   }
 
   @Override
