@@ -22,7 +22,10 @@ public sealed interface Call permits DefaultCall {
   /** Returns who is calling. */
   Peer peer();
 
-  /** Returns where to allocate outputs so that they reach the caller with no copy. */
+  /**
+   * Returns where to allocate outputs so that they reach the caller with no copy. It gives ordinary
+   * memory once the caller has gone.
+   */
   Allocator allocator();
 
   /** Returns where to allocate outputs on a device; see {@link HurrayHandler#deviceContext}. */

@@ -124,6 +124,7 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   /**
    * Returns where to allocate on a device so that tensors cross with no copy: this connection's
    * pool of CUDA memory, or where there can be none, the runtime's own context. Do not close it.
+   * Once the connection has ended, it allocates from the runtime's context.
    *
    * @throws DeviceUnavailableException if the runtime has no context for {@code device}
    * @throws IllegalStateException before {@link #whenReady()} has completed

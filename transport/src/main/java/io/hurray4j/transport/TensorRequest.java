@@ -30,7 +30,10 @@ public sealed interface TensorRequest extends AutoCloseable permits DefaultTenso
   /** Returns a future of whether the client's end read the whole reply, and did not refuse it. */
   CompletableFuture<Boolean> whenDelivered();
 
-  /** Returns where to allocate a reply so that it reaches this client with no copy. */
+  /**
+   * Returns where to allocate a reply so that it reaches this client with no copy. It gives
+   * ordinary memory once the client has gone.
+   */
   Allocator allocator();
 
   /**

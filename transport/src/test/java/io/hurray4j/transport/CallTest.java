@@ -185,6 +185,31 @@ class CallTest {
   }
 
   @Test
+  void aMethodWhoseCallerHasGoneStillAllocatesAndAnswers() throws Exception {
+    TensorClient client = connect();
+    var _ = client.call("hold", named(client.allocator(), "x", 1));
+    Call call = held.take();
+    Allocator outputs = call.allocator();
+    server.abort();
+    call.whenCancelled().join();
+
+    NamedTensors late = named(outputs, "y", 7);
+    assertThat(late.get("y").toIntArray()).containsExactly(7);
+    call.respond(late);
+    assertThat(call.whenDelivered().join()).isFalse();
+  }
+
+  @Test
+  void aLaterAnswerIsIgnoredThoughItHoldsTheClosedInputs() throws Exception {
+    TensorClient client = connect();
+    Transfer<NamedTensors> transfer = client.call("hold", named(client.allocator(), "x", 1));
+    Call call = held.take();
+    call.fail("the first answer");
+    call.respond(call.inputs());
+    assertThat(Fixture.refusal(transfer)).hasMessageContaining("the first answer");
+  }
+
+  @Test
   void cancellingTimingOutAndLeavingAllReachTheMethod() throws Exception {
     TensorClient client = connect();
     NamedTensors inputs = named(client.allocator(), "x", 1);

@@ -85,6 +85,17 @@ final class Homes implements AutoCloseable {
     };
   }
 
+  /** Returns storage from an allocator that never closes; or from a plain one while it is full. */
+  Storage inOpen(Allocator allocator) {
+    return (handle, contents) -> {
+      try {
+        return filled(allocator.allocate(handle.byteSize(), handle.alignment()), contents);
+      } catch (NoRoomException full) {
+        return filled(plain.allocate(handle.byteSize(), handle.alignment()), contents);
+      }
+    };
+  }
+
   /** Returns storage in a context; or in the first while that is full, closed or unready. */
   Storage onGpu(Supplier<DeviceContext> context) {
     oracle.excuse(Rule.DEVICE_UNAVAILABLE);

@@ -144,7 +144,8 @@ final class ServingApplication {
   private void respond(TensorRequest request, Specimen specimen) {
     boolean onGpu = request.deviceTag().equals(DeviceTag.CUDA) && specimen.number() % 2 == 0;
     List<Tensor> parts =
-        specimen.make(onGpu ? homes.onGpu(request::deviceContext) : homes.in(request::allocator));
+        specimen.make(
+            onGpu ? homes.onGpu(request::deviceContext) : homes.inOpen(request.allocator()));
     watch(request.whenDelivered());
     request.respond(parts);
     parts.forEach(Tensor::close);
@@ -167,7 +168,7 @@ final class ServingApplication {
     for (String name : call.inputs().names()) {
       specimens
           .namedBy(name)
-          .ifPresent(specimen -> outputs.add(name, specimen.make(homes.in(call::allocator))));
+          .ifPresent(specimen -> outputs.add(name, specimen.make(homes.inOpen(call.allocator()))));
     }
     call.inputs().metadata().forEach(outputs::metadata);
     watch(call.whenDelivered());

@@ -48,7 +48,10 @@ public interface DeviceSharing {
         parent, "store's", parent.limitBytes(), Integer.MAX_VALUE, store);
   }
 
-  /** Returns where to allocate. Closing it closes the pool, and its buffers outlive that. */
+  /**
+   * Returns where to allocate. Closing it closes the pool, and its buffers outlive that. A peer's
+   * then allocates from its parent.
+   */
   DeviceContext context();
 
   /**

@@ -167,6 +167,17 @@ class DeviceSharingTest {
   }
 
   @Test
+  void aConnectionsPoolThatHasClosedAllocatesWhereItsPeerCannotSee() {
+    assertThat(sharing.owns(allocate(4096))).isTrue();
+    sharing.context().close();
+
+    DeviceBuffer late = allocate(4096);
+    late.fill(3);
+    assertThat(late.getLong(4095)).isEqualTo(3);
+    assertThat(sharing.owns(late)).isFalse();
+  }
+
+  @Test
   void aStoreErasesWhatItFreesAndDropsASegmentWithItsLastBuffer() {
     sharing.context().close();
     sharing = DeviceSharing.forStore(root, Allocator.global());

@@ -5,6 +5,7 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.connection.Connection;
@@ -24,6 +25,7 @@ public final class Planes {
   private final LentLeases lent;
   private final BorrowedLeases borrowed;
   private volatile List<DataPlane> lending = List.of();
+  private volatile @Nullable Allocator answerAllocator;
   private String whyNoLending;
   private long leaseHeapBytes;
   private boolean leasesFillHeap;
@@ -101,6 +103,16 @@ public final class Planes {
       }
     }
     return connection.memory().quota().allocator();
+  }
+
+  /** As {@link #allocator}, for an answer, whose maker need not know that the peer has gone. */
+  public Allocator answerAllocator() {
+    Allocator made = answerAllocator;
+    if (made == null) {
+      made = PeerPool.following(this::allocator); // It has no state, so a second does no harm.
+      answerAllocator = made;
+    }
+    return made;
   }
 
   /** Returns where the application allocates what it sends from a device. Any thread may ask. */

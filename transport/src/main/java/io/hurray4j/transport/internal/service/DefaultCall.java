@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Implements {@link Call}. Its stream does not refer to it, so the collector can tell when the
@@ -29,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 public final class DefaultCall implements Call {
   private final InboundOperation operation;
   private final NamedTensors inputs;
+  private final AtomicBoolean answered = new AtomicBoolean();
 
   /** Takes over {@code tensors}. */
   DefaultCall(InboundOperation operation, List<DefaultReceivedTensor> tensors) {
@@ -53,7 +55,7 @@ public final class DefaultCall implements Call {
 
   @Override
   public Allocator allocator() {
-    return operation.planes().allocator();
+    return operation.planes().answerAllocator();
   }
 
   @Override
@@ -83,6 +85,10 @@ public final class DefaultCall implements Call {
 
   @Override
   public void respond(NamedTensors outputs) {
+    if (answered.getAndSet(true)) {
+      outputs.close();
+      return;
+    }
     try (outputs) {
       operation.respond(
           OperationVerb.withMetadata(Envelope.newBuilder(), outputs),
@@ -93,7 +99,9 @@ public final class DefaultCall implements Call {
             inputs.close();
           });
     } catch (RuntimeException unusable) {
-      fail("its outputs could not be sent: " + unusable.getMessage());
+      send(
+          new Refusal(
+              Rule.METHOD_FAILED, "its outputs could not be sent: " + unusable.getMessage()));
       throw unusable;
     } finally {
       Reference.reachabilityFence(this);
@@ -106,6 +114,12 @@ public final class DefaultCall implements Call {
   }
 
   void decline(Refusal refusal) {
+    if (!answered.getAndSet(true)) {
+      send(refusal);
+    }
+  }
+
+  private void send(Refusal refusal) {
     try {
       inputs.close();
       operation.decline(refusal);

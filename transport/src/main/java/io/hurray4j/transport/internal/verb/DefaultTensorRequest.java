@@ -49,7 +49,7 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
 
   @Override
   public Allocator allocator() {
-    return stream.planes().allocator();
+    return stream.planes().answerAllocator();
   }
 
   @Override

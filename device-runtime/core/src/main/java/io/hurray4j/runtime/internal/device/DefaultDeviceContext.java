@@ -126,7 +126,7 @@ public final class DefaultDeviceContext implements DeviceContext {
 
   @Override
   public DefaultDeviceStream newStream() {
-    pool.admit(0, 1);
+    pool.admitRequest(0, 1);
     DefaultDeviceStream made = new DefaultDeviceStream(this);
     OPEN_STREAMS.add(made);
     return made;
@@ -175,7 +175,7 @@ public final class DefaultDeviceContext implements DeviceContext {
     requireNonNull(release);
     requireAddresses(memoryClass);
     long byteSize = Scalars.byteSize(elementType, length);
-    pool.admit(byteSize, 1);
+    pool.admitRequest(byteSize, 1);
     if (address % Scalars.bytesOf(elementType) != 0 || (address == 0 && byteSize > 0)) {
       throw new IllegalArgumentException(
           "0x" + Long.toHexString(address) + " is not the address of a " + elementType);

@@ -1,5 +1,7 @@
 package io.hurray4j.runtime.internal.device;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.MemoryClass;
@@ -40,6 +42,8 @@ public final class DevicePool extends MemoryBudget {
   private final DefaultDeviceContext context;
   private final long leastAlignment;
   private final @Nullable DeviceSegmentPool segments;
+  // Who serves once this has closed. A connection may end while its pool's user is at work.
+  private final DevicePool successor;
   private final Map<Bin, Deque<Idle>> idle = new HashMap<>();
   private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::trimUnused);
   // Held until trimmed memory is refunded, so that closing never takes it for a leak.
@@ -52,6 +56,7 @@ public final class DevicePool extends MemoryBudget {
       String name,
       long limitBytes,
       @Nullable DevicePool parent,
+      boolean isOfConnection,
       Function<DevicePool, @Nullable DeviceSegmentPool> segments) {
     super(name, limitBytes, parent);
     this.context = context;
@@ -59,11 +64,12 @@ public final class DevicePool extends MemoryBudget {
         context.device().tag().equals(DeviceTag.CPU)
             ? BufferHandle.MIN_ALIGNMENT
             : BufferHandle.PAGE_ALIGNMENT;
+    this.successor = isOfConnection ? requireNonNull(parent) : this;
     this.segments = segments.apply(this);
   }
 
   static DevicePool of(DefaultDeviceContext context, String name, long limitBytes) {
-    return new DevicePool(context, name, limitBytes, null, _ -> null);
+    return new DevicePool(context, name, limitBytes, null, /* isOfConnection= */ false, _ -> null);
   }
 
   /** Returns the pool of a store that has this allocator; or if that is null, of a connection. */
@@ -79,6 +85,7 @@ public final class DevicePool extends MemoryBudget {
         name,
         limitBytes,
         parent,
+        /* isOfConnection= */ store == null,
         pool ->
             new DeviceSegmentPool(
                 context.driver(), pool, maxSegments, store, pool.idleCheck::request));
@@ -92,6 +99,11 @@ public final class DevicePool extends MemoryBudget {
     return context;
   }
 
+  /** As {@link #admit}, but a connection's pool takes requests for as long as its parent does. */
+  void admitRequest(long byteSize, long alignment) {
+    successor.admit(byteSize, alignment);
+  }
+
   /** Returns uninitialized memory, with one reference. */
   public DeviceAllocation allocate(MemoryClass memoryClass, long byteSize, long alignment) {
     return allocate(memoryClass, byteSize, alignment, 0);
@@ -101,7 +113,10 @@ public final class DevicePool extends MemoryBudget {
   DeviceAllocation allocate(
       MemoryClass memoryClass, long byteSize, long alignment, long followingBytes) {
     context.requireServed(memoryClass);
-    admit(byteSize, alignment);
+    admitRequest(byteSize, alignment);
+    if (isClosed() && successor != this) {
+      return successor.allocate(memoryClass, byteSize, alignment);
+    }
     long aligned = Math.max(alignment, leastAlignment);
     if (byteSize == 0) {
       return DeviceAllocation.pooled(this, null, memoryClass, 0, aligned);

@@ -9,7 +9,7 @@ public final class FollowingAllocator extends AbstractAllocator {
   private final Supplier<Allocator> current;
 
   public FollowingAllocator(Supplier<Allocator> current) {
-    super("client", Long.MAX_VALUE, null);
+    super("connection", current.get().limitBytes(), null);
     this.current = current;
   }
 
