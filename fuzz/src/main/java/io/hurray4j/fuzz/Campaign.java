@@ -76,6 +76,8 @@ final class Campaign {
                 "-max_len=" + target.maxInputBytes(),
                 "-max_total_time=" + seconds,
                 "-timeout=" + SECONDS_FOR_AN_INPUT,
+                // It would save an input that is only slow where it saves a finding.
+                "-report_slow_units=" + Integer.MAX_VALUE,
                 "-entropic_scale_per_exec_time=1",
                 "-print_final_stats=1",
                 inputs.toString()));
