@@ -2,6 +2,7 @@ package io.hurray4j.fuzz;
 
 import io.hurray4j.conformance.Vector;
 import io.hurray4j.fuzz.recipe.ArrayRecipe;
+import io.hurray4j.fuzz.recipe.CheckpointRecipe;
 import io.hurray4j.fuzz.recipe.ConversationRecipe;
 import io.hurray4j.fuzz.recipe.Recipe;
 import io.hurray4j.fuzz.targets.Target;
@@ -35,6 +36,7 @@ final class Seeds {
           case ENVELOPE -> written(ConversationRecipe::writeLending);
           case NPY -> written(ArrayRecipe::writeNpy);
           case SAFETENSORS -> written(ArrayRecipe::writeSafetensors);
+          case CHECKPOINT -> written(CheckpointRecipe::write);
         });
     return seeds;
   }

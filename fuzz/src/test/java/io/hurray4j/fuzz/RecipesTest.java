@@ -1,9 +1,12 @@
 package io.hurray4j.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.fuzz.naive.Context;
+import io.hurray4j.fuzz.naive.NaiveCheckpoint;
+import io.hurray4j.fuzz.recipe.CheckpointRecipe;
 import io.hurray4j.fuzz.recipe.DescriptorRecipe;
 import io.hurray4j.fuzz.recipe.FileRecipe;
 import io.hurray4j.fuzz.recipe.Recipe;
@@ -27,6 +30,15 @@ class RecipesTest {
   void descriptorsAreOftenValidAndOftenNot() {
     assertThat(written(DescriptorRecipe::write))
         .filteredOn(wire -> VALIDATOR.validateDescriptor(ByteBuffer.wrap(wire)).isValid())
+        .hasSizeBetween(60, 240);
+  }
+
+  @Test
+  void checkpointsAreOftenValidAndOftenNot() {
+    assertThat(written(CheckpointRecipe::write))
+        .filteredOn(
+            index ->
+                catchThrowable(() -> NaiveCheckpoint.read(index, CheckpointRecipe.SHARDS)) == null)
         .hasSizeBetween(60, 240);
   }
 

@@ -92,7 +92,7 @@ public record NaiveSafetensors(Map<String, NaiveArray> tensors, Map<String, Stri
     return list.valueStream().map(JsonNode::bigIntegerValue).toList();
   }
 
-  private static String text(@Nullable String text) {
+  static String text(@Nullable String text) {
     if (text == null || !StandardCharsets.UTF_8.newEncoder().canEncode(text)) {
       throw new Refused("the value is text");
     }

@@ -13,6 +13,7 @@ public enum Target {
   HEX("hex as people paste it", HexTarget::run, 4096),
   NPY("a .npy file", ArrayTargets::runNpy, 1024),
   SAFETENSORS("a .safetensors file", ArrayTargets::runSafetensors, 2048),
+  CHECKPOINT("the index of a sharded checkpoint", CheckpointTarget::run, 512),
   BUFFER("operations on device buffers", BufferTarget::run, 512),
   RING("a shared ring, with a peer that may scribble on it", RingTarget::run, 512),
   SESSION("the frame decoder and the session, at either end", SessionTarget::run, 2048),
