@@ -1,5 +1,6 @@
 package io.hurray4j.fuzz.exchange;
 
+import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.fuzz.exchange.ServingApplication.Answer;
 import io.hurray4j.fuzz.exchange.Specimens.Held;
@@ -25,6 +26,7 @@ final class ApplicationVerbs {
   private final Homes homes;
   private final Transfers transfers;
   private final ServingApplication application;
+  private int segmentsPut;
 
   ApplicationVerbs(Client client, Stage stage, ServingApplication application) {
     this.client = client;
@@ -53,6 +55,11 @@ final class ApplicationVerbs {
 
   /** Puts more segments than a side channel holds, with more leases than one page of them. */
   void putMany() {
+    // The application keeps what it accepts, and the other verbs take some segments too.
+    segmentsPut += MANY;
+    if (segmentsPut > Limits.defaults().maxSegments() * 3 / 4) {
+      oracle.excuse(Rule.LIMIT_EXCEEDED);
+    }
     for (int left = MANY; left > 0; left--) {
       Held tensor = specimens.vector(100, homes.dedicated());
       String key = Answer.ACCEPT + "/" + tensor.specimen().number();
