@@ -42,21 +42,23 @@ final class Specimens {
     List<Specimen> alike = all.stream().filter(specimen -> specimen.matches(parts)).toList();
     oracle.checkIfHonest(!alike.isEmpty(), "what arrives has the values that were sent", parts);
     if (!alike.isEmpty()) {
-      synchronized (this) {
-        held.add(new Held(alike.getFirst(), share(parts)));
-      }
+      hold(alike.getFirst(), parts);
     }
     return alike;
   }
 
   /** Checks that {@code parts} are the specimen that a key or a name gives, and holds a share. */
   void receive(String key, List<Tensor> parts) {
-    List<Specimen> alike = receive(parts);
-    oracle.checkIfHonest(
-        namedBy(key).filter(alike::contains).isPresent(),
-        "a tensor arrives under its own name",
-        key,
-        alike);
+    Optional<Specimen> named = namedBy(key).filter(specimen -> specimen.matches(parts));
+    if (named.isPresent()) {
+      hold(named.get(), parts);
+    } else {
+      oracle.checkIfHonest(false, "a tensor arrives under its own name", key, receive(parts));
+    }
+  }
+
+  private synchronized void hold(Specimen specimen, List<Tensor> parts) {
+    held.add(new Held(specimen, share(parts)));
   }
 
   /** Returns another share of something held, to be sent on. */
