@@ -60,9 +60,11 @@ static uint64_t *used(Place place, Context *context) {
   return place == DEVICE ? &context->used : &host_used;
 }
 
+// With the same advice as the arena, a freed range merges with it, and takes no mapping.
 static bool protect(Address address, uint64_t size, int access) {
-  return mmap((void *)(address - ALIGNMENT), size + ALIGNMENT, access,
-              MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
+  void *pages = mmap((void *)(address - ALIGNMENT), size + ALIGNMENT, access,
+                     MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return pages != MAP_FAILED && madvise(pages, size + ALIGNMENT, MADV_DONTDUMP) == 0;
 }
 
 static Result allocate(Address *result, uint64_t size, Place place) {

@@ -66,6 +66,18 @@ class StandInTest {
         .contains(" ---");
   }
 
+  /** A fuzz campaign frees more buffers than a process may have mappings. */
+  @Test
+  void freedPinnedMemoryLeavesNoMapping() throws IOException {
+    Path maps = Path.of("/proc/self/maps");
+    int before = Files.readAllLines(maps).size();
+    for (int i = 0; i < 1000; i++) {
+      scope.driver.allocate(MemoryClass.HOST_PINNED, 64).free();
+    }
+
+    assertThat(Files.readAllLines(maps).size()).isLessThan(before + 100);
+  }
+
   @Test
   void aCopyWithinHostMemoryHasRunWhenItReturns() {
     Memory pinned = scope.allocate(MemoryClass.HOST_PINNED, 4);
