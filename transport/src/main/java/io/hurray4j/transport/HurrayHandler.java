@@ -202,8 +202,8 @@ public final class HurrayHandler extends ChannelDuplexHandler {
 
   /**
    * Returns whether the send queue has room. While it is full, a put or a fetch fails with {@link
-   * SendQueueFullException}. It is also false while transfers are unanswered and the process is
-   * running out of file descriptors for segments.
+   * SendQueueFullException}. It is also false while tensors that were sent are unanswered and the
+   * process is running out of file descriptors for segments.
    */
   public boolean isWritable() {
     return session().sendWindow().hasRoom();

@@ -11,6 +11,7 @@ import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -213,6 +214,56 @@ class FlowTest {
     CompletableFuture<Receipt> next = handler.whenWritable().thenCompose(room -> put("c", 1));
     assertThat(next).isNotDone();
     assertThat(finish(next)).isNotNull();
+  }
+
+  @Test
+  void aShortageOfDescriptorsHoldsASenderBackOnlyWhileItsTensorsAreUnanswered() {
+    join(fixture.clientOptions, fixture.serverOptions);
+    Transfer<ReceivedTensor> unanswered = handler.fetch(Fetch.of("k"));
+    int spent = spendDescriptors();
+    try {
+      assertThat(handler.isWritable()).isTrue();
+      var _ = put("a", 9);
+      assertThat(handler.isWritable()).isFalse();
+      CompletableFuture<Boolean> room = handler.whenWritable().thenApply(_ -> true);
+      assertThat(room).isNotDone();
+
+      assertThat(finish(room)).isTrue();
+      assertThat(unanswered).isNotDone();
+    } finally {
+      DescriptorBudget.release(spent);
+    }
+  }
+
+  @Test
+  void aSenderGoesOnOnceOtherConnectionsHaveFreedDescriptors() {
+    join(fixture.clientOptions, fixture.serverOptions);
+    Transfer<Receipt> unanswered = put("a", 9);
+    client.runPendingTasks();
+    CompletableFuture<Void> room;
+    int spent = spendDescriptors();
+    try {
+      room = handler.whenWritable();
+      client.advanceTimeBy(1, TimeUnit.SECONDS);
+      client.runPendingTasks();
+      assertThat(room).isNotDone();
+    } finally {
+      DescriptorBudget.release(spent);
+    }
+
+    client.advanceTimeBy(1, TimeUnit.SECONDS);
+    client.runPendingTasks();
+    client.runPendingTasks();
+    assertThat(room).isCompleted();
+    assertThat(unanswered).isNotDone();
+  }
+
+  private static int spendDescriptors() {
+    int spent = 0;
+    while (!DescriptorBudget.SEGMENT.isRunningOut() && DescriptorBudget.SEGMENT.tryAcquire(1)) {
+      spent++;
+    }
+    return spent;
   }
 
   @Test

@@ -14,6 +14,8 @@ import java.time.Duration;
 
 /** The settings of one end. Each one that can make a sound transfer fail tells the oracle how. */
 final class EndOptions {
+  private static final long SMALL_QUEUE_BYTES = 40_000;
+
   private final Recipe recipe;
   private final Oracle oracle;
   private final Allocator memory;
@@ -67,7 +69,7 @@ final class EndOptions {
       }
       case 7 -> {
         oracle.excuse(Rule.LIMIT_EXCEEDED);
-        options = options.withMaxSendQueueBytes(40_000);
+        options = options.withMaxSendQueueBytes(SMALL_QUEUE_BYTES);
       }
       case 8 -> {
         oracle.excuse(Rule.WOULD_COPY);
@@ -91,6 +93,12 @@ final class EndOptions {
 
   TransportOptions options() {
     return options;
+  }
+
+  /** Returns whether a few waits for a key can hold every stream, or half of the send queue. */
+  boolean letsFewTransfersWait() {
+    return options.limits().maxOpenStreams() < Limits.defaults().maxOpenStreams()
+        || options.maxSendQueueBytes() == SMALL_QUEUE_BYTES;
   }
 
   Allocator memory() {

@@ -153,8 +153,8 @@ final class Exchange {
         "every transfer is answered",
         () -> {
           server.application().answerAll();
-          if (clientSettings.options().limits().maxOpenStreams() < MOST_STEPS) {
-            stage.transfers().cancelWaiting(); // They may hold every stream.
+          if (clientSettings.letsFewTransfersWait()) {
+            stage.transfers().cancelWaiting();
           }
           return stage.transfers().overdue();
         });

@@ -7,11 +7,13 @@ import io.hurray4j.transport.internal.connection.LoopFuture;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Counts a client's unanswered transfers against its limit. Each may hold a segment's file
- * descriptor, so it also asks the application to wait while those run out. Usable from any thread.
+ * Counts a client's unanswered transfers against its limit. One that sends tensors may hold a
+ * segment's file descriptor, so it also asks the application to wait for those while descriptors
+ * run out. Usable from any thread, but for {@link #poll}.
  */
 public final class SendWindow {
   private static final long LEAST_WEIGHT = 16 << 10;
@@ -19,6 +21,7 @@ public final class SendWindow {
   private final long limitBytes;
   private final Link link;
   private final AtomicLong queued = new AtomicLong();
+  private final AtomicInteger withTensors = new AtomicInteger();
   private final Queue<CompletableFuture<Void>> waiting = new ConcurrentLinkedQueue<>();
 
   public SendWindow(long limitBytes, Link link) {
@@ -31,7 +34,11 @@ public final class SendWindow {
   }
 
   private boolean isShortOfDescriptors() {
-    return DescriptorBudget.SEGMENT.isRunningOut() && !isEmpty();
+    return DescriptorBudget.SEGMENT.isRunningOut() && withTensors.get() > 0;
+  }
+
+  private boolean isHalfEmpty() {
+    return queued.get() <= limitBytes / 2;
   }
 
   public boolean isEmpty() {
@@ -44,23 +51,45 @@ public final class SendWindow {
     }
     CompletableFuture<Void> room = new LoopFuture<>(link::inEventLoop);
     waiting.add(room);
-    leave(0); // It may have emptied meanwhile.
+    admitWaiting(); // It may have emptied meanwhile.
+    link.wake();
     return room;
   }
 
-  /** Returns the weight to give back to {@link #leave}. */
-  public long enter(long bytes) throws SendQueueFullException {
-    long weight = Math.clamp(bytes, Math.min(LEAST_WEIGHT, limitBytes), limitBytes);
+  /** Counts a transfer that sends {@code bytes} of tensors, until it leaves with the same count. */
+  public void enter(long bytes) throws SendQueueFullException {
+    long weight = weigh(bytes);
     if (queued.getAndUpdate(now -> now < limitBytes ? now + weight : now) >= limitBytes) {
       throw new SendQueueFullException(limitBytes);
     }
-    return weight;
+    if (bytes > 0) {
+      withTensors.incrementAndGet();
+    }
   }
 
-  public void leave(long weight) {
-    queued.addAndGet(-weight);
+  public void leave(long bytes) {
+    if (bytes > 0) {
+      withTensors.decrementAndGet();
+    }
+    queued.addAndGet(-weigh(bytes));
+    admitWaiting();
+  }
+
+  /** Watches for the descriptors that other connections free, of which no event tells. */
+  public void poll() {
+    admitWaiting();
+    if (!waiting.isEmpty() && isHalfEmpty()) {
+      link.wakeLater();
+    }
+  }
+
+  private long weigh(long bytes) {
+    return Math.clamp(bytes, Math.min(LEAST_WEIGHT, limitBytes), limitBytes);
+  }
+
+  private void admitWaiting() {
     // One at a time, since what is chained to each may fill the queue again.
-    while (!waiting.isEmpty() && queued.get() <= limitBytes / 2 && !isShortOfDescriptors()) {
+    while (!waiting.isEmpty() && isHalfEmpty() && !isShortOfDescriptors()) {
       CompletableFuture<Void> room = waiting.poll();
       if (room == null) {
         return;

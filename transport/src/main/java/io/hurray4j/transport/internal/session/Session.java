@@ -168,6 +168,7 @@ public final class Session {
         current.planes().poll();
         current.sender().pump(hasFreeId);
         connection.out().drain();
+        sendWindow.poll();
       } while (!connection.tasks().isEmpty());
     } catch (IOException sideChannelBroken) {
       connection.link().close(sideChannelBroken);

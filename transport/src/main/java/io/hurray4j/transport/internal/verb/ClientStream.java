@@ -21,7 +21,7 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   private volatile @Nullable Connection connection;
   private @Nullable SendWindow window;
   private @Nullable Context context;
-  private long weight;
+  private long outboundBytes;
   private boolean isTaken;
 
   public final Transfer<T> future() {
@@ -37,8 +37,9 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
    * @param context gives the connection's parts by then
    */
   public final void submit(Connection owner, SendWindow sendWindow, Supplier<Context> context) {
+    outboundBytes = future.totalBytes();
     try {
-      weight = sendWindow.enter(future.totalBytes());
+      sendWindow.enter(outboundBytes);
     } catch (SendQueueFullException full) {
       reject(full);
       return;
@@ -88,7 +89,7 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
    */
   final boolean succeed(@Nullable T result) {
     context().streams().finish(this);
-    requireNonNull(window).leave(weight);
+    requireNonNull(window).leave(outboundBytes);
     Upcalls.run(ClientStream::completeWith, this, result);
     return isTaken;
   }
@@ -100,7 +101,7 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   @Override
   final void onFailed(Throwable cause) {
     releaseOutbound();
-    requireNonNull(window).leave(weight);
+    requireNonNull(window).leave(outboundBytes);
     complete(cause);
   }
 
