@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from ._client.link import Link
 from ._client.scripts import Script, Scripts, Step
-from ._cuda.outgoing import await_written, is_pending
-from ._cuda.sending import is_on_gpu
+from ._marshal.gpu_packing import is_on_gpu
+from ._memory.gpu_outgoing import await_written, is_pending
 from ._net.addresses import AddressLike
 from .client import BaseClient
 from .entry import Entry

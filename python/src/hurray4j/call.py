@@ -4,10 +4,11 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ._arrays import packing
+from ._marshal import packing
+from ._marshal.unpacking import take_received
 from ._memory.host_memory import HostMemory
 from ._protocol.server_session import Request
-from .tensor import NamedTensors, Tensor, take_received
+from .tensor import NamedTensors, Tensor
 
 
 class Peer(NamedTuple):

@@ -7,9 +7,9 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ._arrays import packing
 from ._client.link import Link, checked_seconds
 from ._client.scripts import Script, Scripts
+from ._marshal import packing
 from ._net.addresses import AddressLike
 from .entry import Entry
 from .tensor import NamedTensors, Tensor

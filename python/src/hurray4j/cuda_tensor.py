@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ._arrays import dtypes
+from ._arrays import dtypes, gpu_exchange
 from ._arrays.dtypes import Array
-from ._cuda import exchange
-from ._cuda.arrays import GpuArray, stream_named, torch_stream
+from ._arrays.gpu_arrays import GpuArray
+from ._cuda.buffers import stream_named, torch_stream
 from ._cuda.driver import ANY_STREAM, LEGACY_STREAM
 from .errors import unsupported
 from .tensor import Tensor
@@ -47,7 +47,7 @@ class CudaTensor(Tensor):
         torch.cuda.init()  # type: ignore[no-untyped-call]
         array = self._open_gpu_array()
         self.record_stream(torch_stream(array.buffer.gpu))
-        capsule = exchange.to_capsule(array, dtypes.of_numpy(self._type.carrier))
+        capsule = gpu_exchange.to_capsule(array, dtypes.of_numpy(self._type.carrier))
         tensor = torch.utils.dlpack.from_dlpack(capsule)
         return tensor if self._type.is_in_numpy else tensor.view(dtype)
 
@@ -72,10 +72,10 @@ class CudaTensor(Tensor):
         # PyTorch never destroys a stream. Any other library may, before it drops the array.
         lasting = LEGACY_STREAM, torch_stream(array.buffer.gpu), *array.buffer.streams
         array.buffer.streams.add(stream if stream in lasting else ANY_STREAM)
-        return exchange.to_capsule(array, self._type, options.get("max_version"))
+        return gpu_exchange.to_capsule(array, self._type, options.get("max_version"))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return exchange.DLPACK_CUDA, self._open_gpu_array().buffer.gpu.ordinal
+        return gpu_exchange.DLPACK_CUDA, self._open_gpu_array().buffer.gpu.ordinal
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class CudaTensor(Tensor):
         array = self._open_gpu_array()
         self.record_stream(torch_stream(array.buffer.gpu))
         self._kept = array
-        return exchange.to_interface(array)
+        return gpu_exchange.to_interface(array)
 
     def close(self) -> None:
         """Gives up this object's hold on the memory. Arrays made from it stay valid."""

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy
 
-from ._arrays import packing
+from ._marshal import packing
+from ._marshal.unpacking import take_received
 from ._protocol.buffers import Incoming
 from .errors import quote, refusal
-from .tensor import Tensor, take_received
+from .tensor import Tensor
 
 # What the objects that hold one tensor take, beside its key, its descriptor and its buffer.
 _OVERHEAD_BYTES = 512

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
 
-from ._arrays import dlpack, views
+from ._arrays import dlpack
 from ._arrays.dtypes import Array, DataType
-from ._cuda import receiving
-from ._protocol.buffers import Incoming
-from .errors import HurrayError, about, quote, unsupported
+from .errors import unsupported
 
 if TYPE_CHECKING:
     import torch as pytorch
@@ -133,30 +131,3 @@ class NamedTensors(dict[str, _Value]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _on_gpu(incoming: Incoming) -> Tensor:
-    from .cuda_tensor import CudaTensor  # It is a subclass.
-
-    return CudaTensor(*receiving.view(incoming))
-
-
-def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
-    """Empties `incoming` into tensors. If one is refused, the error keeps none of them alive."""
-    tensors = {}
-    try:
-        for name in incoming:
-            if incoming[name].descriptor.handle.device:
-                tensors[name] = _on_gpu(incoming[name])
-            else:
-                tensors[name] = Tensor(*views.view(incoming[name]), True)
-        return tensors
-    except HurrayError as error:
-        tensors.clear()
-        refused = about(f"tensor {quote(name)}", error)
-    finally:
-        incoming.clear()
-    try:
-        raise refused
-    finally:
-        del refused

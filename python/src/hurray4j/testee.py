@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ._client import testee as client_testee
+from ._checks import client_testee
 from ._protocol import descriptors, handles
 from ._protocol.descriptors import Descriptor
 from ._protocol.handles import Handle

@@ -9,9 +9,9 @@ import threading
 import time
 from collections.abc import Iterable
 
-from .._cuda.outgoing import await_written
 from .._memory import libc
 from .._memory.budget import Budget, half_of_memory
+from .._memory.gpu_outgoing import await_written
 from .._memory.host_memory import HostMemory
 from .._memory.side_channel import TOKEN_BYTES
 from .._net import addresses, connector

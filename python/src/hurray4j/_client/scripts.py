@@ -9,13 +9,14 @@ import time
 from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from .._arrays.packing import check_mapping, check_text, pack, pack_all, pack_for_call
+from .._marshal.packing import check_mapping, check_text, pack, pack_all, pack_for_call
+from .._marshal.unpacking import take_received
 from .._protocol import descriptors, element_types, envelopes, handles, limits, messages, outbound
 from .._protocol.client_session import Answer, Operation
 from .._protocol.inbound import check_count, check_name
 from ..entry import Entry
 from ..errors import NUMBERS, HurrayError, refusal
-from ..tensor import NamedTensors, Tensor, take_received
+from ..tensor import NamedTensors, Tensor
 from .link import Link, checked_seconds
 
 # The server's own answer to a wait that has run out is given this long to arrive.

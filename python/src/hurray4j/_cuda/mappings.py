@@ -7,7 +7,6 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from .._memory.budget import Charge
 from ..errors import refusal
 from . import driver
 from .driver import Gpu
@@ -22,12 +21,11 @@ _READ, _READ_WRITE = 1, 3
 class Mapping:
     """`free` runs on the reaper's thread, since the driver may wait there for all of its work."""
 
-    __slots__ = ("gpu", "address", "size", "charge", "_free")
+    __slots__ = ("gpu", "address", "size", "_free")
     _reaper = REAPER
 
     def __init__(self, gpu: Gpu, address: int, size: int, free: Callable[[], object]) -> None:
         self.gpu, self.address, self.size = gpu, address, size
-        self.charge: Charge | None = None
         self._free = partial(_free_in_context, gpu, free)
         REAPER.start()
 

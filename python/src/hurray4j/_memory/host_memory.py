@@ -5,15 +5,15 @@ import sys
 from collections import deque
 from collections.abc import Callable
 
-from .._cuda.gpu_memory import GpuMemory
-from .._cuda.outgoing import OutgoingBlock
-from .._cuda.peer_segments import PeerGpuSegment
 from .._protocol.buffers import Bytes, Landing, SharedRange
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
 from .allocations import Allocations
 from .budget import Budget
 from .forks import FORKS
+from .gpu_memory import GpuMemory
+from .gpu_outgoing import OutgoingBlock
+from .gpu_peer_segments import PeerGpuSegment
 from .peer_segments import Loan, PeerSegment, free_pages
 from .pool import Block, Pool
 from .regions import PrivateLanding, private_bytes
@@ -84,6 +84,11 @@ class HostMemory:
         self.close_side_channel()
         while self._segments:
             self._segments.popitem()[1].close()
+
+    def trim(self) -> None:
+        """Drops the segments that have long been unused. It never waits."""
+        self.pool.trim()
+        self.gpu.pool.trim()
 
     def tidy(self) -> None:
         """Frees the pages of the leases that have been released."""

@@ -277,8 +277,7 @@ class Connection(Generic[_Session]):
 
     def _tick(self) -> None:
         if not self._is_closed:
-            self.memory.pool.trim()
-            self.memory.gpu.pool.trim()
+            self.memory.trim()
             self.act(self._check_peer)
             self._expire()
             self.loop.call_later(self._watchdog.interval, self._tick)

@@ -10,8 +10,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-from .._arrays.packing import check_text, pack_for_call
-from .._cuda.outgoing import await_written, is_pending
+from .._marshal.packing import check_text, pack_for_call
+from .._memory.gpu_outgoing import await_written, is_pending
 from .._protocol import envelopes, outbound
 from .._protocol.inbound import check_name
 from .._protocol.outbound import Item

@@ -1,6 +1,6 @@
 """Carries out puts, fetches and the store's operations, in the order in which they arrive."""
 
-from .._arrays.packing import place
+from .._marshal.packing import place
 from .._protocol import envelopes, handles, messages, outbound
 from .._protocol.buffers import Incoming, Outgoing
 from .._protocol.descriptors import PAGE_ALIGNMENT

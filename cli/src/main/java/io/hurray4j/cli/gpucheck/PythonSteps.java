@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The steps with Python. The package's own {@code _cuda.check} is first a client of a store here,
+ * The steps with Python. The package's own {@code _checks.gpu} is first a client of a store here,
  * and then a server that we call.
  */
 final class PythonSteps {
@@ -48,7 +48,7 @@ final class PythonSteps {
             new ProcessBuilder(
                 settings.python(),
                 "-m",
-                "hurray4j._cuda.check",
+                "hurray4j._checks.gpu",
                 part,
                 store.toString(),
                 own.toString(),

@@ -1,11 +1,7 @@
-"""Elements in GPU memory, and the streams that have been given them."""
+"""Bytes in GPU memory, and the streams that have been given them."""
 
-import math
 import sys
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from .._arrays.dtypes import DataType
 from .driver import LEGACY_STREAM, Gpu
 from .reaper import REAPER
 
@@ -47,30 +43,3 @@ class GpuBuffer:
             except RuntimeError:
                 pass  # This is a forked child, or the context has been lost.
             self._reaper.keep(self.owner, self.gpu, self.streams)
-
-
-class GpuArray(NamedTuple):
-    """`address` is the first element's. `strides` count elements; a bool takes a byte."""
-
-    buffer: GpuBuffer
-    address: int
-    dtype: DataType
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-
-    @property
-    def byte_size(self) -> int:
-        return math.prod(self.shape) * self.dtype.carrier.itemsize
-
-    @property
-    def is_row_major(self) -> bool:
-        steps = zip(self.shape, self.strides, row_major_strides(self.shape))
-        return 0 in self.shape or all(size == 1 or real == packed for size, real, packed in steps)
-
-
-def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(math.prod(filter(None, shape[after:])) for after in range(1, len(shape) + 1))
-
-
-def row_major(buffer: GpuBuffer, dtype: DataType, shape: tuple[int, ...]) -> GpuArray:
-    return GpuArray(buffer, buffer.address, dtype, shape, row_major_strides(shape))

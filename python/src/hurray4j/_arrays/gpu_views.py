@@ -4,13 +4,14 @@ import sys
 
 import numpy
 
-from .._arrays import dtypes, views
-from .._arrays.dtypes import Array, DataType
+from .._cuda import driver, mappings
+from .._cuda.buffers import GpuBuffer
+from .._cuda.driver import Gpu
 from .._memory.regions import address_of, private_bytes
 from .._protocol.buffers import Incoming
-from . import driver, mappings
-from .arrays import GpuArray, GpuBuffer, row_major
-from .driver import Gpu
+from . import dtypes, views
+from .dtypes import Array, DataType
+from .gpu_arrays import GpuArray, row_major
 
 
 def view(tensor: Incoming) -> tuple[GpuArray, bool]:

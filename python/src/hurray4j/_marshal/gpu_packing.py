@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy
 
-from .._arrays import dtypes
+from .._arrays import dtypes, gpu_exchange
 from .._arrays.dtypes import DataType
+from .._arrays.gpu_arrays import GpuArray, row_major
+from .._arrays.gpu_views import default_gpu, private_buffer
+from .._cuda import driver
+from .._cuda.buffers import GpuBuffer, stream_named, torch_stream
+from .._cuda.driver import ANY_STREAM, LEGACY_STREAM, Gpu
+from .._memory.gpu_memory import GpuMemory
+from .._memory.gpu_outgoing import OutgoingBlock
+from .._memory.gpu_pool import GpuBlock
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors, handles
 from .._protocol.buffers import Outgoing
 from ..cuda_tensor import CudaTensor
 from ..errors import unsupported
-from . import driver, exchange
-from .arrays import GpuArray, GpuBuffer, row_major, stream_named, torch_stream
-from .driver import ANY_STREAM, LEGACY_STREAM, Gpu
-from .gpu_memory import GpuMemory
-from .outgoing import OutgoingBlock
-from .pool import GpuBlock
-from .receiving import default_gpu, private_buffer
 
 
 def is_on_gpu(source: Any) -> bool:
@@ -28,7 +29,7 @@ def is_on_gpu(source: Any) -> bool:
     if torch is not None and isinstance(source, torch.Tensor):
         return bool(source.is_cuda)
     if hasattr(source, "__dlpack_device__"):
-        return int(source.__dlpack_device__()[0]) == exchange.DLPACK_CUDA
+        return int(source.__dlpack_device__()[0]) == gpu_exchange.DLPACK_CUDA
     return hasattr(source, "__cuda_array_interface__")
 
 
@@ -139,8 +140,8 @@ def _view(source: Any) -> tuple[GpuArray, int]:
     if torch is not None and isinstance(source, torch.Tensor):
         return _view_torch(torch, source)
     if hasattr(source, "__dlpack__"):
-        return exchange.from_capsule(source)
-    return exchange.from_interface(source)
+        return gpu_exchange.from_capsule(source)
+    return gpu_exchange.from_interface(source)
 
 
 def _view_torch(torch: Any, source: Any) -> tuple[GpuArray, int]:

@@ -4,15 +4,15 @@ import threading
 import time
 from collections import deque
 
-from .._memory.budget import Budget
-from .._memory.lent_segment import LentSegment
-from .._memory.pool import IDLE_SECONDS
+from .._cuda import mappings
+from .._cuda.driver import Gpu
+from .._cuda.reaper import REAPER
 from .._protocol import envelopes
 from .._protocol.descriptors import PAGE_ALIGNMENT
 from ..errors import HurrayError, refusal
-from . import mappings
-from .driver import Gpu
-from .reaper import REAPER
+from .budget import Budget
+from .lent_segment import LentSegment
+from .pool import IDLE_SECONDS
 
 _MAX_SEGMENTS = 1024
 _LARGEST_CUT = 64 << 20

@@ -5,13 +5,13 @@ import uuid
 import weakref
 from collections.abc import Callable
 
-from .._memory.budget import Budget, Charge
+from .._cuda import driver, mappings
+from .._cuda.buffers import GpuBuffer
+from .._cuda.driver import Gpu
+from .._cuda.mappings import Mapping
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
-from . import driver, mappings
-from .arrays import GpuBuffer
-from .driver import Gpu
-from .mappings import Mapping
+from .budget import Budget, Charge
 
 
 class _Loan:

@@ -3,13 +3,13 @@
 import weakref
 from collections import deque
 
-from .._memory.budget import Budget
+from .._cuda import driver
+from .._cuda.buffers import GpuBuffer
+from .._cuda.driver import Gpu
 from .._protocol import envelopes
 from .._protocol.envelopes import Envelope
-from . import driver
-from .arrays import GpuBuffer
-from .driver import Gpu
-from .pool import GpuBlock, GpuPool
+from .budget import Budget
+from .gpu_pool import GpuBlock, GpuPool
 
 _REMEMBERED_STREAMS = 64
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from .arrays import GpuBuffer
-from .pool import GpuBlock
+from .._cuda.buffers import GpuBuffer
+from .gpu_pool import GpuBlock
 
 
 class OutgoingBlock:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy
 
+from .._arrays import dlpack, dtypes
+from .._arrays.dtypes import Array, DataType
 from ..errors import unsupported
 from ..tensor import Tensor
-from . import dlpack, dtypes
-from .dtypes import Array, DataType
 
 
 def view(source: Any) -> tuple[DataType, Array]:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy
 
-from .._cuda import sending
+from .._arrays import dtypes, views
+from .._arrays.dtypes import Array
 from .._memory.host_memory import HostMemory
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
@@ -17,8 +18,7 @@ from .._protocol.inbound import check_count, check_name
 from .._protocol.limits import MAX_CALL_TENSORS
 from ..errors import HurrayError, about, quote
 from ..tensor import Tensor
-from . import dtypes, sources, views
-from .dtypes import Array
+from . import gpu_packing, sources
 
 _ON_HOST = numpy.ndarray, Tensor
 
@@ -29,8 +29,8 @@ def allocate(
     element = dtypes.named(dtype)
     shape = tuple(map(operator.index, shape))
     views.check_shape(shape, element)
-    if device != "cpu" and (gpu := sending.gpu_named(device)):
-        return sending.allocate(memory.gpu, gpu, element, shape, zeroed)
+    if device != "cpu" and (gpu := gpu_packing.gpu_named(device)):
+        return gpu_packing.allocate(memory.gpu, gpu, element, shape, zeroed)
     size = math.prod(shape) * element.carrier.itemsize
     # Booleans are packed on their way, so the pool would save no copy.
     buffer = private_bytes(size, True) if element is dtypes.BOOL else memory.allocate(size, zeroed)
@@ -45,8 +45,8 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
 
     If it `stays_unchanged` until it has been written, a socket may read it where it is.
     """
-    if memory is not None and type(source) not in _ON_HOST and sending.is_on_gpu(source):
-        return sending.pack(memory.gpu, source)
+    if memory is not None and type(source) not in _ON_HOST and gpu_packing.is_on_gpu(source):
+        return gpu_packing.pack(memory.gpu, source)
     dtype, array = sources.view(source)
     descriptor = descriptors.row_major(dtype.name, array.shape)
     if dtype is dtypes.BOOL:

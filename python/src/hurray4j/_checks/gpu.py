@@ -1,6 +1,6 @@
 """The Python part of gpu-check: first a client of the JVM's store, and then a server that it calls.
 
-    python -m hurray4j._cuda.check driver|torch STORE ADDRESS MOST_BYTES TIMING_MILLIS
+    python -m hurray4j._checks.gpu driver|torch STORE ADDRESS MOST_BYTES TIMING_MILLIS
 
 What it prints goes in the report.
 """
@@ -11,18 +11,13 @@ from typing import Any
 
 import numpy
 
+from .._cuda import driver
 from .._memory.regions import address_of
 from .._server.methods import Method
 from ..client import Client
 from ..cuda_tensor import CudaTensor
 from ..server import Server
-from . import driver
-
-
-def require(holds: object, otherwise: str) -> None:
-    if not holds:
-        print(f"failed: {otherwise}", flush=True)
-        sys.exit(1)
+from .report import require
 
 
 def _address(tensor: Any) -> int:
@@ -49,7 +44,7 @@ def main(part: str, store: str, address: str, most_bytes: str, millis: str) -> N
         if part == "driver":
             device, methods = "cuda", with_driver_alone(client)
         else:
-            from .check_torch import with_torch
+            from .gpu_torch import with_torch
 
             device, methods = with_torch(client, int(most_bytes), int(millis) / 1000)
     with Server(address, methods):

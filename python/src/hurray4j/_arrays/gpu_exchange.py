@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy
 
-from .._arrays import dlpack, dtypes
-from .._arrays.dtypes import DataType
+from .._cuda import driver
+from .._cuda.buffers import GpuBuffer, stream_named
 from .._memory.regions import Region
 from ..errors import unsupported
-from . import driver
-from .arrays import GpuArray, GpuBuffer, row_major_strides, stream_named
+from . import dlpack, dtypes
+from .dtypes import DataType
+from .gpu_arrays import GpuArray, row_major_strides
 
 DLPACK_CUDA = 2
 _READ_ONLY = 1

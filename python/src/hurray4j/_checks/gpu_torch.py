@@ -13,7 +13,7 @@ import torch.utils.dlpack
 from .._server.methods import Method
 from ..call import Call
 from ..client import Client
-from .check import require
+from .report import require
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # The JVM's figures have the same sizes and names.
