@@ -36,6 +36,7 @@ public final class TransportOptions {
     Set<Long> trustedUserIds = Set.of();
     boolean reconnecting;
     @Nullable EventLoopGroup eventLoops;
+    @Nullable Allocator sharedPool;
     @Nullable ConnectionObserver observer;
 
     Settings copy() {
@@ -56,6 +57,7 @@ public final class TransportOptions {
       copy.trustedUserIds = trustedUserIds;
       copy.reconnecting = reconnecting;
       copy.eventLoops = eventLoops;
+      copy.sharedPool = sharedPool;
       copy.observer = observer;
       return copy;
     }
@@ -191,6 +193,14 @@ public final class TransportOptions {
     return Optional.ofNullable(settings.eventLoops);
   }
 
+  /**
+   * Returns the {@link Allocator#sharedPool} whose buffers cross with no copy, as the connection's
+   * own do. The peer can read all of it. By default there is none.
+   */
+  public Optional<Allocator> sharedPool() {
+    return Optional.ofNullable(settings.sharedPool);
+  }
+
   /** Returns who is told of transfers, refusals and broken connections: by default, nobody. */
   public Optional<ConnectionObserver> observer() {
     return Optional.ofNullable(settings.observer);
@@ -289,6 +299,11 @@ public final class TransportOptions {
    */
   public TransportOptions withEventLoops(EventLoopGroup loops) {
     return with(next -> next.eventLoops = requireNonNull(loops));
+  }
+
+  /** Returns these options with a {@link #sharedPool()}. */
+  public TransportOptions withSharedPool(Allocator pool) {
+    return with(next -> next.sharedPool = requireNonNull(pool));
   }
 
   /** Returns these options with an {@link #observer()}. */

@@ -2,10 +2,12 @@ package io.hurray4j.runtime;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.internal.host.AbstractAllocator;
 import io.hurray4j.runtime.internal.host.DedicatedAllocator;
 import io.hurray4j.runtime.internal.host.FileLoader;
 import io.hurray4j.runtime.internal.host.HostAllocator;
+import io.hurray4j.runtime.internal.host.SegmentPool;
 import io.hurray4j.runtime.internal.host.SharedSegment;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -48,6 +50,18 @@ public sealed interface Allocator extends AutoCloseable permits AbstractAllocato
    */
   static Allocator shared(String name, long limitBytes) {
     return new DedicatedAllocator(name, limitBytes);
+  }
+
+  /**
+   * Returns a new allocator of shared memory that is reused, for a group of peers that may all read
+   * all of it. It is as fast as a connection's own. Only a connection whose options name it as
+   * their {@code sharedPool} passes its buffers with no copy. The caller closes it.
+   *
+   * @throws DeviceUnavailableException if {@link #isSharedMemoryAvailable()} is false
+   */
+  static Allocator sharedPool(String name, long limitBytes) {
+    // Half of what a peer maps by default, which leaves the rest to its connection's own pool.
+    return new SegmentPool(name, limitBytes, Limits.defaults().maxSegments() / 2, null);
   }
 
   /** Returns whether this system has sealed shared memory: 64-bit Linux 5.1 or later. */

@@ -151,6 +151,15 @@ public sealed interface Bytes extends Buffer permits DefaultBytes {
   @Override
   Bytes share();
 
+  /**
+   * Returns a holder of part of these bytes, with no copy. It keeps all of them alive, a write to
+   * it copies, and a peer that is sent it cannot read the rest. The caller closes it.
+   *
+   * @param offset a multiple of 64, since that is the least alignment of any {@code Bytes}
+   * @throws IndexOutOfBoundsException if it does not fit
+   */
+  Bytes slice(long offset, long byteSize);
+
   @Override
   default Bytes toBytes() {
     return share();

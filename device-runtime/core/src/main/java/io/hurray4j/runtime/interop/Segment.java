@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public interface Segment {
   /** What else a segment holds beside a given buffer, which decides who may be sent it. */
   enum Sharing {
-    /** Buffers for one peer, in ranges that are reused. */
+    /** Buffers for one peer, or for one group of peers, in ranges that are reused. */
     POOLED,
     /** Nothing else. It may go to any peer. */
     DEDICATED,

@@ -108,6 +108,21 @@ public final class DefaultBytes extends Watched implements Bytes {
   }
 
   @Override
+  public Bytes slice(long offset, long byteSize) {
+    if (offset % BufferHandle.MIN_ALIGNMENT != 0) {
+      throw new IllegalArgumentException(
+          "the offset is " + offset + "; it must be a multiple of 64");
+    }
+    Storage whole = retainStorage();
+    try {
+      return new DefaultBytes(new SliceStorage(whole, offset, byteSize));
+    } catch (RuntimeException | Error failure) {
+      whole.release();
+      throw failure;
+    }
+  }
+
+  @Override
   public View read(MemoryLayout element, AccessPolicy policy) {
     checkAccess(element, policy);
     Storage held = retainStorage();

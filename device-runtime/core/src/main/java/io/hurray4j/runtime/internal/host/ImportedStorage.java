@@ -76,6 +76,10 @@ public abstract class ImportedStorage extends Storage {
     return true;
   }
 
+  final AbstractAllocator copies() {
+    return copies;
+  }
+
   @Override
   protected Storage allocateTwin() {
     return copies.allocateLike(this);

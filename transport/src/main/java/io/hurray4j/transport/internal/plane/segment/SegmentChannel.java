@@ -3,6 +3,7 @@ package io.hurray4j.transport.internal.plane.segment;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.internal.bytes.Unsigned;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.interop.Segment;
 import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.proto.Envelope;
@@ -67,6 +68,14 @@ public final class SegmentChannel {
     return carriesGpu && (segmentId & GPU_BIT) != 0 ? Kind.GPU : Kind.HOST;
   }
 
+  /** Returns whether a segment is of the pool that this peer shares with others. */
+  public boolean isInSharedPool(Segment segment) {
+    Allocator owner = segment.owner();
+    return owner != null
+        && owner.equals(connection.options().sharedPool().orElse(null))
+        && segment.descriptor() >= 0;
+  }
+
   /** Sends a segment unless the peer has it, and returns its id: 0 if the side channel is full. */
   public long passOnce(Segment segment, Kind kind) throws IOException {
     Long known = sentIds.get(segment);
@@ -78,7 +87,7 @@ public final class SegmentChannel {
     if (id != 0) {
       sentIds.put(segment, id);
       segment.addDropListener(onDrop);
-      if (segment.sharing() == Segment.Sharing.POOLED) {
+      if (segment.sharing() == Segment.Sharing.POOLED && !isInSharedPool(segment)) {
         segment.closeDescriptor();
       }
     }

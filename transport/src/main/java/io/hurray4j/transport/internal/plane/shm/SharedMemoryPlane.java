@@ -100,7 +100,7 @@ public final class SharedMemoryPlane implements DataPlane {
     Allocator owner = segment.owner();
     return switch (segment.sharing()) {
       case POOLED ->
-          pool.allocator().equals(owner)
+          pool.allocator().equals(owner) || segments.isInSharedPool(segment)
               ? null
               : "is in the pool of "
                   + (owner == null ? "the process that sent it" : "another connection");
