@@ -298,7 +298,7 @@
               </annotationProcessorPaths>
               <compilerArgs>
                 <!-- "exports" wants JSpecify required transitively, and then users could not compile without it. -->
-                <arg>-Xlint:all,-exports,-path,-requires-automatic,-processing</arg>
+                <arg>-Xlint:all,-exports,-try,-path,-requires-automatic,-processing</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-J-XX:TieredStopAtLevel=1</arg>

@@ -11,6 +11,7 @@ module io.hurray4j.runtime {
       io.hurray4j.transport;
   exports io.hurray4j.runtime.internal.linux to
       io.hurray4j.transport,
+      io.hurray4j.runtime.cuda,
       io.hurray4j.runtime.opencl;
 
   uses io.hurray4j.runtime.spi.Backend;

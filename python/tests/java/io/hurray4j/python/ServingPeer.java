@@ -83,7 +83,7 @@ public final class ServingPeer {
     try (TensorClient client = TensorClient.connect(Address.parse(address), optionsFor(address));
         NamedTensors inputs = copy(call.inputs(), client.allocator())) {
       Transfer<NamedTensors> relayed = client.call(inputs.metadata().get("method"), inputs);
-      var _ = call.whenCancelled().thenRun(() -> relayed.cancel(false));
+      var unused = call.whenCancelled().thenRun(() -> relayed.cancel(false));
       return relayed.join();
     }
   }

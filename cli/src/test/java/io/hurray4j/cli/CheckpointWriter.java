@@ -42,7 +42,7 @@ final class CheckpointWriter {
       Bytes bytes =
           i < TENSORS / 2
               ? marked(memory.allocate(size), Byte.parseByte(args[2]))
-              : Allocator.global().lazy(size, "the second half", _ -> stall(client));
+              : Allocator.global().lazy(size, "the second half", ignored -> stall(client));
       model.add("t" + i, Tensor.wrap(ElementType.UINT8, Shape.of(size), bytes));
     }
     client.putAll(model.build()).join();

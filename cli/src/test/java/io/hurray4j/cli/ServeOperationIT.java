@@ -105,10 +105,10 @@ class ServeOperationIT {
     }
     ProcessBuilder fetch =
         asNobody(Run.launcher("64m", "fetch", "weights", "--from", socket(), "--out", out));
-    try (Served _ = Served.start("--listen", socket(), MODEL)) {
+    try (Served unused = Served.start("--listen", socket(), MODEL)) {
       Run.toEnd(fetch).assertFailed(1, "could not connect");
     }
-    try (Served _ = Served.start("--listen", socket(), "--allow-user=nobody", MODEL)) {
+    try (Served unused = Served.start("--listen", socket(), "--allow-user=nobody", MODEL)) {
       assertThat(Run.toEnd(fetch).out()).contains("24 bytes by shared-memory");
     }
   }

@@ -34,7 +34,7 @@ final class Envelopes {
       } else {
         require((tag & 7) == SIZED, "an envelope has a field of wire type " + (tag & 7));
         sized
-            .computeIfAbsent(tag >>> 3, _ -> new ArrayList<>())
+            .computeIfAbsent(tag >>> 3, ignored -> new ArrayList<>())
             .add(Connection.take(message, value));
       }
     }

@@ -26,15 +26,15 @@ final class ScriptedServer implements Subject {
   public Verdict run(Check check, Strictness strictness) throws InterruptedException {
     CompletableFuture<Socket> accepted = new CompletableFuture<>();
     CompletableFuture<Verdict> played = new CompletableFuture<>();
-    try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
-      var _ = Background.start(() -> serve(listener, check.vector(), accepted, played));
+    try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+      var unused = Background.start(() -> serve(listener, check.vector(), accepted, played));
       Vector addressed = check.vector().at("tcp://127.0.0.1:" + listener.getLocalPort());
       Verdict answer = testee.run(new Check(addressed, check.op()), strictness);
       return combine(answer, accepted.isDone(), played);
     } catch (IOException e) {
       return new Verdict(Outcome.CRASHED, "the runner cannot serve on loopback: " + e);
     } finally {
-      var _ = accepted.thenAccept(ScriptedServer::close);
+      var unused = accepted.thenAccept(ScriptedServer::close);
     }
   }
 

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -90,7 +91,7 @@ final class TesteeProcess implements Subject {
         errorOutput.clear();
       }
       asked = true;
-      var _ =
+      var unused =
           Background.start(
               () -> {
                 process.getOutputStream().write(request.getBytes(UTF_8));
@@ -101,7 +102,7 @@ final class TesteeProcess implements Subject {
     }
 
     String lastWords() throws InterruptedException {
-      if (!process.waitFor(TIME_TO_EXIT)) {
+      if (!process.waitFor(TIME_TO_EXIT.toMillis(), TimeUnit.MILLISECONDS)) {
         return "it closed its output";
       }
       String exit = "it exited with " + process.exitValue();
@@ -115,14 +116,14 @@ final class TesteeProcess implements Subject {
 
     /** Ends the input, and gives the testee time to write a profile or a leak report. */
     void finish() {
-      var _ =
+      var unused =
           Background.start(
               () -> {
                 process.getOutputStream().close();
                 return process;
               });
       try {
-        process.waitFor(TIME_TO_EXIT);
+        process.waitFor(TIME_TO_EXIT.toMillis(), TimeUnit.MILLISECONDS);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }

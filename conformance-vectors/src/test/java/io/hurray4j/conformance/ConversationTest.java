@@ -48,7 +48,7 @@ class ConversationTest {
   void ourServerAnswersWithEachFirstCodeOverAUnixSocket(@TempDir Path folder) throws Exception {
     Path socket = folder.resolve("s");
     try (TensorStore store = TensorStore.create(1 << 20);
-        TensorServer _ =
+        TensorServer unused =
             TensorServer.listen(
                 new Address.Unix(socket.toString()), TransportOptions.defaults(), serving(store))) {
       Subject server = Subject.server(UnixDomainSocketAddress.of(socket), null, Suite.PATIENT);
@@ -65,7 +65,7 @@ class ConversationTest {
   void aServerWithNoMethodsAndNoStoreSaysSoAndFailsNothing(@TempDir Path folder) throws Exception {
     Path socket = folder.resolve("s");
     TensorService nothing = TensorService.builder().build();
-    try (TensorServer _ =
+    try (TensorServer unused =
         TensorServer.listen(
             new Address.Unix(socket.toString()), TransportOptions.defaults(), nothing)) {
       Subject server = Subject.server(UnixDomainSocketAddress.of(socket), null, Suite.PATIENT);

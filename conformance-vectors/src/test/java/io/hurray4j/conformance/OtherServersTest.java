@@ -98,7 +98,7 @@ class OtherServersTest {
   void judgesAServerThatSays(String name, String words, Outcome expected) throws Exception {
     String hex = Stream.of(words.split(" ")).map(WORDS::get).collect(Collectors.joining());
     try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      var _ =
+      var unused =
           Background.start(
               () -> {
                 try (Socket socket = listener.accept()) {

@@ -100,7 +100,7 @@ class TesteeProcessTest {
   void givesUpOnATesteeThatHasStoppedAnswering() throws InterruptedException {
     List<Check> checks = Suite.checks("handle/size");
     Subject tiring =
-        (check, _) ->
+        (check, ignored) ->
             check.equals(checks.getFirst()) ? Verdict.PASS : Background.timedOut(Suite.PATIENT);
     Runner runner = Suite.run(tiring, Strictness.CODES, checks);
 

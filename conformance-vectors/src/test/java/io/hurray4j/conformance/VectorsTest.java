@@ -53,7 +53,7 @@ class VectorsTest {
         .isZero();
 
     String[] names = fresh.toFile().list();
-    assertThat(FOLDER.toFile().list((_, name) -> !name.startsWith(".")))
+    assertThat(FOLDER.toFile().list((ignored, name) -> !name.startsWith(".")))
         .containsExactlyInAnyOrder(names);
     for (String name : names) {
       assertThat(Files.mismatch(fresh.resolve(name), FOLDER.resolve(name)))

@@ -209,7 +209,7 @@ public final class NamedTensors implements AutoCloseable {
     }
 
     private static String requireText(String text) {
-      var _ = Text.encode(text);
+      var unused = Text.encode(text);
       return text;
     }
 

@@ -89,7 +89,7 @@ public final class TensorStore implements AutoCloseable {
    */
   public void put(String key, List<Tensor> parts) {
     Composites.requireWhole(parts);
-    var _ = Text.encode(key); // No client could name a key that is not valid Unicode.
+    var unused = Text.encode(key); // No client could name a key that is not valid Unicode.
     store.put(Map.of(key, parts));
   }
 

@@ -163,7 +163,8 @@ class AcknowledgementTest {
             fixture.inbox.add((ReceivedTensor) message);
           }
         };
-    var _ = put(connectTo(pipeline -> pipeline.addLast(keeping, OwnPipeline.swallowing())), "k");
+    var unused =
+        put(connectTo(pipeline -> pipeline.addLast(keeping, OwnPipeline.swallowing())), "k");
     assertThat(Fixture.contents(fixture.take().tensor().bytes(0))).isEqualTo(Fixture.random(9));
   }
 
@@ -184,7 +185,7 @@ class AcknowledgementTest {
 
   @Test
   void aPutThatNoHandlerTakesIsRefusedUntilOneIsAdded() throws Exception {
-    TensorClient client = connectTo(_ -> {});
+    TensorClient client = connectTo(ignored -> {});
     assertThat(Fixture.refusal(put(client, "k"))).hasMessage("TENSOR_REFUSED: no handler took it");
 
     Channel channel = own.accepted.take();

@@ -135,7 +135,7 @@ class CallTest {
     assertThat(later.timeLeft()).isEmpty();
     assertThat(earlier.timeLeft().orElseThrow()).isBetween(Duration.ZERO, Duration.ofMinutes(1));
     assertThat(earlier.peer().user())
-        .isEqualTo(Optional.of(System.getProperty("user.name")).filter(_ -> unix));
+        .isEqualTo(Optional.of(System.getProperty("user.name")).filter(ignored -> unix));
     earlier.fail("not today");
     assertThat(Fixture.refusal(first)).hasMessage("METHOD_FAILED: not today");
   }
@@ -144,7 +144,7 @@ class CallTest {
   void aFailureNamesItsCauseAndCostsOnlyItsOwnCall() throws IOException {
     service
         .method("missing", call -> NamedTensors.of("y", call.inputs().get("pixels")))
-        .method("null", _ -> null)
+        .method("null", ignored -> null)
         .method(
             "closed",
             call -> {
@@ -187,7 +187,7 @@ class CallTest {
   @Test
   void aMethodWhoseCallerHasGoneStillAllocatesAndAnswers() throws Exception {
     TensorClient client = connect();
-    var _ = client.call("hold", named(client.allocator(), "x", 1));
+    var unused = client.call("hold", named(client.allocator(), "x", 1));
     Call call = held.take();
     Allocator outputs = call.allocator();
     server.abort();
@@ -217,9 +217,9 @@ class CallTest {
         List.of(
             call -> call.cancel(false),
             call -> {
-              var _ = call.orTimeout(1, TimeUnit.MILLISECONDS);
+              var unused = call.orTimeout(1, TimeUnit.MILLISECONDS);
             },
-            _ -> client.abort());
+            ignored -> client.abort());
     for (Consumer<Transfer<?>> giveUp : ways) {
       Transfer<NamedTensors> transfer = client.call("hold", inputs);
       Call call = held.take();
@@ -314,7 +314,7 @@ class CallTest {
             pipeline ->
                 pipeline.addLast(
                     HurrayHandler.server(fixture.serverOptions, built),
-                    OwnPipeline.taking(_ -> {})));
+                    OwnPipeline.taking(ignored -> {})));
     HurrayHandler handler = HurrayHandler.client(fixture.clientOptions);
     own.connect(address, handler);
     NamedTensors inputs = named(fixture.clientMemory, "x", 7);

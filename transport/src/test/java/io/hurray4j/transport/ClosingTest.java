@@ -81,7 +81,8 @@ class ClosingTest {
     CompletableFuture<Boolean> inOrder = new CompletableFuture<>();
     channel
         .writeAndFlush(Unpooled.EMPTY_BUFFER)
-        .addListener(_ -> inOrder.complete(writes.stream().allMatch(ChannelFuture::isSuccess)))
+        .addListener(
+            ignored -> inOrder.complete(writes.stream().allMatch(ChannelFuture::isSuccess)))
         .addListener(ChannelFutureListener.CLOSE);
     channel.closeFuture().sync();
 
@@ -97,7 +98,7 @@ class ClosingTest {
             pipeline ->
                 pipeline.addLast(
                     HurrayHandler.server(fixture.serverOptions),
-                    OwnPipeline.taking(_ -> pipeline.close().addListener(_ -> {}))));
+                    OwnPipeline.taking(ignored -> pipeline.close().addListener(closed -> {}))));
     TensorClient client = fixture.closeLater(TensorClient.connect(address, fixture.clientOptions));
 
     assertThat(client.put("k", fixture.tensor(fixture.clientMemory, new byte[1])).join())

@@ -71,7 +71,7 @@ class DeferredAnswerTest {
           tensor.defer();
           tensor.close();
         };
-    fixture.requests = _ -> {};
+    fixture.requests = ignored -> {};
     for (Transfer<?> transfer : List.of(put("k"), client.fetch("k"))) {
       Fixture.await(
           () -> {

@@ -68,7 +68,7 @@ class DyingPeerTest {
     long loop = loopThread();
     try (Tensor held = fixture.tensor(doomed.allocator(), random(9))) {
       doomed.put("held", held).join();
-      var _ = doomed.put("freeze", held);
+      var unused = doomed.put("freeze", held);
     }
     Transfer<Receipt> stuck;
     try (Tensor large =

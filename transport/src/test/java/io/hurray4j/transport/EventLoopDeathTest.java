@@ -34,7 +34,7 @@ class EventLoopDeathTest {
           Proxy.newProxyInstance(
               getClass().getClassLoader(),
               new Class<?>[] {IoHandler.class},
-              (_, method, args) -> {
+              (ignored, method, args) -> {
                 if (method.getName().equals("run") && doomed.getAndSet(false)) {
                   throw new NoClassDefFoundError("sudden");
                 }
@@ -72,7 +72,7 @@ class EventLoopDeathTest {
       assertThatThrownBy(() -> TensorClient.connect(address, options))
           .isInstanceOf(IOException.class);
     } finally {
-      var _ = loops.shutdownGracefully(0, 1, SECONDS);
+      var unused = loops.shutdownGracefully(0, 1, SECONDS);
     }
   }
 }

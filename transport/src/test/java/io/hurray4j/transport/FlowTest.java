@@ -50,7 +50,7 @@ class FlowTest {
                   if (((ByteBuf) msg).readableBytes() >= MIB) {
                     setOpen(false);
                   }
-                  var _ = ctx.write(msg, promise);
+                  var unused = ctx.write(msg, promise);
                 }
 
                 @Override
@@ -134,7 +134,7 @@ class FlowTest {
   @Test
   void withNoInterleavingTransfersKeepTheirOrder() {
     join(fixture.clientOptions.withInterleaving(false), fixture.serverOptions);
-    var _ = put("large", 3 * MIB);
+    var unused = put("large", 3 * MIB);
     finish(put("small", 9));
     assertThat(keysReceived()).containsExactly("large", "small");
   }
@@ -206,9 +206,9 @@ class FlowTest {
   @Test
   void aFullSendQueueTellsTheSenderToWait() {
     join(fixture.clientOptions.withMaxSendQueueBytes(5 * MIB), fixture.serverOptions);
-    var _ = put("a", 3 * MIB);
+    var unused = put("a", 3 * MIB);
     assertThat(handler.isWritable()).isTrue();
-    var _ = put("b", 3 * MIB);
+    unused = put("b", 3 * MIB);
     assertThat(handler.isWritable()).isFalse();
     assertThatThrownBy(put("c", 1)::join).hasCauseInstanceOf(SendQueueFullException.class);
     CompletableFuture<Receipt> next = handler.whenWritable().thenCompose(room -> put("c", 1));
@@ -223,9 +223,9 @@ class FlowTest {
     int spent = spendDescriptors();
     try {
       assertThat(handler.isWritable()).isTrue();
-      var _ = put("a", 9);
+      var unused = put("a", 9);
       assertThat(handler.isWritable()).isFalse();
-      CompletableFuture<Boolean> room = handler.whenWritable().thenApply(_ -> true);
+      CompletableFuture<Boolean> room = handler.whenWritable().thenApply(ignored -> true);
       assertThat(room).isNotDone();
 
       assertThat(finish(room)).isTrue();
@@ -296,7 +296,7 @@ class FlowTest {
     client.flushes = 0;
     server.flushes = 0;
     for (int i = 0; i < 10; i++) {
-      var _ = client.write(OutgoingTensor.of("k", zeros(fixture.clientMemory, 100)));
+      var unused = client.write(OutgoingTensor.of("k", zeros(fixture.clientMemory, 100)));
     }
     client.flush();
     assertThat(client.outboundMessages()).hasSize(1);

@@ -22,6 +22,7 @@ import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.DeviceStream;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.internal.linux.CValues;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -157,7 +158,7 @@ final class GpuMain {
         return gpu.reservedBytes();
       }
       case "used" -> {
-        MemorySegment sizes = arena.allocate(JAVA_LONG, 2);
+        MemorySegment sizes = arena.allocate(2L * Long.BYTES, Long.BYTES);
         makeCurrent();
         call(libcuda("cuMemGetInfo_v2"), sizes.address(), sizes.address() + Long.BYTES);
         call(libcuda("cuCtxPopCurrent_v2"));
@@ -166,7 +167,7 @@ final class GpuMain {
       case "calls" -> {
         MemorySegment text = arena.allocate(4096);
         call(libcuda("standInCalls"), text.address(), text.byteSize());
-        return text.getString(0).lines().collect(joining(", "));
+        return CValues.readString(text).lines().collect(joining(", "));
       }
       default -> throw new IllegalArgumentException(words.getFirst());
     }
@@ -357,11 +358,11 @@ final class GpuMain {
   }
 
   private static MemorySegment libcuda(String function) {
-    return SymbolLookup.libraryLookup("libcuda.so.1", Arena.global()).findOrThrow(function);
+    return SymbolLookup.libraryLookup("libcuda.so.1", Arena.global()).find(function).orElseThrow();
   }
 
   private static MemorySegment libc(String function) {
-    return Linker.nativeLinker().defaultLookup().findOrThrow(function);
+    return Linker.nativeLinker().defaultLookup().find(function).orElseThrow();
   }
 
   /** Calls a function whose arguments, at most three, all go in integer registers. */

@@ -93,8 +93,8 @@ class OpenClTransferTest {
 
   @Test
   void aLaterHostTensorDoesNotOvertakeOneOnItsWayToTheDevice() {
-    var _ = client.put("k", onDevice(MemoryClass.STANDARD, random(4 << 20)));
-    var _ = client.put("k", fixture.tensor(client.allocator(), random(7)));
+    var unused = client.put("k", onDevice(MemoryClass.STANDARD, random(4 << 20)));
+    unused = client.put("k", fixture.tensor(client.allocator(), random(7)));
     Buffer fetched = fetchOnDevice().tensor().buffers().getFirst();
     assertThat(fetched).isInstanceOf(DeviceBuffer.class);
     assertThat(contents(fetched)).isEqualTo(random(7));
@@ -106,7 +106,7 @@ class OpenClTransferTest {
     CompletableFuture<Boolean> delivered = new CompletableFuture<>();
     fixture.requests =
         request -> {
-          var _ = request.whenDelivered().thenAccept(delivered::complete);
+          var unused = request.whenDelivered().thenAccept(delivered::complete);
           request.respond(reply);
         };
     TensorClient cramped =

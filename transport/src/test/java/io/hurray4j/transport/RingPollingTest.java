@@ -232,7 +232,7 @@ class RingPollingTest {
               ctx.channel().config().setAutoRead(true);
             }
           };
-      var _ = ctx.executor().schedule(goOn, 500, TimeUnit.MICROSECONDS);
+      var unused = ctx.executor().schedule(goOn, 500, TimeUnit.MICROSECONDS);
     }
   }
 }

@@ -121,9 +121,9 @@ class StoreOperationsTest {
   @Test
   void oneConnectionsOperationsKeepTheirOrderBehindALongCopy() throws IOException {
     TensorClient client = connectToStoreOf(256 * MIB);
-    var _ = putAll(client, 4, 8 * MIB, 1);
-    var _ = client.delete("w3");
-    var _ = client.put("w0", fixture.tensor(client.allocator(), new byte[] {2}));
+    var unused = putAll(client, 4, 8 * MIB, 1);
+    var unusedDelete = client.delete("w3");
+    var unusedPut = client.put("w0", fixture.tensor(client.allocator(), new byte[] {2}));
     NamedTensors all = fixture.closeLater(client.fetchAll("w").join());
 
     assertThat(all.names()).containsExactly("w0", "w1", "w2");

@@ -76,8 +76,8 @@ class TensorStoreTest {
     TensorClient client = connectTo(fixture.store);
     Tensor large = fixture.tensor(client.allocator(), new byte[32 << 20]);
     Tensor small = fixture.tensor(client.allocator(), random(3));
-    var _ = client.put("k", large);
-    var _ = client.put("k", small);
+    var unused = client.put("k", large);
+    unused = client.put("k", small);
     assertThat(fetched(client, "k")).isEqualTo(random(3));
   }
 

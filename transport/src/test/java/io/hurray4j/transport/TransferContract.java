@@ -190,7 +190,7 @@ abstract class TransferContract {
   void aTensorWithAnOpenWriteViewCannotBeHandedOver() throws Exception {
     TensorClient client = connect();
     Tensor tensor = fixture.tensor(client.allocator(), random(1));
-    try (View _ = tensor.bytes(0).write()) {
+    try (View unused = tensor.bytes(0).write()) {
       assertThatThrownBy(() -> client.put("k", tensor).join())
           .hasMessageContaining("write view is open");
     }

@@ -36,7 +36,7 @@ class UnixSocketTransferTest extends TransferContract {
 
   @Test
   void theSocketFilesArePrivateAndGoWithTheServer() throws IOException {
-    try (TensorServer _ = fixture.listen(Fixture.socketIn(directory), fixture.serverOptions)) {
+    try (TensorServer unused = fixture.listen(Fixture.socketIn(directory), fixture.serverOptions)) {
       for (String name : List.of("s", "s.fd")) {
         assertThat(
                 PosixFilePermissions.toString(

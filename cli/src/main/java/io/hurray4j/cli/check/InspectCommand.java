@@ -111,7 +111,8 @@ public final class InspectCommand implements Callable<Integer> {
           HexFormat.of().toHexDigits(Double.doubleToRawLongBits(number));
       case MetadataValue.Binary(OpaqueBytes bytes) -> bytes.toString();
       case MetadataValue.Array array -> new MappedList<>(array.values(), InspectCommand::jsonValue);
-      case MetadataValue.Int64 _, MetadataValue.Uint64 _ -> Descriptions.inFull(value);
+      case MetadataValue.Int64 ignored -> Descriptions.inFull(value);
+      case MetadataValue.Uint64 ignored -> Descriptions.inFull(value);
     };
   }
 

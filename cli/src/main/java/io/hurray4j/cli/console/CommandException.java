@@ -49,8 +49,8 @@ public final class CommandException extends IOException {
   /** Returns why a file operation failed, without the file's name. */
   public static String reason(IOException cause) {
     return switch (cause) {
-      case NoSuchFileException _ -> "no such file";
-      case AccessDeniedException _ -> "permission denied";
+      case NoSuchFileException ignored -> "no such file";
+      case AccessDeniedException ignored -> "permission denied";
       case FileSystemException e when e.getReason() != null -> e.getReason();
       default -> String.valueOf(cause.getMessage());
     };

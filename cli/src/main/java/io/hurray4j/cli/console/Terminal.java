@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.BufferedWriter;
-import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.FilterInputStream;
@@ -18,7 +17,6 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Optional;
 
 /** The three standard streams. Results are buffered, and flushed before waiting for input. */
 public final class Terminal {
@@ -86,7 +84,7 @@ public final class Terminal {
           .toString()
           .matches("/dev/(pts/|tty).*");
     } catch (IOException noProc) {
-      return Optional.ofNullable(System.console()).map(Console::isTerminal).orElse(false);
+      return System.console() != null;
     }
   }
 

@@ -94,8 +94,10 @@ public record Conversion(TensorFile input, String key, InputFormat target) {
       case MetadataValue.Binary(OpaqueBytes bytes) -> 4L + bytes.toArray().length;
       case MetadataValue.Array array ->
           5 + array.values().stream().mapToLong(Conversion::storedBytes).sum();
-      case MetadataValue.Bool _ -> 1;
-      case MetadataValue.Int64 _, MetadataValue.Uint64 _, MetadataValue.Float64 _ -> Long.BYTES;
+      case MetadataValue.Bool ignored -> 1;
+      case MetadataValue.Int64 ignored -> Long.BYTES;
+      case MetadataValue.Uint64 ignored -> Long.BYTES;
+      case MetadataValue.Float64 ignored -> Long.BYTES;
     };
   }
 

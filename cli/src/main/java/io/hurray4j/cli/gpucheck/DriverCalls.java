@@ -45,7 +45,7 @@ final class DriverCalls {
     call(
         "cuLaunchHostFunc",
         stream.unsafeHandle(),
-        SYMBOLS.findOrThrow("sem_wait").address(),
+        SYMBOLS.find("sem_wait").orElseThrow().address(),
         semaphore);
     return () -> call("sem_post", semaphore);
   }
@@ -86,7 +86,7 @@ final class DriverCalls {
           (int)
               Linker.nativeLinker()
                   .downcallHandle(
-                      SYMBOLS.findOrThrow(function),
+                      SYMBOLS.find(function).orElseThrow(),
                       FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG))
                   .invokeExact(three[0], three[1], three[2]);
     } catch (Throwable e) {

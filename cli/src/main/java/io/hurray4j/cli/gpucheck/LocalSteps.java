@@ -84,7 +84,8 @@ final class LocalSteps {
         isRefused("too large a size", () -> segments.map(descriptor, STANDARD, 4 * unit, true)),
         "the driver mapped more than there is");
     // Either answer is safe, as long as the budgets are told the truth by honest peers.
-    var _ = isRefused("too small a size", () -> segments.map(descriptor, STANDARD, unit, true));
+    var unused =
+        isRefused("too small a size", () -> segments.map(descriptor, STANDARD, unit, true));
     segments.map(descriptor, STANDARD, 2 * unit, true).free();
     Bench.requireFilled(Bench.filled(bench.gpu, 4096, 3), 3);
   }

@@ -80,7 +80,7 @@ final class PeerMain {
     try (DeviceBuffer allocated = pool.allocate(ElementType.UINT8, 4096);
         Tensor tensor = Tensor.wrap(ElementType.UINT8, Shape.of(4096), allocated.shareOn(slow))) {
       tensor.deviceBuffer(0).fill(value);
-      var _ = client.put("late", tensor, AccessPolicy.ZERO_COPY);
+      var unused = client.put("late", tensor, AccessPolicy.ZERO_COPY);
     }
     return "begun";
   }

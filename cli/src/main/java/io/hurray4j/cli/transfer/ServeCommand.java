@@ -135,7 +135,7 @@ public final class ServeCommand implements Callable<Integer> {
       Map<String, String> origins)
       throws IOException {
     while (true) {
-      try (TensorLoader.Group group = loader.next(_ -> onGpuOf(store, runtime))) {
+      try (TensorLoader.Group group = loader.next(ignored -> onGpuOf(store, runtime))) {
         if (group == null) {
           return;
         }

@@ -156,7 +156,7 @@ final class TensorLoader {
   List<List<String>> loadAll(DeviceRuntime runtime, NamedTensors.Builder into) throws IOException {
     List<List<String>> keys = new ArrayList<>();
     ItemLimit held = new ItemLimit();
-    for (Group group = next(_ -> runtime); group != null; group = next(_ -> runtime)) {
+    for (Group group = next(ignored -> runtime); group != null; group = next(ignored -> runtime)) {
       into.add(group.key(), group.parts);
       keys.add(group.keys);
       held.add(group.key(), LOADED_TENSOR_BYTES * group.parts.size());

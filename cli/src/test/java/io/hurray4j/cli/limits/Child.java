@@ -24,7 +24,7 @@ record Child(Process process, Path log) implements AutoCloseable {
   /** Waits for a line that starts with {@code prefix}, and returns its rest. */
   String awaitLine(String prefix) throws InterruptedException {
     Pattern line = Pattern.compile("(?m)^" + Pattern.quote(prefix) + "(.*)\n");
-    var _ = Scene.eventually(() -> !process.isAlive() || line.matcher(output()).find());
+    var unused = Scene.eventually(() -> !process.isAlive() || line.matcher(output()).find());
     Matcher found = line.matcher(output());
     assertThat(found.find()).as("a line with '%s' in:%n%s", prefix, output()).isTrue();
     return found.group(1);

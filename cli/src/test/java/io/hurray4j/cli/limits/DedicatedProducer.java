@@ -23,7 +23,7 @@ final class DedicatedProducer {
   public static void main(String[] args) throws Exception {
     Thread.currentThread()
         .setUncaughtExceptionHandler(
-            (_, failure) -> {
+            (ignored, failure) -> {
               failure.printStackTrace();
               System.exit(1);
             });
@@ -31,28 +31,28 @@ final class DedicatedProducer {
     while (clients.size() < Integer.parseInt(args[2])) {
       clients.add(TensorClient.connect(Address.parse(args[0]), TransportOptions.defaults()));
     }
-    IO.println("connected");
-    var _ = IO.readln();
+    System.out.println("connected");
+    var unused = System.in.read();
 
     Allocator dedicated = Allocator.shared("producer", 1 << 30);
     List<CompletableFuture<Receipt>> puts = new ArrayList<>();
     for (int i = 0; i < Integer.parseInt(args[3]); i++) {
       TensorClient client = clients.get(i % clients.size());
       if (!client.isWritable()) {
-        IO.println("waiting");
+        System.out.println("waiting");
         Values.get(client.whenWritable());
       }
       try (Tensor tensor = Values.tensor(dedicated, args[1] + i, SIZE, 0)) {
         puts.add(client.put(args[1] + i, tensor));
       }
     }
-    IO.println("waiting");
+    System.out.println("waiting");
     Set<TransferPath> paths = EnumSet.noneOf(TransferPath.class);
     for (CompletableFuture<Receipt> put : puts) {
       paths.add(Values.get(put).path());
     }
     Values.checkAll(clients.getFirst(), Values.keys(args[1], 0, puts.size()), SIZE, 0);
-    IO.println("by " + paths);
+    System.out.println("by " + paths);
     System.exit(0);
   }
 }

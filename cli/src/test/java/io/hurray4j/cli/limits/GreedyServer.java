@@ -27,11 +27,11 @@ final class GreedyServer {
       } catch (IOException noneLeft) {
         System.out.println(announcement);
       }
-      var _ = System.in.read();
+      var unused = System.in.read();
       for (FileInputStream file : files) {
         file.close();
       }
-      var _ = System.in.readAllBytes();
+      var unusedRest = System.in.readAllBytes();
     }
   }
 }

@@ -45,8 +45,8 @@ final class IdleProducer {
         }
       }
       Values.putAndCheck(client, "k", 16);
-      IO.println("sent with " + residentSharedBytes(ProcessHandle.current().pid()));
-      var _ = IO.readln();
+      System.out.println("sent with " + residentSharedBytes(ProcessHandle.current().pid()));
+      var unused = System.in.read();
       Values.putAndCheck(client, "k", 1 << 20);
     }
   }

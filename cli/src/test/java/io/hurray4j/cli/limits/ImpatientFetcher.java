@@ -39,7 +39,7 @@ final class ImpatientFetcher {
         Thread.sleep(100);
       }
       Thread.sleep(200); // The log's line may follow the release.
-      IO.println(server.counters().liveLeases() == 0 ? "released" : "still held");
+      System.out.println(server.counters().liveLeases() == 0 ? "released" : "still held");
     }
   }
 }

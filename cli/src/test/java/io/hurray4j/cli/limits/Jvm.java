@@ -109,7 +109,7 @@ final class Jvm {
   /** Starts a server, and waits until it listens. */
   Child listen() throws IOException, InterruptedException {
     Child server = start();
-    var _ = server.address();
+    var unused = server.address();
     return server;
   }
 }

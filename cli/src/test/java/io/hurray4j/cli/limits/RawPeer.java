@@ -176,7 +176,7 @@ record RawPeer(InputStream in, OutputStream out, Closeable socket) implements Au
     if (header.limit() < 12) {
       throw new EOFException("the peer closed the connection");
     }
-    var _ = in.readNBytes(header.getInt(8));
+    var unused = in.readNBytes(header.getInt(8));
     return new Header(header.getInt(0), header.getInt(4));
   }
 

@@ -154,7 +154,7 @@ class StoreMemoryIT {
   void aReaderThatHoldsOneTensorDoesNotStopTheRestFromBeingReplaced() throws Exception {
     int size = 1 << 20;
     Child server = scene.serve("unix", "--max-bytes=256MiB", scene.file(0, 156, size, 0)).listen();
-    try (ReceivedTensor _ = Values.get(scene.connect(server).fetch("t70"))) {
+    try (ReceivedTensor unused = Values.get(scene.connect(server).fetch("t70"))) {
       TensorClient writer = scene.connect(server);
       for (int i = 0; i < 2 * 156; i++) {
         Values.get(Values.put(writer, "t" + i % 156, size, 1));

@@ -58,7 +58,7 @@ class UnixSocketIT {
     Jvm.assumeRoot();
     Child stranger =
         scene.start(new ProcessBuilder(Jvm.PYTHON, "-I", "-c", STRANGER, scene.path("s") + ""));
-    var _ = stranger.address();
+    var unused = stranger.address();
     Child send = send().on(transport).start();
     assertThat(stranger.awaitLine("first ")).isEqualTo("0");
     assertThat(send.exits(1)).contains("nobody", "nothing was sent");

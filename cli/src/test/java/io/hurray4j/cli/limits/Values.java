@@ -20,7 +20,6 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
 /** Puts and checks tensors whose bytes follow from their key and a version. Programs use it too. */
@@ -54,7 +53,7 @@ final class Values {
   static Set<TransferPath> checkAll(TensorClient client, List<String> keys, int size, int version)
       throws Exception {
     Set<TransferPath> paths = EnumSet.noneOf(TransferPath.class);
-    for (List<String> batch : keys.stream().gather(Gatherers.windowFixed(32)).toList()) {
+    for (List<String> batch : batches(keys, 32)) {
       for (CompletableFuture<ReceivedTensor> fetch : batch.stream().map(client::fetch).toList()) {
         paths.add(compare(get(fetch), size, version));
       }
@@ -66,7 +65,7 @@ final class Values {
   static void putAll(TensorClient client, Allocator from, List<String> keys, int size, int version)
       throws Exception {
     int window = Math.clamp((2 << 20) / size, 1, 32);
-    for (List<String> batch : keys.stream().gather(Gatherers.windowFixed(window)).toList()) {
+    for (List<String> batch : batches(keys, window)) {
       List<CompletableFuture<Receipt>> puts = new ArrayList<>();
       for (String key : batch) {
         try (Tensor tensor = tensor(from, key, size, version)) {
@@ -75,6 +74,12 @@ final class Values {
       }
       get(CompletableFuture.allOf(puts.toArray(CompletableFuture<?>[]::new)));
     }
+  }
+
+  private static List<List<String>> batches(List<String> keys, int size) {
+    return IntStream.iterate(0, from -> from < keys.size(), from -> from + size)
+        .mapToObj(from -> keys.subList(from, Math.min(from + size, keys.size())))
+        .toList();
   }
 
   static List<String> keys(String prefix, int from, int to) {

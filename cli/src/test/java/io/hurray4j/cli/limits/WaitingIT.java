@@ -38,7 +38,7 @@ class WaitingIT {
     Path small = Files.write(scene.path("small"), new byte[16]);
     Path large = Files.write(scene.path("large"), new byte[32 << 20]);
     Path out = scene.path("out");
-    String deaf = mockServer(_ -> {});
+    String deaf = mockServer(ignored -> {});
     String mute =
         mockServer(
             client -> {
@@ -61,7 +61,7 @@ class WaitingIT {
   /** Listens on loopback, answers each hello, and then follows {@code script}. */
   private String mockServer(Script script) throws IOException {
     ServerSocketChannel listener = scene.closeLater(ServerSocketChannel.open());
-    listener.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+    listener.bind(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0));
     Thread.startVirtualThread(() -> acceptAndPlay(listener, script));
     return "tcp://127.0.0.1:" + listener.socket().getLocalPort();
   }
@@ -114,7 +114,7 @@ class WaitingIT {
     assertThat(Long.parseLong(producer.awaitLine("sent with "))).isGreaterThan(128 << 20);
     for (Child end : List.of(producer, server)) {
       long pid = end.process().pid();
-      var _ = Scene.eventually(() -> IdleProducer.residentSharedBytes(pid) < 16 << 20);
+      var unused = Scene.eventually(() -> IdleProducer.residentSharedBytes(pid) < 16 << 20);
       assertThat(IdleProducer.residentSharedBytes(pid)).isLessThan(16 << 20);
     }
     producer.proceed();

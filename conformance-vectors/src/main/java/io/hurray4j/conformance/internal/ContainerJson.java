@@ -128,7 +128,7 @@ final class ContainerJson {
       case ARRAY -> {
         MetadataValue.Type element = type(json, "element_tag");
         yield new MetadataValue.Array(
-            element, json.each(key, (each, _) -> readValue(element, each, key)));
+            element, json.each(key, (each, ignored) -> readValue(element, each, key)));
       }
     };
   }

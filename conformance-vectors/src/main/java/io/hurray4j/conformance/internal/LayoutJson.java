@@ -20,7 +20,9 @@ final class LayoutJson {
       json.put("nnz", Long.toUnsignedString(sparse.nnz()));
     }
     switch (layout) {
-      case Layout.Contiguous _, Layout.Csr _, Layout.Csc _ -> {}
+      case Layout.Contiguous ignored -> {}
+      case Layout.Csr ignored -> {}
+      case Layout.Csc ignored -> {}
       case Layout.Strided strided -> writeStrides(strided, json, "strides");
       case Layout.Tiled tiled -> {
         JsonLines.putUnsigned(json, "tile_shape", tiled.tile().toArray());

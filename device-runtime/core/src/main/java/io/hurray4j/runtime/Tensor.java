@@ -154,7 +154,7 @@ public final class Tensor implements AutoCloseable {
     if (data instanceof DefaultDeviceBuffer buffer && buffer.offsetInHandle() != 0) {
       // The sub-buffer must hold the shape by itself, or the tensor would reach into its
       // neighbours.
-      var _ =
+      var unused =
           builder
               .buffers(List.of(BufferHandle.cpu(buffer.byteSize(), BufferHandle.MIN_ALIGNMENT)))
               .build();

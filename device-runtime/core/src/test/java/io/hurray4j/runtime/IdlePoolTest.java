@@ -24,7 +24,7 @@ class IdlePoolTest {
         Bytes held = pool.allocate(MIB)) {
       BytesContract.fill(held, 7, AccessPolicy.ZERO_COPY);
       for (int size = 2 * MIB; size <= 16 * MIB; size *= 2) {
-        PooledBytesTest.onDrop(pool.allocate(size), _ -> retired.incrementAndGet()).close();
+        PooledBytesTest.onDrop(pool.allocate(size), ignored -> retired.incrementAndGet()).close();
         context.allocate(ElementType.UINT8, size).close();
       }
       context.synchronize();

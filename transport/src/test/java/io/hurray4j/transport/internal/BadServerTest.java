@@ -134,7 +134,7 @@ class BadServerTest {
       connect();
       Transfer<ReceivedTensor> fetch = handler.fetch(Fetch.of("k"));
       answer(Arrays.copyOf(whole, cut));
-      var _ = channel.close();
+      var unused = channel.close();
       assertThat(fetch.exceptionNow())
           .isInstanceOf(EOFException.class)
           .hasMessageMatching(

@@ -113,7 +113,8 @@ class FrameDecoderTest {
                   stream, new String(key, UTF_8), TensorDescriptor.decode(descriptor, 0), total);
       case Message.Enveloped(int stream, Envelope envelope) ->
           "envelope " + stream + " " + envelope.getKind() + " " + envelope.getLeaseId();
-      case Message.Refused(int stream, int _, Refusal refusal) -> stream + " " + refusal.rule();
+      case Message.Refused(int stream, int ignored, Refusal refusal) ->
+          stream + " " + refusal.rule();
       default -> message.toString();
     };
   }

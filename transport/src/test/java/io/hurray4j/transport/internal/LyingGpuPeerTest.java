@@ -10,6 +10,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hurray4j.codec.Rule;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.transport.Child;
 import io.hurray4j.transport.GpuHost;
@@ -49,7 +50,7 @@ class LyingGpuPeerTest {
     ByteBuffer.wrap(bytes).put(SEGMENT_BYTES, (real ? "stand-in" : "not ours").getBytes(US_ASCII));
     Path file = Files.write(directory.resolve("segment" + ++lastId), bytes);
     try (Arena arena = Arena.ofConfined()) {
-      int descriptor = (int) OPEN.invoke(arena.allocateFrom(file.toString()), 2);
+      int descriptor = (int) OPEN.invoke(CValues.string(arena, file.toString()), 2);
       UnixSockets.send(
           side, ByteBuffer.allocate(8).order(LITTLE_ENDIAN).putLong(lastId).array(), descriptor);
       Libc.close(descriptor);

@@ -162,7 +162,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
         Transfer<ReceivedTensor> fetch =
             session.submit(new FetchVerb.Outbound(Fetch.of("k" + choice % 2)));
         transfers.add(fetch);
-        var _ = fetch.thenAccept(this::hold);
+        var unused = fetch.thenAccept(this::hold);
       }
       case CANCEL -> {
         if (!requests.isEmpty()) {
@@ -231,7 +231,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
           };
       Transfer<?> asked = session.submit(operation);
       transfers.add(asked);
-      var _ =
+      var unused =
           asked.thenAccept(
               result -> {
                 if (result instanceof NamedTensors outputs) {
@@ -367,17 +367,18 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
   public void send(Message message) {
     switch (message) {
       case Message.Data data -> data.bytes().release();
-      case Message.Put _, Message.Request _ -> streams.add(message.streamId());
+      case Message.Put ignored -> streams.add(message.streamId());
+      case Message.Request ignored -> streams.add(message.streamId());
       case Message.Enveloped(int id, Envelope envelope)
           when OPERATIONS.contains(envelope.getKind()) ->
           streams.add(id);
-      case Message.Enveloped(int _, Envelope envelope)
+      case Message.Enveloped(int ignored, Envelope envelope)
           when envelope.getKind() == Envelope.Kind.LOCATE -> {
         assertThat(everLentBySession.add(envelope.getLeaseId())).isTrue();
         lentBySession.add(envelope.getLeaseId());
         note("lent");
       }
-      case Message.Enveloped(int _, Envelope envelope)
+      case Message.Enveloped(int ignored, Envelope envelope)
           when envelope.getKind() == Envelope.Kind.RELEASE -> {
         for (long i = 0; i <= envelope.getMoreLeases(); i++) {
           assertThat(lentToSession.remove(envelope.getLeaseId() + i)).as("a live lease").isTrue();

@@ -66,7 +66,7 @@ class SilentServerTest {
   void newRequestsDoNotKeepASilentServersConnectionAlive() throws Exception {
     Transfer<ReceivedTensor> first = client.fetch("k");
     for (int i = 0; i < 400 && !first.isDone(); i++) {
-      var _ = client.fetch("k" + i);
+      var unused = client.fetch("k" + i);
       Thread.sleep(50);
     }
     assertThat(first).isDone();

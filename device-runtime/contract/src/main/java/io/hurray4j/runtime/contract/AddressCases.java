@@ -61,7 +61,7 @@ final class AddressCases {
   private static void takeAndAdopt(Trial trial) {
     DeviceBuffer buffer = trial.copyOf(Trial.random(256));
     long address = buffer.unsafeAddress();
-    try (DeviceBuffer _ = buffer.share()) {
+    try (DeviceBuffer unused = buffer.share()) {
       Expect.refused(IllegalStateException.class, "an alias", buffer::unsafeTake);
     }
     RawMemory raw = trial.keep(buffer.unsafeTake());

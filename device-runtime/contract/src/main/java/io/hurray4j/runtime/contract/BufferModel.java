@@ -264,8 +264,8 @@ public final class BufferModel implements AutoCloseable {
   /** Compares every buffer, closes everything, and checks that nothing is left live. */
   @Override
   public void close() {
-    try (DeviceContext _ = contexts.getFirst();
-        DeviceContext _ = contexts.getLast()) {
+    try (DeviceContext unused = contexts.getFirst();
+        DeviceContext unusedToo = contexts.getLast()) {
       try {
         twins.forEach(BufferModel::check);
       } finally {

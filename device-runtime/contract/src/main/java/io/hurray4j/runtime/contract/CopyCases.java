@@ -87,7 +87,7 @@ final class CopyCases {
     DeviceBuffer buffer = trial.allocate(contents.length);
     trial.stall();
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment own = arena.allocateFrom(JAVA_BYTE, contents);
+      MemorySegment own = arena.allocate(contents.length).copyFrom(MemorySegment.ofArray(contents));
       buffer.copyFrom(own);
       own.fill((byte) 0);
     }
@@ -172,11 +172,11 @@ final class CopyCases {
   private static void whileMapped(Trial trial) {
     DeviceBuffer whole = trial.allocate(256);
     DeviceBuffer low = trial.keep(whole.subBuffer(ElementType.UINT8, 0, 128));
-    try (View _ = low.mapToHost(MapMode.READ)) {
+    try (View unused = low.mapToHost(MapMode.READ)) {
       Expect.filled(0, whole);
       Expect.refused(IllegalStateException.class, "is mapped", () -> whole.fill(1));
     }
-    try (View _ = low.mapToHost(MapMode.READ_WRITE)) {
+    try (View unused = low.mapToHost(MapMode.READ_WRITE)) {
       Expect.refused(IllegalStateException.class, "is mapped", () -> whole.get(255));
       Expect.refused(
           IllegalStateException.class,

@@ -46,7 +46,7 @@ class PrivateBackendTest {
                     Queue queue = cpu.newQueue();
                     yield proxy(
                         Queue.class,
-                        (_, call, values) ->
+                        (ignored, call, values) ->
                             call.getName().equals(droppedCall) ? null : call.invoke(queue, values));
                   }
                   default -> method.invoke(cpu, arguments);

@@ -58,7 +58,7 @@ final class JcudaNatives {
       } finally {
         System.setProperty(TEMPORARY_FOLDER, shared);
         // On NFS a loaded library cannot be removed yet, which is no reason to fail.
-        var _ = folder.resolve(name).toFile().delete() && folder.toFile().delete();
+        var unused = folder.resolve(name).toFile().delete() && folder.toFile().delete();
       }
     } catch (IOException e) {
       throw new DeviceUnavailableException(

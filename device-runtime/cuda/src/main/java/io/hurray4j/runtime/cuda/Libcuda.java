@@ -112,8 +112,8 @@ final class Libcuda {
     for (int i = 0; i < layouts.length; i++) {
       layouts[i] =
           switch (arguments[i]) {
-            case Integer _ -> JAVA_INT;
-            case Long _ -> JAVA_LONG;
+            case Integer ignored -> JAVA_INT;
+            case Long ignored -> JAVA_LONG;
             default -> ADDRESS;
           };
     }

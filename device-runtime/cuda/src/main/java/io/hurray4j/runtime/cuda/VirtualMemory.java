@@ -1,8 +1,8 @@
 package io.hurray4j.runtime.cuda;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.hurray4j.runtime.internal.linux.CValues;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -89,7 +89,7 @@ final class VirtualMemory {
       fields[3 * i + 1] = devices.get(i).ordinal();
       fields[3 * i + 2] = writable ? PROT_READWRITE : PROT_READ;
     }
-    MemorySegment access = Arena.ofAuto().allocateFrom(JAVA_INT, fields);
+    MemorySegment access = CValues.ints(Arena.ofAuto(), fields);
     call("cuMemSetAccess", address, byteSize, access, (long) devices.size());
   }
 

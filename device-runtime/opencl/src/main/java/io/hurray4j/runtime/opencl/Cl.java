@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.linux.CValues;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Field;
@@ -66,7 +67,7 @@ final class Cl {
   /** Makes a call that reads an array of handles or sizes, and has finished with it on return. */
   static void pass(String call, LongToIntFunction with, long... values) {
     try (Arena arena = Arena.ofConfined()) {
-      check(call, with.applyAsInt(arena.allocateFrom(JAVA_LONG, values).address()));
+      check(call, with.applyAsInt(CValues.longs(arena, values).address()));
     }
   }
 
@@ -75,7 +76,7 @@ final class Cl {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment text = arena.allocate(size + 1);
       check(call, query.query(size, text.address(), 0));
-      return text.getString(0).strip();
+      return CValues.readString(text).strip();
     }
   }
 
@@ -89,7 +90,7 @@ final class Cl {
                   return code == codeIfNone ? CL10.CL_SUCCESS : code;
                 });
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment entries = arena.allocate(JAVA_LONG, count);
+      MemorySegment entries = arena.allocate((long) count * Long.BYTES, Long.BYTES);
       if (count > 0) {
         check(call, lister.list(count, entries.address(), 0));
       }

@@ -1,10 +1,9 @@
 package io.hurray4j.runtime.opencl;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Memory;
 import io.hurray4j.runtime.spi.Program;
@@ -101,9 +100,8 @@ final class ClDevice implements Driver {
   synchronized long context() {
     if (context == 0) {
       try (Arena arena = Arena.ofConfined()) {
-        long properties =
-            arena.allocateFrom(JAVA_LONG, CL10.CL_CONTEXT_PLATFORM, platform, 0).address();
-        long devices = arena.allocateFrom(JAVA_LONG, id).address();
+        long properties = CValues.longs(arena, CL10.CL_CONTEXT_PLATFORM, platform, 0).address();
+        long devices = CValues.longs(arena, id).address();
         context =
             SignalGuard.around(
                 () ->

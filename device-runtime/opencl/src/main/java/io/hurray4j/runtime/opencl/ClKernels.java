@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.runtime.DeviceException;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.spi.Memory;
 import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Step;
@@ -62,15 +63,14 @@ final class ClKernels {
   ClKernels(ClDevice device) {
     this.device = device.id();
     try (Arena arena = Arena.ofConfined()) {
-      long sources =
-          arena.allocateFrom(JAVA_LONG, arena.allocateFrom(source()).address()).address();
+      long sources = CValues.longs(arena, CValues.string(arena, source()).address()).address();
       long program =
           Cl.create(
               "clCreateProgramWithSource",
               code -> CL10.nclCreateProgramWithSource(device.context(), 1, sources, 0, code));
       try {
-        build(program, arena.allocateFrom("-DCHUNK=" + CHUNK_BYTES + "UL").address());
-        MemorySegment both = arena.allocate(JAVA_LONG, 2);
+        build(program, CValues.string(arena, "-DCHUNK=" + CHUNK_BYTES + "UL").address());
+        MemorySegment both = arena.allocate(2L * Long.BYTES, Long.BYTES);
         Cl.check(
             "clCreateKernelsInProgram",
             CL10.nclCreateKernelsInProgram(program, 2, both.address(), 0));

@@ -151,8 +151,8 @@ final class ClQueue implements Queue {
     long[] address = {0};
     stage(
         Long.BYTES,
-        (part, _) -> download(slot, 0, part),
-        (part, _) -> address[0] = part.get(ValueLayout.JAVA_LONG, 0));
+        (part, ignored) -> download(slot, 0, part),
+        (part, ignored) -> address[0] = part.get(ValueLayout.JAVA_LONG, 0));
     return address[0];
   }
 

@@ -48,7 +48,7 @@ public final class OpenClBackend implements Backend {
   private static void requireLibrary() {
     if (Libc.IS_SUPPORTED && Configuration.OPENCL_LIBRARY_NAME.get() == null) {
       try {
-        var _ = SymbolLookup.libraryLookup(LIBRARY, Arena.global());
+        var unused = SymbolLookup.libraryLookup(LIBRARY, Arena.global());
       } catch (IllegalArgumentException e) {
         throw new DeviceUnavailableException("no OpenCL loader: " + LIBRARY + " cannot be loaded");
       }

@@ -47,7 +47,7 @@ final class Probe {
   private static List<Long> handlers() throws IOException {
     List<Long> handlers = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment action = arena.allocate(JAVA_LONG, 32);
+      MemorySegment action = arena.allocate(32L * Long.BYTES, Long.BYTES);
       for (int signal = 1; signal < 32; signal++) {
         SIGACTION.invoke(signal, 0L, action.address());
         handlers.add(action.get(JAVA_LONG, 0));

@@ -190,7 +190,7 @@ public final class ConnectionMemory {
   /** Returns what this connection may receive on a device that the runtime has a context for. */
   public DeviceQuota quota(DeviceTag device) {
     return deviceQuotas.computeIfAbsent(
-        device, _ -> DeviceQuota.within(context(device), quota.allocator().limitBytes()));
+        device, ignored -> DeviceQuota.within(context(device), quota.allocator().limitBytes()));
   }
 
   /** Returns the runtime's context for a device. */

@@ -132,7 +132,7 @@ public final class ChannelLink implements Link, RingLink {
       ctx.executor().execute(action);
     } catch (RejectedExecutionException stopped) {
       // A loop that has died closed none of its channels, and no other thread will.
-      ctx.executor().terminationFuture().addListener(_ -> endWithoutLoop(ifStopped));
+      ctx.executor().terminationFuture().addListener(ignored -> endWithoutLoop(ifStopped));
     }
   }
 
@@ -228,7 +228,7 @@ public final class ChannelLink implements Link, RingLink {
   public void onWrite(Object message, ChannelPromise promise) {
     switch (message) {
       case DefaultOutgoingTensor tensor ->
-          writes.addTransfer(session.submit(tensor.take()), promise, _ -> {});
+          writes.addTransfer(session.submit(tensor.take()), promise, ignored -> {});
       case Fetch fetch ->
           writes.addTransfer(session.submit(new FetchVerb.Outbound(fetch)), promise, this::reply);
       default -> writes.addOther(message, promise);
@@ -255,7 +255,7 @@ public final class ChannelLink implements Link, RingLink {
   /** Takes the application's request to close the channel. */
   public void onClose(ChannelPromise promise) {
     if (session.hasEnded() || (!ready.isDone() && session.isIdle())) {
-      var _ = ctx.close(promise);
+      var unused = ctx.close(promise);
     } else {
       closer.begin(promise);
       pollAndFlush();
@@ -312,7 +312,7 @@ public final class ChannelLink implements Link, RingLink {
     if (inputEnded && input.isDrained()) {
       inputEnded = false;
       onDisconnected();
-      var _ = ctx.close();
+      var unused = ctx.close();
     }
   }
 
@@ -456,6 +456,6 @@ public final class ChannelLink implements Link, RingLink {
     output.writeGathered();
     end(cause, isBroken);
     output.flush();
-    var _ = ctx.close();
+    var unused = ctx.close();
   }
 }

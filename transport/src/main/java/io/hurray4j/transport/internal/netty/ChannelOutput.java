@@ -104,12 +104,12 @@ final class ChannelOutput {
       ring = null; // It need not be a whole message, or even have a size.
       hasOtherBytes = true;
     }
-    var _ = ctx.write(message, promise);
+    var unused = ctx.write(message, promise);
   }
 
   private void write(ByteBuf bytes) {
     socketBytes += bytes.readableBytes();
-    var _ = ctx.write(bytes, ctx.voidPromise());
+    var unused = ctx.write(bytes, ctx.voidPromise());
     needsFlush = true; // Only now, since a write can run code that flushes.
     charge();
   }
@@ -146,7 +146,7 @@ final class ChannelOutput {
     if (queuedBytes() == 0) {
       action.run();
     } else {
-      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(_ -> action.run());
+      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ignored -> action.run());
     }
   }
 

@@ -76,7 +76,7 @@ public final class Connector {
     this.closed = new LoopFuture<>(loop::inEventLoop);
     this.link = dial(Runnable::run, UnaryOperator.identity());
     if (!options.reconnecting()) {
-      var _ = link.whenEnded().thenRun(() -> closed.complete(null));
+      var unused = link.whenEnded().thenRun(() -> closed.complete(null));
     }
     loops.watch(cause -> stop(last -> last.abort(cause)));
   }
@@ -155,10 +155,10 @@ public final class Connector {
     if (!last.whenEnded().isDone()) {
       close.accept(last);
     }
-    var _ =
+    var unused =
         last.whenEnded()
             .thenRun(() -> closed.complete(null))
-            .thenCompose(_ -> loops.release())
+            .thenCompose(ignored -> loops.release())
             .thenRun(() -> stopped.complete(null));
   }
 }

@@ -82,7 +82,9 @@ final class EventLoops {
     unwatch.clear();
     CompletableFuture<Void> stopped = new CompletableFuture<>();
     if (isOwn) {
-      group.shutdownGracefully(0, 5, TimeUnit.SECONDS).addListener(_ -> stopped.complete(null));
+      group
+          .shutdownGracefully(0, 5, TimeUnit.SECONDS)
+          .addListener(ignored -> stopped.complete(null));
     } else {
       stopped.complete(null);
     }
@@ -103,7 +105,7 @@ final class EventLoops {
   /** Waits for a client or a server to have closed, unless the caller is an event loop. */
   static void awaitClosed(CompletableFuture<Void> closed) {
     if (!(Workers.currentExecutor() instanceof EventLoop)) {
-      closed.exceptionally(_ -> null).join();
+      closed.exceptionally(ignored -> null).join();
       Workers.awaitPending();
     }
   }

@@ -42,7 +42,7 @@ final class GracefulClose {
    * Begins closing, unless that has begun. {@code promise} completes when the channel is closed.
    */
   void begin(ChannelPromise promise) {
-    ctx.channel().closeFuture().addListener(_ -> promise.trySuccess());
+    ctx.channel().closeFuture().addListener(ignored -> promise.trySuccess());
     if (state == State.OPEN) {
       state = State.FINISHING_TRANSFERS;
       session.beginClosing();
@@ -68,7 +68,7 @@ final class GracefulClose {
         && ctx.channel() instanceof DuplexChannel socket) {
       output.close();
       after(LINGER_MILLIS, this::closeNow);
-      var _ = socket.shutdownOutput();
+      var unused = socket.shutdownOutput();
     } else {
       closeNow();
     }
@@ -87,7 +87,7 @@ final class GracefulClose {
     var timer = ctx.executor().schedule(action, millis, TimeUnit.MILLISECONDS);
     timers.add(timer);
     // An executor cancels its timers when it stops, and an embedded channel when it is closed.
-    timer.addListener(_ -> closeNow());
+    timer.addListener(ignored -> closeNow());
   }
 
   /** Finishes closing, if that has begun, because the session has ended. */
@@ -101,7 +101,7 @@ final class GracefulClose {
     if (state != State.CLOSED) {
       state = State.CLOSED;
       timers.forEach(timer -> timer.cancel(false));
-      var _ = ctx.close();
+      var unused = ctx.close();
     }
   }
 }

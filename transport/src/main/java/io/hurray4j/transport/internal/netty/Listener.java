@@ -69,7 +69,7 @@ public final class Listener {
       Function<@Nullable SideChannelAcceptor, LinkFactory> links)
       throws IOException {
     // The first line of a log needs the time zone's file, and may be about a lack of descriptors.
-    var _ = ZoneId.systemDefault().getRules();
+    var unused = ZoneId.systemDefault().getRules();
     Listener listener = new Listener(address, options);
     try {
       listener.loops.requireCanWait("listening");
@@ -111,9 +111,9 @@ public final class Listener {
   private synchronized void stop(Consumer<ChannelLink> close, @Nullable IOException failure) {
     boolean isFirst = notListening == null;
     notListening = notListening != null ? notListening : socket.close();
-    CompletableFuture<Void> ended = notListening.thenCompose(_ -> closeAll(close));
+    CompletableFuture<Void> ended = notListening.thenCompose(ignored -> closeAll(close));
     if (isFirst) {
-      var _ = ended.thenCompose(_ -> loops.release()).thenRun(() -> finish(failure));
+      var unused = ended.thenCompose(ignored -> loops.release()).thenRun(() -> finish(failure));
     }
   }
 
@@ -185,7 +185,7 @@ public final class Listener {
       channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
       ChannelLink link = Channels.setUp(channel, address, tls, links.apply(socket.sideChannels()));
       open.add(link);
-      var _ =
+      var unused =
           link.whenEnded()
               .thenRun(
                   () -> {
@@ -200,7 +200,7 @@ public final class Listener {
     @Override
     public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
       ChannelConfig config = ctx.channel().config().setAutoRead(false);
-      var _ =
+      var unused =
           ctx.executor()
               .schedule(() -> config.setAutoRead(true), ACCEPT_PAUSE_MILLIS, TimeUnit.MILLISECONDS);
       warn("could not accept a connection: " + cause);

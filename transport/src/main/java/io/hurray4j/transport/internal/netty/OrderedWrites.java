@@ -45,7 +45,7 @@ final class OrderedWrites {
             ctx.executor().execute(() -> onAnswered(run));
           }
         });
-    var _ =
+    var unused =
         transfer.whenComplete(
             (value, failure) -> {
               if (failure != null) {

@@ -53,7 +53,7 @@ final class RemoteEnd implements SideChannelSource {
     try {
       return switch (channel) {
         case DomainSocketChannel unix -> UnixSockets.peerUser(unix.fd().intValue());
-        case NioDomainSocketChannel _ -> {
+        case NioDomainSocketChannel ignored -> {
           var credentials = NioChannelOption.of(ExtendedSocketOptions.SO_PEERCRED);
           yield UnixUser.named(channel.config().getOption(credentials).user().getName());
         }

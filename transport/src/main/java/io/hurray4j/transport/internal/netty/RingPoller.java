@@ -82,7 +82,7 @@ final class RingPoller {
   private void schedule() {
     if (!scheduled) {
       scheduled = true;
-      var _ = loop.schedule(slice, 0, TimeUnit.NANOSECONDS);
+      var unused = loop.schedule(slice, 0, TimeUnit.NANOSECONDS);
     }
   }
 

@@ -78,6 +78,6 @@ final class SocketPoller {
   // As in RingPoller, only a scheduled task lets the loop look at its sockets in between.
   private void schedule() {
     scheduled = true;
-    var _ = loop.schedule(turn, 0, TimeUnit.NANOSECONDS);
+    var unused = loop.schedule(turn, 0, TimeUnit.NANOSECONDS);
   }
 }

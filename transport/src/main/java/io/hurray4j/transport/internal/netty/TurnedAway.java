@@ -44,7 +44,7 @@ final class TurnedAway {
     channel
         .closeFuture()
         .addListener(
-            _ -> {
+            ignored -> {
               waiting.remove(channel);
               timer.cancel(false);
             });
@@ -57,12 +57,12 @@ final class TurnedAway {
     @Override
     public void channelRead(ChannelHandlerContext ctx, Object message) {
       ReferenceCountUtil.release(message);
-      var _ = ctx.close();
+      var unused = ctx.close();
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-      var _ = ctx.close();
+      var unused = ctx.close();
     }
   }
 }

@@ -117,9 +117,9 @@ public final class Sender {
   }
 
   private void parkUntil(CompletableFuture<?> step, SendTask task) {
-    var _ =
+    var unused =
         step.whenComplete(
-            (_, failure) -> connection.tasks().post(() -> goOn(task, failure), cause -> {}));
+            (ignored, failure) -> connection.tasks().post(() -> goOn(task, failure), cause -> {}));
   }
 
   private void offload(SendTask task, SessionTasks.Work work) {

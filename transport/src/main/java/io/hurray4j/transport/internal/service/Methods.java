@@ -68,7 +68,7 @@ public final class Methods {
               maxRunning + " calls are running and " + maxWaiting + " wait, which is the limit"));
     } else {
       Turn turn = new Turn(method, call);
-      var _ = call.whenCancelled().thenRun(turn::leaveQueue);
+      var unused = call.whenCancelled().thenRun(turn::leaveQueue);
       threads.execute(turn);
     }
   }

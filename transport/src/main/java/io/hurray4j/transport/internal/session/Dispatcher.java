@@ -61,8 +61,8 @@ final class Dispatcher {
     switch (message) {
       case Message.Put put -> serverVerbs("Put message").puts.onPut(put);
       case Message.Enveloped enveloped -> onEnvelope(id, enveloped.envelope());
-      case Message.DataEnd _ -> onEnd(id);
-      case Message.PutAck _ when verbs == null -> streams.onAck(id);
+      case Message.DataEnd ignored -> onEnd(id);
+      case Message.PutAck ignored when verbs == null -> streams.onAck(id);
       case Message.Data data -> {
         Stream stream = streams.findForTensor(id);
         if (stream != null) {
@@ -82,13 +82,15 @@ final class Dispatcher {
       case Message.Failure failure -> onFailure(id, failure.toException());
       // A server takes the pong to mean that its earlier replies were not refused, so a client
       // first finishes placing them. A server answers at once, to show that it is alive.
-      case Message.Ping _ when verbs == null ->
+      case Message.Ping ignored when verbs == null ->
           context.receiver().deliveries().inOrder(() -> context.pings().onPing(id));
-      case Message.Ping _ -> context.pings().onPing(id);
-      case Message.Pong _ -> context.pings().onPong();
+      case Message.Ping ignored -> context.pings().onPing(id);
+      case Message.Pong ignored -> context.pings().onPong();
       case Message.Refused refused -> onRefused(refused);
-      case Message.SkippedHead _ -> streams.onHeadOfClosed(id);
-      case Message.Hello _, Message.PutAck _ ->
+      case Message.SkippedHead ignored -> streams.onHeadOfClosed(id);
+      case Message.Hello ignored ->
+          throw handshake.unexpected(message.getClass().getSimpleName() + " message");
+      case Message.PutAck ignored ->
           throw handshake.unexpected(message.getClass().getSimpleName() + " message");
     }
   }

@@ -216,14 +216,15 @@ public final class Store {
       return CompletableFuture.completedFuture(null);
     }
     CompletableFuture<Void> waiter = new CompletableFuture<>();
-    waiters.computeIfAbsent(key, _ -> new HashSet<>()).add(waiter);
-    var _ = waiter.whenComplete((_, _) -> forget(key, waiter));
+    waiters.computeIfAbsent(key, ignored -> new HashSet<>()).add(waiter);
+    var unused = waiter.whenComplete((ignored, ignoredToo) -> forget(key, waiter));
     return waiter;
   }
 
   @SuppressWarnings("UndefinedEquals") // A future is equal only to itself.
   private synchronized void forget(String key, CompletableFuture<Void> waiter) {
-    waiters.computeIfPresent(key, (_, all) -> all.remove(waiter) && all.isEmpty() ? null : all);
+    waiters.computeIfPresent(
+        key, (ignored, all) -> all.remove(waiter) && all.isEmpty() ? null : all);
   }
 
   private synchronized Set<CompletableFuture<Void>> takeWaiters(String key) {

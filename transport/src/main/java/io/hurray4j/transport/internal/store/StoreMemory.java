@@ -160,7 +160,7 @@ final class StoreMemory {
       Segment segment = segmentOf(bytes);
       if (isOurs(segment)) {
         packed.add(peek(bytes));
-        residents.computeIfAbsent(requireNonNull(segment), _ -> new HashSet<>()).add(stored);
+        residents.computeIfAbsent(requireNonNull(segment), ignored -> new HashSet<>()).add(stored);
       } else {
         stored.looseBytes += bytes.byteSize();
       }
@@ -175,7 +175,7 @@ final class StoreMemory {
     for (HostMemory memory : stored.packed) {
       residents.computeIfPresent(
           segmentOf(memory),
-          (_, tensors) -> tensors.remove(stored) && tensors.isEmpty() ? null : tensors);
+          (ignored, tensors) -> tensors.remove(stored) && tensors.isEmpty() ? null : tensors);
     }
     return stored.parts;
   }

@@ -46,7 +46,7 @@ public final class StoreService {
   /** Takes over a request, and answers it. */
   public void answer(DefaultTensorRequest request) {
     try {
-      var _ =
+      var unused =
           store.read(
               keys -> {
                 StoredTensor stored = keys.get(request.key());
@@ -141,10 +141,10 @@ public final class StoreService {
 
   private void await(InboundOperation operation, Runnable done) {
     CompletableFuture<Void> present = store.whenPresent(operation.header().getName());
-    var _ = operation.whenCancelled().thenRun(() -> present.cancel(false));
-    var _ =
+    var unused = operation.whenCancelled().thenRun(() -> present.cancel(false));
+    var unusedToo =
         present.whenComplete(
-            (_, failure) -> {
+            (ignored, failure) -> {
               if (failure == null) {
                 done.run();
               } else {

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
@@ -127,7 +128,7 @@ public final class UnixSockets {
 
   static void setSendBuffer(int socket, int bytes) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      long value = arena.allocateFrom(JAVA_INT, bytes).address();
+      long value = CValues.ints(arena, bytes).address();
       SETSOCKOPT.invoke(socket, SOL_SOCKET, SO_SNDBUF, value, Integer.BYTES);
     }
   }
@@ -135,8 +136,8 @@ public final class UnixSockets {
   /** Returns the user at the far end of a connected socket. */
   public static UnixUser peerUser(int socket) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment pidUidGid = arena.allocate(JAVA_INT, 3);
-      MemorySegment length = arena.allocateFrom(JAVA_INT, (int) pidUidGid.byteSize());
+      MemorySegment pidUidGid = arena.allocate(3 * Integer.BYTES, Integer.BYTES);
+      MemorySegment length = CValues.ints(arena, (int) pidUidGid.byteSize());
       GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address());
       return UnixUser.of(pidUidGid.getAtIndex(JAVA_INT, 1));
     }
@@ -154,7 +155,7 @@ public final class UnixSockets {
         control.set(JAVA_INT, CMSG_TYPE, SCM_RIGHTS);
         control.set(JAVA_INT, CMSG_DATA, descriptor);
       }
-      MemorySegment header = header(arena, arena.allocateFrom(JAVA_BYTE, packet), control);
+      MemorySegment header = header(arena, CValues.bytes(arena, packet), control);
       return SENDMSG.invokeUnlessBlocked(socket, header.address(), MSG_NOSIGNAL) >= 0;
     }
   }
@@ -212,7 +213,7 @@ public final class UnixSockets {
 
   private static MemorySegment header(Arena arena, MemorySegment data, MemorySegment control) {
     MemorySegment header = arena.allocate(MSGHDR_BYTES, Long.BYTES);
-    header.set(ADDRESS, MSG_IOV, arena.allocateFrom(JAVA_LONG, data.address(), data.byteSize()));
+    header.set(ADDRESS, MSG_IOV, CValues.longs(arena, data.address(), data.byteSize()));
     header.set(JAVA_LONG, MSG_IOVLEN, 1);
     header.set(ADDRESS, MSG_CONTROL, control);
     header.set(JAVA_LONG, MSG_CONTROLLEN, control.byteSize());

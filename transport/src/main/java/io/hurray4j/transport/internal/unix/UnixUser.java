@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
@@ -57,7 +58,7 @@ public record UnixUser(long id) {
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment entry =
-          isKnowable() ? lookUp(arena, GETPWNAM, arena.allocateFrom(nameOrId).address()) : null;
+          isKnowable() ? lookUp(arena, GETPWNAM, CValues.string(arena, nameOrId).address()) : null;
       if (entry == null) {
         throw new IllegalArgumentException(
             "no user is named " + Text.quote(nameOrId) + " here; a user id will do too");
@@ -72,7 +73,7 @@ public record UnixUser(long id) {
       MemorySegment entry = lookUp(arena, GETPWUID, (int) id);
       return entry == null
           ? Long.toString(id)
-          : Libc.at(entry.get(JAVA_LONG, 0), STRINGS_BYTES).getString(0);
+          : CValues.readString(Libc.at(entry.get(JAVA_LONG, 0), STRINGS_BYTES));
     }
   }
 

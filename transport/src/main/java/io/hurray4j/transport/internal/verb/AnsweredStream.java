@@ -103,11 +103,11 @@ public abstract class AnsweredStream extends Stream {
   public final CompletableFuture<Boolean> whenDelivered() {
     CompletableFuture<Boolean> delivered =
         new LoopFuture<>(context.connection().link()::inEventLoop);
-    var _ =
+    var unused =
         sent.thenCompose(
                 whole ->
                     whole
-                        ? context.pings().ping(_ -> !context.streams().hasFailed(id))
+                        ? context.pings().ping(ignored -> !context.streams().hasFailed(id))
                         : CompletableFuture.completedFuture(false))
             .whenComplete((taken, failure) -> delivered.complete(failure == null && taken));
     return delivered;

@@ -87,7 +87,7 @@ public final class FetchVerb {
           new OutboundTransfer(
               parts,
               new OutboundTransfer.Terms(
-                  Announcer.DESCRIPTOR, AccessPolicy.ALLOW_COPY, placement, store, _ -> {}));
+                  Announcer.DESCRIPTOR, AccessPolicy.ALLOW_COPY, placement, store, ignored -> {}));
       answer(
           () -> {
             reply = transfer;

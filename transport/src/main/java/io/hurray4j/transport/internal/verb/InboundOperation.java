@@ -102,7 +102,7 @@ public final class InboundOperation extends AnsweredStream {
             envelope.setKind(Envelope.Kind.RESULT),
             tensors,
             new OutboundTransfer.Terms(
-                Announcer.DESCRIPTOR, AccessPolicy.ALLOW_COPY, placement, store, _ -> {}));
+                Announcer.DESCRIPTOR, AccessPolicy.ALLOW_COPY, placement, store, ignored -> {}));
     whenHeld.run();
     answer(() -> send(group), group::release);
   }

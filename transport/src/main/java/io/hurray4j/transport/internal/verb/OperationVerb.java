@@ -68,7 +68,7 @@ public final class OperationVerb {
   /** Returns an operation that stores {@code tensors}, and holds their buffers. */
   public static ClientStream<Void> putAll(NamedTensors tensors) {
     return new OutboundOperation<>(
-        header(Envelope.Kind.PUT_ALL, ""), partsOf(tensors), (_, _) -> null);
+        header(Envelope.Kind.PUT_ALL, ""), partsOf(tensors), (ignored, ignoredToo) -> null);
   }
 
   public static ClientStream<NamedTensors> fetchAll(String prefix, DeviceTag device) {
@@ -81,11 +81,12 @@ public final class OperationVerb {
     return new OutboundOperation<>(
         after == null ? header : header.setAfter(requireText(after)),
         Map.of(),
-        (result, _) -> toPage(result.getListing()));
+        (result, ignored) -> toPage(result.getListing()));
   }
 
   public static ClientStream<Boolean> delete(String key) {
-    return new OutboundOperation<>(header(Envelope.Kind.DELETE, key), Map.of(), (_, _) -> true) {
+    return new OutboundOperation<>(
+        header(Envelope.Kind.DELETE, key), Map.of(), (ignored, ignoredToo) -> true) {
       @Override
       void complete(Throwable cause) {
         if (isError(cause, Rule.UNKNOWN_TENSOR)) {
@@ -99,7 +100,9 @@ public final class OperationVerb {
 
   public static ClientStream<Void> await(String key, Duration timeout) {
     return new OutboundOperation<>(
-        withTimeout(header(Envelope.Kind.WAIT, key), timeout), Map.of(), (_, _) -> null);
+        withTimeout(header(Envelope.Kind.WAIT, key), timeout),
+        Map.of(),
+        (ignored, ignoredToo) -> null);
   }
 
   private static Envelope.Builder header(Envelope.Kind kind, String name) {
@@ -108,7 +111,7 @@ public final class OperationVerb {
 
   // Protobuf would send half of a surrogate pair as a question mark.
   private static String requireText(String text) {
-    var _ = Text.encode(text);
+    var unused = Text.encode(text);
     return text;
   }
 

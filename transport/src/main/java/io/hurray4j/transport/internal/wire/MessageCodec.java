@@ -242,11 +242,13 @@ public final class MessageCodec {
         out.writeBytes(enveloped.envelope().toByteArray());
         yield ENVELOPE;
       }
-      case Message.DataEnd _ -> TENSOR_DATA_END;
-      case Message.PutAck _ -> TENSOR_PUT_ACK;
-      case Message.Ping _ -> PING;
-      case Message.Pong _ -> PONG;
-      case Message.Refused _, Message.SkippedHead _ ->
+      case Message.DataEnd ignored -> TENSOR_DATA_END;
+      case Message.PutAck ignored -> TENSOR_PUT_ACK;
+      case Message.Ping ignored -> PING;
+      case Message.Pong ignored -> PONG;
+      case Message.Refused ignored ->
+          throw new IllegalArgumentException("only the decoder makes these");
+      case Message.SkippedHead ignored ->
           throw new IllegalArgumentException("only the decoder makes these");
     };
   }

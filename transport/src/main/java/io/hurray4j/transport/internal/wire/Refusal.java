@@ -41,8 +41,11 @@ public final class Refusal extends Exception {
   public static Refusal of(Throwable failure) {
     return switch (failure) {
       case Refusal refusal -> refusal;
-      case NoRoomException _ -> new Refusal(Rule.NO_ROOM, String.valueOf(failure.getMessage()));
-      case DeviceUnavailableException _, DeviceException _ ->
+      case NoRoomException ignored ->
+          new Refusal(Rule.NO_ROOM, String.valueOf(failure.getMessage()));
+      case DeviceUnavailableException ignored ->
+          new Refusal(Rule.DEVICE_UNAVAILABLE, String.valueOf(failure.getMessage()));
+      case DeviceException ignored ->
           new Refusal(Rule.DEVICE_UNAVAILABLE, String.valueOf(failure.getMessage()));
       // Its message may name a file, which is no business of the peer's.
       default ->

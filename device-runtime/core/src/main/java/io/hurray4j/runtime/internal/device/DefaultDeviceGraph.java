@@ -62,7 +62,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
   public void replay() {
     synchronized (slots) {
       bound.use(
-          _ -> {
+          ignored -> {
             if (program != null) {
               launch(program);
             }

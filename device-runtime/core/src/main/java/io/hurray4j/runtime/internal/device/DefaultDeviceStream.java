@@ -158,7 +158,7 @@ public final class DefaultDeviceStream implements DeviceStream {
   void holdUntilDone(RefCounted memory) {
     if (memory.tryRetain()) {
       try {
-        enqueue(List.of(memory), _ -> {});
+        enqueue(List.of(memory), ignored -> {});
       } catch (IllegalStateException | DeviceException over) {
         // Closing the stream waits for its work, and work that has failed has ended.
       } finally {

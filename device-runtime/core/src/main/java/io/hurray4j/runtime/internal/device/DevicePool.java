@@ -69,7 +69,8 @@ public final class DevicePool extends MemoryBudget {
   }
 
   static DevicePool of(DefaultDeviceContext context, String name, long limitBytes) {
-    return new DevicePool(context, name, limitBytes, null, /* isOfConnection= */ false, _ -> null);
+    return new DevicePool(
+        context, name, limitBytes, null, /* isOfConnection= */ false, ignored -> null);
   }
 
   /** Returns the pool of a store that has this allocator; or if that is null, of a connection. */
@@ -218,7 +219,7 @@ public final class DevicePool extends MemoryBudget {
     if (isClosed() || memory.byteSize() > limitBytes() / 4 - idleBytes) {
       return false;
     }
-    idle.computeIfAbsent(new Bin(memoryClass, memory.byteSize()), _ -> new ArrayDeque<>())
+    idle.computeIfAbsent(new Bin(memoryClass, memory.byteSize()), ignored -> new ArrayDeque<>())
         .push(new Idle(memory, checks));
     idleCheck.request();
     idleBytes += memory.byteSize();
@@ -233,7 +234,7 @@ public final class DevicePool extends MemoryBudget {
   /** Gives all idle memory to the driver. */
   void trim() {
     idleCheck.cancel();
-    trimIf(_ -> true);
+    trimIf(ignored -> true);
     if (segments != null) {
       segments.dropIdleBeyond(0);
     }

@@ -98,7 +98,7 @@ public final class HostAllocator extends AbstractAllocator {
 
     private static MethodHandle link(String name, FunctionDescriptor descriptor) {
       Linker linker = Linker.nativeLinker();
-      return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor);
+      return linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), descriptor);
     }
 
     // calloc and not aligned_alloc: it gets large blocks from the kernel, zeroed as they are

@@ -72,7 +72,7 @@ public final class Libc {
           }
           // An interrupted close has closed the descriptor, which may by now be another thread's.
           if (errno != EINTR || this == CLOSE) {
-            String description = at(STRERROR.invoke(errno), Integer.MAX_VALUE).getString(0);
+            String description = CValues.readString(at(STRERROR.invoke(errno), Integer.MAX_VALUE));
             throw new SystemCallException(name, errno, description);
           }
         }
@@ -95,7 +95,7 @@ public final class Libc {
     private MethodHandle link() {
       Linker linker = Linker.nativeLinker();
       return linker
-          .downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options)
+          .downcallHandle(linker.defaultLookup().find(name).orElseThrow(), descriptor, options)
           .asSpreader(Object[].class, descriptor.argumentLayouts().size())
           .asType(MethodType.methodType(long.class, MemorySegment.class, Object[].class));
     }

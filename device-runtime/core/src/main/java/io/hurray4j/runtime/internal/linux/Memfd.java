@@ -81,7 +81,7 @@ public final class Memfd {
   private static int createUnsealed(String name, long byteSize) throws SystemCallException {
     int descriptor;
     try (Arena arena = Arena.ofConfined()) {
-      long text = arena.allocateFrom(name).address();
+      long text = CValues.string(arena, name).address();
       descriptor = (int) MEMFD_CREATE.invoke(text, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     }
     try {

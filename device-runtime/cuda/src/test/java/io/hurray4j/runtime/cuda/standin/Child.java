@@ -125,7 +125,7 @@ public final class Child implements AutoCloseable {
           CUipcMemHandle handle = new CUipcMemHandle();
           ByteBuffer.wrap(bytesOf(handle)).put(HexFormat.of().parseHex(words[1]));
           backend().load();
-          try (Raw _ = new Raw()) {
+          try (Raw unused = new Raw()) {
             return JCudaDriver.cuIpcOpenMemHandle(new CUdeviceptr(), handle, 1) == 0 ? "ok" : "no";
           }
         }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hurray4j.runtime.internal.linux.CValues;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -38,7 +39,7 @@ public final class Raw implements AutoCloseable {
       return (int)
           Linker.nativeLinker()
               .downcallHandle(
-                  LIBCUDA.findOrThrow(function), FunctionDescriptor.of(JAVA_INT, layouts))
+                  LIBCUDA.find(function).orElseThrow(), FunctionDescriptor.of(JAVA_INT, layouts))
               .invokeWithArguments(Arrays.stream(arguments).boxed().toList());
     } catch (Throwable e) {
       throw new AssertionError(e);
@@ -60,13 +61,13 @@ public final class Raw implements AutoCloseable {
 
   /** Returns the address of a struct of these fields. */
   public long struct(int... fields) {
-    kept.add(arena.allocateFrom(JAVA_INT, fields));
+    kept.add(CValues.ints(arena, fields));
     return kept.getLast().address();
   }
 
   /** Keeps a stream busy. */
   public void sleep(long stream, long millis) {
-    long usleep = Linker.nativeLinker().defaultLookup().findOrThrow("usleep").address();
+    long usleep = Linker.nativeLinker().defaultLookup().find("usleep").orElseThrow().address();
     call("cuLaunchHostFunc", stream, usleep, millis * 1000);
   }
 

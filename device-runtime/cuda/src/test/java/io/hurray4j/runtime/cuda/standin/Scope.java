@@ -1,6 +1,7 @@
 package io.hurray4j.runtime.cuda.standin;
 
 import io.hurray4j.codec.MemoryClass;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Fence;
 import io.hurray4j.runtime.spi.Memory;
@@ -61,11 +62,11 @@ public final class Scope implements AutoCloseable {
   }
 
   public void place(Memory slot, long address) {
-    queue.upload(arena.allocateFrom(ValueLayout.JAVA_LONG, address), slot, 0);
+    queue.upload(CValues.longs(arena, address), slot, 0);
   }
 
   public void write(Memory memory, byte[] bytes) {
-    queue.upload(arena.allocateFrom(ValueLayout.JAVA_BYTE, bytes), memory, 0);
+    queue.upload(CValues.bytes(arena, bytes), memory, 0);
   }
 
   public byte[] read(Memory memory, long offset, int byteSize) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.hurray4j.runtime.cuda.CudaBackend;
+import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.spi.Driver;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -108,7 +109,7 @@ public final class StandIn
   public static void fail(String function, int skip, int code) {
     try (Arena arena = Arena.ofConfined()) {
       var signature = FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT, JAVA_INT);
-      call("standInFail", signature, arena.allocateFrom(function), skip, code);
+      call("standInFail", signature, CValues.string(arena, function), skip, code);
     }
   }
 
@@ -145,13 +146,13 @@ public final class StandIn
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment text = arena.allocate(4096);
       call(function, FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT), text, (int) text.byteSize());
-      return text.getString(0);
+      return CValues.readString(text);
     }
   }
 
   private static void call(String function, FunctionDescriptor signature, Object... arguments) {
     MemorySegment symbol =
-        SymbolLookup.libraryLookup(LIBRARY, Arena.global()).findOrThrow(function);
+        SymbolLookup.libraryLookup(LIBRARY, Arena.global()).find(function).orElseThrow();
     try {
       Linker.nativeLinker().downcallHandle(symbol, signature).invokeWithArguments(arguments);
     } catch (Throwable e) {

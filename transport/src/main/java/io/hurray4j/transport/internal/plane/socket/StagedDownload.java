@@ -107,7 +107,7 @@ final class StagedDownload implements OutboundPart.Progress {
   @Override
   public void discard() {
     while (!chunks.isEmpty()) {
-      var _ = chunks.remove().thenAccept(HostMemory::release);
+      var unused = chunks.remove().thenAccept(HostMemory::release);
     }
   }
 }
