@@ -31,6 +31,16 @@ import java.util.function.IntFunction;
  * }</pre>
  */
 public final class Tensor implements AutoCloseable {
+  /** What a tensor holds. */
+  public enum Kind {
+    /** Elements of its descriptor's type. */
+    NUMBERS,
+    /** A list of strings, for {@link #toStrings}. */
+    TEXT,
+    /** A list of byte strings, for {@link #toByteArrays}. */
+    BYTES
+  }
+
   private final TensorDescriptor descriptor;
   private final List<Buffer> buffers;
 
@@ -137,6 +147,24 @@ public final class Tensor implements AutoCloseable {
   public static Tensor copyOf(
       Allocator allocator, ElementType elementType, short[] bits, Shape shape) {
     return ArrayWriter.copy(allocator, elementType, shape, MemorySegment.ofArray(bits), JAVA_SHORT);
+  }
+
+  /**
+   * Returns a tensor of text, with a row for each string. Its descriptor is that of the {@code
+   * uint8} tensor which carries it, as {@code spec/text.md} describes. The caller closes it.
+   *
+   * @throws IllegalArgumentException if a string has half a surrogate pair
+   * @throws NoRoomException if it does not fit the allocator
+   */
+  public static Tensor ofStrings(Allocator allocator, String... strings) {
+    return Strings.ofText(allocator, strings);
+  }
+
+  /**
+   * Returns a tensor of byte strings, such as encoded images, as {@link #ofStrings} does of text.
+   */
+  public static Tensor ofByteArrays(Allocator allocator, byte[]... strings) {
+    return Strings.ofBytes(allocator, strings);
   }
 
   /**
@@ -247,7 +275,7 @@ public final class Tensor implements AutoCloseable {
    *     quantized, its layout is not row-major, column-major or strided, or no array is that long
    */
   public float[] toFloatArray() {
-    return ArrayReader.floats(this);
+    return ArrayReader.floats(Strings.requireNumbers(this));
   }
 
   /**
@@ -255,7 +283,7 @@ public final class Tensor implements AutoCloseable {
    * 32.
    */
   public double[] toDoubleArray() {
-    return ArrayReader.doubles(this);
+    return ArrayReader.doubles(Strings.requireNumbers(this));
   }
 
   /**
@@ -263,32 +291,52 @@ public final class Tensor implements AutoCloseable {
    * 2^63 or more.
    */
   public long[] toLongArray() {
-    return ArrayReader.longs(this);
+    return ArrayReader.longs(Strings.requireNumbers(this));
   }
 
   /** Copies as {@link #toFloatArray} does, from {@code int32} and narrower integers. */
   public int[] toIntArray() {
-    return ArrayReader.ints(this);
+    return ArrayReader.ints(Strings.requireNumbers(this));
   }
 
   /** Copies as {@link #toFloatArray} does, from {@code int16} and narrower integers. */
   public short[] toShortArray() {
-    return ArrayReader.shorts(this);
+    return ArrayReader.shorts(Strings.requireNumbers(this));
   }
 
   /** Copies as {@link #toFloatArray} does, from {@code int8} and narrower integers. */
   public byte[] toByteArray() {
-    return ArrayReader.bytes(this);
+    return ArrayReader.bytes(Strings.requireNumbers(this));
   }
 
   /** Copies as {@link #toFloatArray} does, from {@code uint16} and narrower unsigned integers. */
   public char[] toCharArray() {
-    return ArrayReader.chars(this);
+    return ArrayReader.chars(Strings.requireNumbers(this));
   }
 
   /** Copies as {@link #toFloatArray} does, from {@code bool}. */
   public boolean[] toBooleanArray() {
-    return ArrayReader.booleans(this);
+    return ArrayReader.booleans(Strings.requireNumbers(this));
+  }
+
+  /** Returns whether this holds numbers, text or byte strings. */
+  public Kind kind() {
+    return Strings.kindOf(this);
+  }
+
+  /**
+   * Copies the strings of a tensor of text.
+   *
+   * @throws IllegalStateException if it is of another {@link #kind}
+   * @throws FormatException naming the string, if its offsets are wrong or it is not UTF-8
+   */
+  public String[] toStrings() {
+    return Strings.toText(this);
+  }
+
+  /** Copies byte strings, or the UTF-8 of text, as {@link #toStrings} does. */
+  public byte[][] toByteArrays() {
+    return Strings.toBytes(this);
   }
 
   /** Returns a tensor that shares these buffers with no copy. The caller closes it. */
