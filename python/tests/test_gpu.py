@@ -271,7 +271,7 @@ def test_lies_and_a_full_device_are_refused_and_the_context_stays_usable(host):
             fields = envelopes.gpu_locator_fields(gpu().uuid, size)
             return lambda block: setattr(block.segment, "locator_fields", fields)
 
-        lie("cuMemImport", lambda block: os.dup2(os.open(sys.executable, 0), block.segment.fd))
+        lie("cuMemImport", lambda block: os.dup2(os.open(sys.executable, 0), block.segment.file.fd))
         lie("cuMemMap failed", claim(4 << 20))
         lie("no multiple", claim(8192))
         lie("max_held_bytes", claim(1 << 62), "NO_ROOM")

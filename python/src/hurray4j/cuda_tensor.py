@@ -87,6 +87,12 @@ class CudaTensor(Tensor):
         self._kept = array
         return gpu_exchange.to_interface(array)
 
+    def __copy__(self) -> CudaTensor:
+        return CudaTensor(self._open_gpu_array(), self.copied)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"a tensor on {self.device} cannot be pickled; use its torch().cpu()")
+
     def close(self) -> None:
         """Gives up this object's hold on the memory. Arrays made from it stay valid."""
         self._gpu_array = None

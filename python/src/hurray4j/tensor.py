@@ -29,8 +29,6 @@ class Tensor:
     """
 
     device: str = "cpu"
-    # Where a tensor from `allocate` starts.
-    _address: int | None = None
 
     def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
         self.dtype: str = dtype.name

@@ -22,6 +22,10 @@ class DataType(NamedTuple):
     dlpack_code: int
     is_in_numpy: bool = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Types are compared by identity, so a copy is the same object."""
+        return named, (self.name,)
+
 
 _IN_NUMPY = {
     **{f"int{bits}": _INT for bits in (8, 16, 32, 64)},

@@ -10,6 +10,7 @@ from . import driver
 from .driver import ANY_STREAM, Gpu
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.005
+_FREEING_SECONDS = 5
 
 log = logging.getLogger("hurray4j")
 
@@ -85,6 +86,13 @@ class Reaper:
 
     def run(self, task: Callable[[], None]) -> None:
         self._tasks.put(task)
+
+    def await_freed(self) -> None:
+        """Waits a while for the memory that has been dropped so far to be freed."""
+        freed = threading.Event()
+        self.start()
+        self.run(freed.set)
+        freed.wait(_FREEING_SECONDS)
 
     def _serve(self) -> None:
         pause = _FIRST_PAUSE

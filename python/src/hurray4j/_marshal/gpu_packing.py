@@ -16,7 +16,8 @@ from .._cuda.buffers import GpuBuffer, stream_named, torch_stream
 from .._cuda.driver import ANY_STREAM, LEGACY_STREAM, Gpu
 from .._memory.gpu_memory import GpuMemory
 from .._memory.gpu_outgoing import OutgoingBlock
-from .._memory.gpu_pool import GpuBlock
+from .._memory.gpu_pool import GpuBlock, address_of_block
+from .._memory.lent_segment import Block
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors, handles
 from .._protocol.buffers import Outgoing
@@ -52,7 +53,9 @@ def allocate(
     if block is None:
         buffer = private_buffer(gpu, size)
     else:
-        buffer = memory.allocations[block.address] = GpuBuffer(gpu, block.address, size, block)
+        buffer = memory.allocations[address_of_block(block)] = GpuBuffer(
+            gpu, address_of_block(block), size, block
+        )
     if size and (zeroed or block is None):
         gpu.zero_now(buffer.address, size)
     return CudaTensor(row_major(buffer, dtype, shape), copied=False)
@@ -69,7 +72,7 @@ def pack(memory: GpuMemory, source: Any) -> Outgoing:
         _refuse_capture(gpu, stream)
         if array.is_row_major and (allocation := _allocation_of(memory, array)):
             _order(gpu, stream, allocation.streams)
-            assert isinstance(allocation.owner, GpuBlock)
+            assert isinstance(allocation.owner, Block)
             return Outgoing(descriptor, OutgoingBlock(allocation.owner, stream))
         _order(gpu, stream, array.buffer.streams)
         block = None if array.dtype is dtypes.BOOL else memory.take_block(gpu, size)
@@ -102,10 +105,12 @@ def _refuse_capture(gpu: Gpu, stream: int) -> None:
 
 def _copy(source: Any, array: GpuArray, block: GpuBlock, stream: int) -> None:
     if array.is_row_major:
-        driver.call("cuMemcpyAsync", block.address, array.address, array.byte_size, stream)
+        driver.call(
+            "cuMemcpyAsync", address_of_block(block), array.address, array.byte_size, stream
+        )
     else:
         strided = _in_torch(source)
-        buffer = GpuBuffer(array.buffer.gpu, block.address, array.byte_size, block)
+        buffer = GpuBuffer(array.buffer.gpu, address_of_block(block), array.byte_size, block)
         target = CudaTensor(row_major(buffer, array.dtype, array.shape), copied=False)
         target.torch().copy_(strided)
 

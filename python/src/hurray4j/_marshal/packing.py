@@ -35,9 +35,7 @@ def allocate(
     # Booleans are packed on their way, so the pool would save no copy.
     buffer = private_bytes(size, True) if element is dtypes.BOOL else memory.allocate(size, zeroed)
     array: Array = numpy.ndarray(shape, element.carrier, buffer)
-    tensor = Tensor(element, array, copied=False, is_received=False)
-    tensor._address = address_of(array)
-    return tensor
+    return Tensor(element, array, copied=False, is_received=False)
 
 
 def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) -> Outgoing:
@@ -51,15 +49,13 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
     descriptor = descriptors.row_major(dtype.name, array.shape)
     if dtype is dtypes.BOOL:
         packed = numpy.packbits(array.reshape(-1), bitorder="little")
-        return place(memory, descriptor, packed, packed.dtype, stays_unchanged=True)
+        return place(memory, descriptor, packed, packed.dtype, True, may_wait=True)
     # An array that owns its data is no allocation, and finding an address takes long.
     if memory is not None and memory.allocations.live and array.base is not None and array.size:
-        address = source._address if type(source) is Tensor else None
-        if address is None and _is_packed(array, dtype.carrier):
-            address = address_of(array)
-        if address and (filled := memory.allocations.freeze(address)):
+        is_packed = _is_packed(array, dtype.carrier)
+        if is_packed and (filled := memory.allocations.freeze(address_of(array))):
             return Outgoing(descriptor, filled)
-    return place(memory, descriptor, array, dtype.carrier, stays_unchanged)
+    return place(memory, descriptor, array, dtype.carrier, stays_unchanged, may_wait=True)
 
 
 def pack_all(
@@ -98,12 +94,13 @@ def place(
     array: Array,
     carrier: numpy.dtype[Any],
     stays_unchanged: bool,
+    may_wait: bool = False,
 ) -> Outgoing:
     """Makes the elements of `array`, as `carrier`, the buffer of a tensor."""
     size = descriptor.handle.byte_size
     if size == 0:
         return Outgoing(descriptor, memoryview(b""))
-    if memory is not None and (block := memory.take_block(size)):
+    if memory is not None and (block := memory.take_block(size, may_wait)):
         numpy.ndarray(array.shape, carrier, block.segment.bytes, block.offset)[...] = array
         return Outgoing(descriptor, block)
     if stays_unchanged and _is_packed(array, carrier):

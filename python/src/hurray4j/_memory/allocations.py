@@ -4,54 +4,54 @@ import threading
 import weakref
 
 from .._protocol.buffers import Bytes
-from .forks import SharedRegion
-from .pool import Block
+from .forks import FORKS
+from .host_pool import HostBlock
+from .regions import Region
 from .written_pages import may_be_written
 
 
 class _Allocation:
     """A block, and the mapping through which the user reaches it."""
 
-    __slots__ = ("block", "alias", "is_frozen", "__weakref__")
+    __slots__ = ("block", "alias", "_table", "__weakref__")
 
-    def __init__(self, block: Block) -> None:
-        self.block = block
+    def __init__(self, block: HostBlock, table: "Allocations") -> None:
+        # The table must see each fork, even once the connection has gone.
+        self.block, self._table = block, table
         self.alias = block.segment.mapping.alias(block.offset, block.size)
-        self.is_frozen = False
         if not block.is_zeroed:
             self.alias.populate()
 
     def freeze(self) -> None:
         """Keeps the user's later writes out of the block. The user's arrays still show them."""
-        if not self.is_frozen:
-            assert self.block.segment.fd is not None
-            self.alias.make_private(self.block.segment.fd, self.block.offset)
-            self.is_frozen = True
+        if not self.alias.is_private:
+            assert self.block.segment.file is not None
+            self.alias.make_private(self.block.segment.file.fd, self.block.offset)
 
 
 class Allocations:
     """The live allocations of one pool, by address."""
 
     def __init__(self) -> None:
-        self.live: dict[int, weakref.ref[_Allocation]] = {}
+        self.live: weakref.WeakValueDictionary[int, _Allocation] = weakref.WeakValueDictionary()
         # A second freeze would lose what was written since the first.
         self._lock = threading.RLock()
+        FORKS.register(self)
 
-    def open(self, block: Block, size: int) -> Bytes:
-        allocation = _Allocation(block)
-        address, live = allocation.alias.address, self.live
-        # The callback runs before the alias is unmapped, and so before its address can be reused.
-        live[address] = weakref.ref(allocation, lambda _: live.pop(address, None))
-        return SharedRegion(address, size, allocation, lambda _: None).as_array()
+    def open(self, block: HostBlock, size: int) -> Bytes:
+        with self._lock:
+            allocation = _Allocation(block, self)
+            self.live[allocation.alias.address] = allocation
+            FORKS.hold(FORKS.epoch, block)  # Another thread may be about to fork.
+        return Region(allocation.alias.address, size, allocation).as_array()
 
-    def freeze(self, address: int) -> Block | None:
+    def freeze(self, address: int) -> HostBlock | None:
         """Returns the block of the allocation at `address`, if it holds what the user sees."""
-        reference = self.live.get(address)
-        allocation = reference() if reference else None
+        allocation = self.live.get(address)
         if allocation is None:
             return None
         with self._lock:
-            if not allocation.is_frozen:
+            if not allocation.alias.is_private:
                 allocation.freeze()
                 return allocation.block
         return None if may_be_written(address, allocation.alias.size) else allocation.block
@@ -59,10 +59,12 @@ class Allocations:
     def freeze_all(self) -> None:
         """Gives a parent and its child separate copies, as a fork does with other memory."""
         with self._lock:
-            for reference in self.live.copy().values():
-                if allocation := reference():
-                    allocation.freeze()
+            for allocation in list(self.live.values()):
+                allocation.freeze()
+                FORKS.hold(FORKS.epoch, allocation.block)
 
     def freeze_all_in_child(self) -> None:
         self._lock = threading.RLock()
         self.freeze_all()
+
+    before_fork, after_fork_in_child = freeze_all, freeze_all_in_child

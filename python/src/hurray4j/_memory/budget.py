@@ -1,67 +1,81 @@
 """Limits the bytes that a client or a server holds."""
 
-import os
 import threading
+import weakref
 from collections import deque
-from pathlib import Path
 
 from ..errors import refusal
-
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from . import limits
+from .idle import IDLE
 
 
 def half_of_memory() -> int:
-    """Returns half of the machine's memory, or of the container's if that is less."""
-    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for path in _CONTAINER_LIMITS:
-        try:
-            sizes.append(int(Path(path).read_text()))
-        except (OSError, ValueError):
-            pass  # There is no such controller, or its limit is "max".
-    return min(sizes) // 2
+    """Returns half of the machine's memory, or of the cgroup's limit if that is less."""
+    return limits.memory_bytes() // 2
 
 
 class Budget:
     """`limit` bounds all charges together, and `largest` any one tensor or segment."""
 
     def __init__(self, limit: int, largest: int | None = None) -> None:
-        self._limit, self._largest = limit, largest
-        self._lock = threading.Lock()
+        self.limit, self._largest = limit, largest
+        # Until this time, on the monotonic clock, no pool waits for room to come free.
+        self.is_full_until = 0.0
+        self._lock = threading.RLock()
+        self._sizes: dict[weakref.ref[Charge], int] = {}
+        self._ended: deque[weakref.ref[Charge]] = deque()
+        # The sum of the sizes. It is counted again after an update that was interrupted.
         self._used = 0
-        self.refunds: deque[int] = deque()
+        self._last_begun = self._last_finished = 0
+
+    @property
+    def free_bytes(self) -> int:
+        return self._update(None, 0)
 
     def check_size(self, subject: str, size: int) -> None:
         if self._largest is not None and size > self._largest:
             text = f"{subject} has {size} bytes, and max_bytes is {self._largest}"
             raise refusal("NO_ROOM", text)
-        if size > self._limit:
-            text = f"{subject} has {size} bytes, and max_held_bytes is {self._limit}"
+        if size > self.limit:
+            text = f"{subject} has {size} bytes, and max_held_bytes is {self.limit}"
             raise refusal("NO_ROOM", text)
 
-    def take(self, size: int) -> None:
-        with self._lock:
-            while self.refunds:
-                self._used -= self.refunds.popleft()
-            free = self._limit - self._used
-            if size > free:
+    def take(self, charge: "Charge", size: int) -> None:
+        """Adds to a charge, at the cost of idle segments if need be, or raises NO_ROOM."""
+        may_evict = size <= self.limit
+        while (free := self._update(charge, size)) < size:
+            if not may_evict:
                 text = f"{size} bytes are wanted, and {free} of max_held_bytes are free"
                 raise refusal("NO_ROOM", text)
-            self._used += size
+            may_evict = IDLE.free(self, size - free)
+
+    def _update(self, charge: "Charge | None", size: int) -> int:
+        """Charges `size` bytes if they are free, and returns how many were."""
+        with self._lock:
+            is_exact = self._last_finished == self._last_begun
+            number = self._last_begun = self._last_begun + 1
+            sizes, ended = self._sizes, self._ended
+            while ended:
+                self._used -= sizes.pop(ended.popleft(), 0)
+            if not is_exact:
+                for reference in [reference for reference in list(sizes) if reference() is None]:
+                    sizes.pop(reference, 0)
+                self._used = sum(sizes.values())
+            free = self.limit - self._used
+            if charge is not None and size <= free:
+                # A charge that grows keeps its first key, since live references compare equal.
+                key = weakref.ref(charge, ended.append)
+                sizes[key] = sizes.get(key, 0) + size
+                self._used += size
+            self._last_finished = number
+            return free
 
 
 class Charge:
     """Bytes that count against a budget until nothing refers to this object."""
 
-    __slots__ = ("_budget", "_size", "__weakref__")
+    __slots__ = ("__weakref__",)
 
     def __init__(self, budget: Budget, size: int = 0) -> None:
-        self._budget, self._size = budget, 0
-        self.grow(size)
-
-    def grow(self, size: int) -> None:
-        self._budget.take(size)
-        self._size += size
-
-    def __del__(self) -> None:
-        if self._size:
-            self._budget.refunds.append(self._size)
+        if size:
+            budget.take(self, size)

@@ -11,11 +11,9 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 from . import libc
-from .regions import Region
 
 _POLL_SECONDS = 0.05
 
@@ -76,7 +74,11 @@ class Forks:
         """Says that this process has shared memory. Until then a fork costs nothing."""
         self._ranges_exist = True
 
-    def hold(self, epoch: int, owner: object) -> None:
+    def is_inherited(self, epoch: float) -> bool:
+        """Whether a child that was forked after `epoch` lives."""
+        return any(epoch < child.epoch for child in self.children)
+
+    def hold(self, epoch: float, owner: object) -> None:
         """Keeps `owner` alive while any child that was forked after `epoch` lives."""
         for child in self.children:
             if epoch < child.epoch:
@@ -137,34 +139,3 @@ os.register_at_fork(
     after_in_parent=FORKS._after_in_parent,
     after_in_child=FORKS._after_in_child,
 )
-
-
-class _Held:
-    """Stands for a region's owner for as long as forked children have the region."""
-
-    def __init__(self, owner: object, on_end: Callable[[Any], None]) -> None:
-        self._owner, self._on_end = owner, on_end
-
-    def __del__(self) -> None:
-        self._on_end(self._owner)
-
-
-class SharedRegion(Region):
-    """A region of shared memory. `on_end` gets the owner once the arrays over it have gone, both
-    here and in forked children."""
-
-    __slots__ = ("_epoch", "_on_end")
-    # Finalizers use these, so they must outlive the module's globals when the interpreter exits.
-    _forks, _held = FORKS, _Held
-
-    def __init__(
-        self, address: int, size: int, owner: object, on_end: Callable[[Any], None]
-    ) -> None:
-        self._epoch, self._on_end = self._forks.epoch, on_end
-        Region.__init__(self, address, size, owner)
-
-    def __del__(self) -> None:
-        if self._forks.children:
-            self._forks.hold(self._epoch, self._held(self.owner, self._on_end))
-        else:
-            self._on_end(self.owner)

@@ -1,14 +1,21 @@
 """The unused parts of one segment."""
 
 import bisect
+from collections.abc import Iterable
 
 
 class FreeRanges:
     """Gives out the first range that fits, and joins neighbours that come back."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, taken: Iterable[tuple[int, int]] = ()) -> None:
+        """`taken` has the start and the size of each part that is in use."""
         self._size = size
-        self._ranges = [(0, size)]  # Starts and ends, in order.
+        self._ranges: list[tuple[int, int]] = []  # Starts and ends, in order.
+        start = 0
+        for end, length in [*sorted(taken), (size, 0)]:
+            if start < end:
+                self._ranges.append((start, end))
+            start = end + length
 
     @property
     def is_whole(self) -> bool:

@@ -1,7 +1,10 @@
 """The GPU memory of one connection."""
 
+import itertools
 import weakref
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 
 from .._cuda import driver
 from .._cuda.buffers import GpuBuffer
@@ -9,7 +12,8 @@ from .._cuda.driver import Gpu
 from .._protocol import envelopes
 from .._protocol.envelopes import Envelope
 from .budget import Budget
-from .gpu_pool import GpuBlock, GpuPool
+from .gpu_pool import GPU_SIZING, GpuBlock, GpuSegment, SharedGpuSegment
+from .pool import Pool
 
 _REMEMBERED_STREAMS = 64
 
@@ -17,13 +21,16 @@ _REMEMBERED_STREAMS = 64
 class GpuMemory:
     """Implements the protocol's `GpuTerms`, and supplies the GPU memory of what we send.
 
-    `retired` gets the id of each sent segment that is dropped.
+    `retired` and `notify` are for its pools, of which each GPU has one.
     """
 
     is_usable = staticmethod(driver.is_usable)
 
-    def __init__(self, budget: Budget, retired: deque[int]) -> None:
-        self.pool = GpuPool(budget, retired)
+    def __init__(self, budget: Budget, retired: deque[int], notify: Callable[[], None]) -> None:
+        self._budget, self._retired, self._notify = budget, retired, notify
+        self._pools: dict[tuple[Gpu, type], Pool[GpuSegment]] = {}
+        self._ids = itertools.count(envelopes.FIRST_GPU_SEGMENT + 1)
+        self._is_closed = False
         # Whether anything has been taken from the pool, so that a send may have to wait for a GPU.
         self.is_used = False
         # The blocks that the user was given to fill, by their addresses.
@@ -56,7 +63,26 @@ class GpuMemory:
     def take_block(self, gpu: Gpu, size: int) -> GpuBlock | None:
         """Returns pooled memory for a tensor, or None if it has to cross the socket."""
         self.is_used = True
-        return self.pool.take(gpu, size) if size and self.can_lend(gpu) else None
+        return self._take(gpu, SharedGpuSegment, size) if size and self.can_lend(gpu) else None
+
+    def trim(self) -> None:
+        for pool in list(self._pools.values()):
+            pool.trim()
+
+    def close(self) -> None:
+        self._is_closed = True
+        for pool in list(self._pools.values()):
+            pool.close()
+
+    def _take(self, gpu: Gpu, kind: type, size: int) -> GpuBlock | None:
+        pool = self._pools.get((gpu, kind))
+        if pool is None:
+            create = partial(kind, gpu)
+            made = Pool(
+                self._budget, gpu, GPU_SIZING, create, self._ids, self._retired, self._notify
+            )
+            pool = self._pools.setdefault((gpu, kind), made)
+        return None if self._is_closed else pool.take(size, may_wait=True)
 
     def note_lent(self, stream: int) -> None:
         self._lent_on.append(stream)

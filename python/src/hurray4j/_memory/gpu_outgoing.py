@@ -17,22 +17,22 @@ class OutgoingBlock:
     def __init__(self, block: GpuBlock, stream: int, source: object = None) -> None:
         self.segment, self.segment_id, self.offset = block.segment, block.segment_id, block.offset
         self.locator_fields, self._block = block.segment.locator_fields, block
-        self._used = GpuBuffer(block.segment.gpu, 0, 0, (block, source))
+        self._used = GpuBuffer(block.segment.mapping.gpu, 0, 0, (block, source))
         self._used.streams.add(stream)
-        self._event = block.segment.gpu.record(stream)
+        self._event = block.segment.mapping.gpu.record(stream)
 
     def wait(self) -> None:
         event, self._event = self._event, 0
         if event:
-            with self.segment.gpu.current():
-                self.segment.gpu.wait(event)
-            self.segment.gpu.recycle(event)
+            with self.segment.mapping.gpu.current():
+                self.segment.mapping.gpu.wait(event)
+            self.segment.mapping.gpu.recycle(event)
             self._used.streams.clear()
             self._used.owner = None
 
     def __del__(self) -> None:
         if getattr(self, "_event", 0):
-            self.segment.gpu.recycle(self._event)
+            self.segment.mapping.gpu.recycle(self._event)
 
 
 def is_pending(item: object) -> bool:

@@ -1,6 +1,5 @@
 """Maps the peer's GPU segments, each once."""
 
-import os
 import uuid
 import weakref
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from .._cuda.mappings import Mapping
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
 from .budget import Budget, Charge
+from .libc import File
 
 
 class _Loan:
@@ -30,25 +30,19 @@ class _Loan:
 
 
 class PeerGpuSegment:
-    """A GPU segment that has come on the side channel. It owns `fd` until it is mapped.
+    """A GPU segment that has come on the side channel. It keeps `file` until it is mapped.
 
     One that the driver cannot map stays live, and every locator that names it is refused.
     """
 
-    def __init__(self, segment_id: int, fd: int, budget: Budget) -> None:
+    def __init__(self, segment_id: int, file: File, budget: Budget) -> None:
         self._name = f"GPU segment {segment_id}"
         self._budget = budget
-        self._fd: int | None = fd
+        self._file: File | None = file
         self._terms: tuple[bytes, int, bool] | None = None
         self._mapping: Mapping | None = None
         self._fault: tuple[str, int] | None = None
         self._charge: Callable[[], Charge | None] = lambda: None
-
-    def close(self) -> None:
-        """Closes the descriptor. The mapping lasts as long as this and the buffers in it."""
-        fd, self._fd = self._fd, None
-        if fd is not None:
-            os.close(fd)
 
     def borrow(self, locator: Envelope, size: int, on_end: Callable[[int], None]) -> GpuBuffer:
         """Returns a buffer. `on_end` gets the lease's id when that ends."""
@@ -77,17 +71,17 @@ class PeerGpuSegment:
 
     def _map(self, device: bytes, size: int, read_only: bool) -> Mapping:
         gpu = _gpu_with(device)
-        assert self._fd is not None
+        assert self._file is not None
         try:
-            self._mapping = mappings.import_segment(gpu, self._fd, size, read_only)
+            self._mapping = mappings.import_segment(gpu, self._file.fd, size, read_only)
         except HurrayError as failure:
             error = about(f"cannot map {self._name}", failure)
             if failure.code != "NO_ROOM":
                 self._fault = str(error), error.number
-                self.close()
+                self._file = None
             raise HurrayError(str(error), error.number) from None
         self._terms = device, size, read_only
-        self.close()
+        self._file = None
         return self._mapping
 
 

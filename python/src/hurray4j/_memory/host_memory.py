@@ -1,21 +1,24 @@
 """The memory of one connection."""
 
 import socket
-import sys
 from collections import deque
 from collections.abc import Callable
 
 from .._protocol.buffers import Bytes, Landing, SharedRange
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
+from . import libc
 from .allocations import Allocations
 from .budget import Budget
 from .forks import FORKS
 from .gpu_memory import GpuMemory
 from .gpu_outgoing import OutgoingBlock
 from .gpu_peer_segments import PeerGpuSegment
-from .peer_segments import Loan, PeerSegment, free_pages
-from .pool import Block, Pool
+from .host_pool import HostBlock, host_pool
+from .lent_segment import Block
+from .libc import File
+from .loans import Loans
+from .peer_segments import PeerSegment
 from .regions import PrivateLanding, private_bytes
 from .side_channel import SideChannel
 
@@ -26,40 +29,47 @@ class HostMemory:
     """Implements the protocol's `Memory`, and supplies the memory of the tensors that we send.
 
     `find_side_channel` gives a server the channel on which a token came. `on_lease_end` is called
-    from finalizers, when `take_ended_leases` has something new.
+    from finalizers, and from other connections' threads, when `has_news` has become true.
     """
-
-    _is_finalizing = staticmethod(sys.is_finalizing)
 
     def __init__(
         self,
         budget: Budget,
         find_side_channel: Callable[[bytes], socket.socket | None] = lambda token: None,
     ) -> None:
-        self.pool = Pool(budget)
-        self.gpu = GpuMemory(budget, self.pool.retired)
+        self._loans = Loans()
+        self._retired: deque[int] = deque()
+        self.pool = host_pool(budget, self._retired, self._loans.announce)
+        self.gpu = GpuMemory(budget, self._retired, self._loans.announce)
         self.allocations = Allocations()
-        self.on_lease_end: Callable[[], None] | None = None
         self._budget = budget
         self._find_side_channel = find_side_channel
         self._side: SideChannel | None = None
         self._segments: dict[int, PeerSegment | PeerGpuSegment] = {}
-        self._ended: deque[Loan] = deque()
-        self._ended_on_gpu: deque[int] = deque()
-        self._released: list[Loan] = []
         self.is_attached = False
 
-    def take_block(self, size: int) -> Block | None:
-        """Returns pooled memory for a tensor, or None if it has to cross the socket."""
+    @property
+    def on_lease_end(self) -> Callable[[], None] | None:
+        return self._loans.notify
+
+    @on_lease_end.setter
+    def on_lease_end(self, notify: Callable[[], None] | None) -> None:
+        self._loans.notify = notify
+
+    def take_block(self, size: int, may_wait: bool = False) -> HostBlock | None:
+        """Returns pooled memory for a tensor, or None if it has to cross the socket.
+
+        If it `may_wait`, releases that are on their way get a moment before it refuses.
+        """
         try:
-            return self.pool.take(size) if size and self._side else None
+            return self.pool.take(size, may_wait) if size and self._side else None
         except HurrayError as error:
             raise about(f"cannot allocate {size} bytes", error) from None
 
     def allocate(self, size: int, zeroed: bool) -> Bytes:
         """Returns memory for the user to fill, from the pool if it can be."""
-        block = self.take_block(size)
-        if block is None or not block.segment.keeps_fd:
+        block = self.take_block(size, may_wait=True) if libc.may_map_for_one_tensor() else None
+        if block is None or not block.segment.keeps_file:
             return private_bytes(size, zeroed)
         if zeroed and not block.is_zeroed:
             block.segment.bytes[block.offset : block.offset + size].fill(0)
@@ -76,25 +86,20 @@ class HostMemory:
 
     def close(self) -> None:
         """Gives up all that the user's tensors do not hold."""
-        self.on_lease_end = None
+        self._loans.close()
         self.pool.close()
-        self.gpu.pool.close()
-        self.take_ended_leases()
-        self.tidy()
+        self.gpu.close()
         self.close_side_channel()
-        while self._segments:
-            self._segments.popitem()[1].close()
+        self._segments.clear()
 
     def trim(self) -> None:
-        """Drops the segments that have long been unused. It never waits."""
+        """Drops the segments that have long been unused."""
         self.pool.trim()
-        self.gpu.pool.trim()
+        self.gpu.trim()
 
     def tidy(self) -> None:
         """Frees the pages of the leases that have been released."""
-        if self._released:
-            released, self._released = self._released, []
-            free_pages(released)
+        self._loans.tidy()
 
     def attach(self, token: bytes) -> None:
         channel = self._find_side_channel(token)
@@ -109,7 +114,7 @@ class HostMemory:
         segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)
         if not isinstance(segment, PeerSegment):
             raise refusal("DEVICE_UNAVAILABLE", "the handle says cpu, and its segment is a GPU's")
-        borrowed = segment.borrow(locator.offset, size, locator.lease_id, self._end_lease)
+        borrowed = segment.borrow(locator.offset, size, locator.lease_id, self._loans)
         if locator.dedicated:
             self.retire(locator.segment_id)
         return borrowed
@@ -120,56 +125,35 @@ class HostMemory:
             raise refusal(
                 "DEVICE_UNAVAILABLE", "the handle says cuda, and its segment is the host's"
             )
-        return segment.borrow(locator, size, self._end_gpu_lease)
+        return segment.borrow(locator, size, self._loans.end)
 
     def skip(self, locator: Envelope) -> None:
         if self._find(locator.segment_id) and locator.dedicated:
             self.retire(locator.segment_id)
 
     def retire(self, segment_id: int) -> None:
-        self._segment(segment_id).close()
+        self._segment(segment_id)
         del self._segments[segment_id]
 
     def share(self, shared: SharedRange) -> bool:
         assert isinstance(shared, (Block, OutgoingBlock))
         segment = shared.segment
         if not segment.is_sent:
-            assert self._side is not None and segment.fd is not None
-            segment.is_sent = self._side.send(segment.id, segment.fd)
-            if segment.is_sent and not segment.keeps_fd:
-                segment.close_fd()
+            assert self._side is not None and segment.file is not None
+            segment.is_sent = self._side.send(segment.id, segment.file.fd)
+            if segment.is_sent and not segment.keeps_file:
+                segment.file = None
         return segment.is_sent
 
     def has_news(self) -> bool:
-        return bool(self._ended or self._ended_on_gpu or self.pool.retired)
+        return bool(self._loans.ended or self._loans.ended_ids or self._retired)
 
     def take_ended_leases(self) -> list[int]:
-        ended, lease_ids = self._ended, []
-        while ended:
-            loan = ended.popleft()
-            self._released.append(loan)
-            lease_ids.append(loan.lease_id)
-        while self._ended_on_gpu:
-            lease_ids.append(self._ended_on_gpu.popleft())
-        return lease_ids
+        return self._loans.take_ended()
 
     def take_retired_segments(self) -> list[int]:
-        retired = self.pool.retired
+        retired = self._retired
         return [retired.popleft() for _ in range(len(retired))] if retired else []
-
-    def _end_lease(self, loan: Loan) -> None:
-        notify = self.on_lease_end
-        if notify is not None:
-            self._ended.append(loan)
-            notify()
-        elif not self._is_finalizing():
-            free_pages([loan])
-
-    def _end_gpu_lease(self, lease_id: int) -> None:
-        notify = self.on_lease_end
-        if notify is not None:
-            self._ended_on_gpu.append(lease_id)
-            notify()
 
     def _segment(self, segment_id: int) -> PeerSegment | PeerGpuSegment:
         segment = self._segments.get(segment_id) or self._find(segment_id)
@@ -181,9 +165,8 @@ class HostMemory:
         """Reads the side channel up to this segment, which was queued before it was named."""
         while segment_id not in self._segments and self._side and (sent := self._side.receive()):
             kind = PeerGpuSegment if self.gpu.is_gpu_segment(sent[0]) else PeerSegment
-            segment = kind(*sent, self._budget)
+            segment = kind(sent[0], File(sent[1]), self._budget)
             if sent[0] in self._segments or len(self._segments) == _MAX_LIVE_SEGMENTS:
-                segment.close()
                 most = f"more than {_MAX_LIVE_SEGMENTS} are live"
                 raise ConnectionError(f"segment {sent[0]} was sent twice, or {most}")
             self._segments[sent[0]] = segment

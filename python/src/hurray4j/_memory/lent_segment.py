@@ -1,29 +1,39 @@
-"""What the segments of the host's pool and of a GPU's have in common."""
+"""What the segments of the host's pools and of a GPU's have in common."""
 
-import os
+from typing import Generic, TypeVar
 
 from .budget import Budget, Charge
 from .free_ranges import FreeRanges
+from .libc import File
 
 
 class LentSegment:
-    """A segment of ours that one peer maps. It owns `fd`, which the subclass makes."""
+    """A segment of ours that one peer maps. The subclass makes its memory and its `file`."""
 
-    _close = staticmethod(os.close)
-    keeps_fd = False
+    keeps_file = False
+    locator_fields = b""
 
     def __init__(self, segment_id: int, size: int, budget: Budget) -> None:
-        self.fd: int | None = None
+        self.file: File | None = None
         self.id, self.size = segment_id, size
         self.charge = Charge(budget, size)
         self.free = FreeRanges(size)
-        self.is_sent = False
-        self.idle_since: float | None = None
+        self.is_sent = self.is_for_small_blocks = False
+        self.used_at = 0.0
+        self.untouched_from = 0
 
-    def close_fd(self) -> None:
-        fd, self.fd = self.fd, None
-        if fd is not None:
-            self._close(fd)
 
-    def __del__(self) -> None:
-        self.close_fd()
+Segment = TypeVar("Segment", bound=LentSegment)
+
+
+class Block(Generic[Segment]):
+    """Whole pages of a segment, which go back to the pool when nothing refers to them."""
+
+    __slots__ = ("segment", "segment_id", "offset", "size", "is_zeroed", "__weakref__")
+    locator_fields = b""
+
+    def __init__(self, segment: Segment, offset: int, size: int) -> None:
+        self.segment, self.segment_id, self.offset, self.size = segment, segment.id, offset, size
+        self.is_zeroed = offset >= segment.untouched_from
+        if offset + size > segment.untouched_from:
+            segment.untouched_from = offset + size

@@ -5,6 +5,7 @@ and since the mmap module keeps a file descriptor for each mapping.
 """
 
 import ctypes
+import errno
 import fcntl
 import mmap
 import os
@@ -12,6 +13,8 @@ import resource
 import sys
 from ctypes import c_char_p, c_int, c_long, c_size_t, c_uint, c_void_p
 from typing import Any
+
+from . import limits
 
 PAGE = mmap.PAGESIZE
 SEAL_SHRINK, SEAL_GROW, SEAL_WRITE, SEAL_FUTURE_WRITE = 2, 4, 8, 16
@@ -101,36 +104,64 @@ def may_keep(fd: int) -> bool:
     return fd < descriptor_limit() // 2
 
 
-def whole_pages(size: int) -> int:
-    return -(-size // PAGE) * PAGE
+def may_map_for_one_tensor() -> bool:
+    """Whether a tensor may have a mapping to itself. If not it is copied, which needs none."""
+    return len(Mapping.live) < limits.map_count() // 4
+
+
+def _check_map_count() -> None:
+    """Leaves half of the process's mappings to the user, whose threads and arrays need them."""
+    if len(Mapping.live) >= limits.map_count() // 2:
+        raise OSError(errno.ENOMEM, "shared memory has half of the mappings of vm.max_map_count")
+
+
+class File:
+    """A descriptor that is closed when nothing refers to this, so never while a thread uses it."""
+
+    __slots__ = ("fd", "__weakref__")
+    _close = staticmethod(os.close)
+
+    def __init__(self, fd: int) -> None:
+        self.fd = fd
+
+    def __del__(self) -> None:
+        if hasattr(self, "fd"):
+            self._close(self.fd)
 
 
 class Mapping:
     """A range of addresses, which is unmapped when nothing refers to it."""
 
-    __slots__ = ("address", "size")
+    __slots__ = ("address", "size", "is_private")
     # Finalizers use these, so they must outlive the module's globals when the interpreter exits.
+    live: set[int] = set()
     _MADV_DONTNEED, _MADV_POPULATE_READ = 4, 22
     _madvise = _bind("madvise", c_int, c_void_p, c_size_t, c_int)
     _munmap = _bind("munmap", c_int, c_void_p, c_size_t)
 
     def __init__(self, address: int, size: int) -> None:
-        self.address, self.size = address, size
+        self.address, self.size, self.is_private = address, size, False
+        self.live.add(address)
 
     def __del__(self) -> None:
-        if self.size:
+        # An interrupt may have come before the constructor ran.
+        if getattr(self, "size", 0):
+            self.live.discard(self.address)
             self._munmap(self.address, self.size)
 
     def keep_for_good(self) -> None:
         self.size = 0
 
     @classmethod
-    def shared(cls, fd: int, size: int) -> "Mapping":
-        return cls(_checked("mmap", _mmap(0, size, _READ_WRITE, mmap.MAP_SHARED, fd, 0)), size)
+    def shared(cls, fd: int, size: int, read_only: bool = False) -> "Mapping":
+        _check_map_count()
+        access = mmap.PROT_READ if read_only else _READ_WRITE
+        return cls(_checked("mmap", _mmap(0, size, access, mmap.MAP_SHARED, fd, 0)), size)
 
     @classmethod
     def private(cls, fd: int, size: int, offset: int = 0) -> "Mapping":
         """Shows the file's bytes until a page is written, which copies that page."""
+        _check_map_count()
         flags = mmap.MAP_PRIVATE | _MAP_NORESERVE
         mapping = cls(_checked("mmap", _mmap(0, size, mmap.PROT_READ, flags, fd, offset)), size)
         # Under mlockall a writable private mapping would copy every page at once, and go stale.
@@ -150,7 +181,11 @@ class Mapping:
     def make_private(self, fd: int, offset: int) -> None:
         """Replaces an alias in one step, so that later writes no longer reach the file."""
         flags = mmap.MAP_PRIVATE | _MAP_NORESERVE | _MAP_FIXED
-        _checked("mmap", _mmap(self.address, self.size, _READ_WRITE, flags, fd, offset))
+        # An interrupt can come after the call, but not between this line and the call.
+        self.is_private = True
+        if _mmap(self.address, self.size, _READ_WRITE, flags, fd, offset) == -1:
+            self.is_private = False
+            _checked("mmap", -1)
 
     def drop_writes(self, offset: int, size: int) -> bool:
         """Makes pages of a private mapping show the file again. Returns whether that worked."""

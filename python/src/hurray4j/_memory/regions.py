@@ -53,12 +53,12 @@ class PrivateLanding:
 
     def __init__(self, budget: Budget, size: int) -> None:
         budget.check_size("the buffer", size)
-        self._charge = Charge(budget)
+        self._budget, self._charge = budget, Charge(budget)
         self._buffer = private_bytes(size, charge=self._charge)
         self._rest = self._buffer.data
 
     def append(self, chunk: memoryview) -> None:
-        self._charge.grow(len(chunk))
+        self._budget.take(self._charge, len(chunk))
         self._rest[: len(chunk)] = chunk
         self._rest = self._rest[len(chunk) :]
 
