@@ -1,5 +1,6 @@
 package io.hurray4j.transport;
 
+import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.util.Version;
 import java.util.Map;
 import java.util.Objects;
@@ -20,19 +21,32 @@ final class NettyVersion {
           "io.netty.util.concurrent.EventExecutor", "io.netty.util.concurrent.ThreadAwareExecutor",
           "io.netty.channel.nio.NioEventLoopGroup", "io.netty.channel.IoEventLoopGroup",
           "io.netty.channel.epoll.EpollEventLoopGroup", "io.netty.channel.IoEventLoopGroup");
-
-  private static final boolean SUPPORTED =
-      SUPERTYPES.keySet().stream().allMatch(NettyVersion::hasItsSupertype);
+  private static final boolean SUPPORTED = isNewEnough() && !mixesVersions();
 
   private NettyVersion() {}
 
   static void require() {
     if (!SUPPORTED) {
       throw new IllegalStateException(
-          "hurray4j needs Netty 4.2, and found "
+          "hurray4j needs one version of Netty, 4.1.112 or later, and found "
               + found()
-              + "; import io.netty:netty-bom 4.2 ahead of other BOMs in your build");
+              + "; import a newer io.netty:netty-bom ahead of other BOMs in your build");
     }
+  }
+
+  // This method, from 4.1.112, is the newest that we call.
+  private static boolean isNewEnough() {
+    try {
+      var unused =
+          SslContextBuilder.class.getMethod("endpointIdentificationAlgorithm", String.class);
+      return true;
+    } catch (NoSuchMethodException | LinkageError absent) {
+      return false;
+    }
+  }
+
+  private static boolean mixesVersions() {
+    return SUPERTYPES.keySet().stream().map(NettyVersion::hasItsSupertype).distinct().count() > 1;
   }
 
   private static boolean hasItsSupertype(String name) {

@@ -35,6 +35,7 @@ public final class TransportOptions {
     Duration closeTimeout = Duration.ofSeconds(30);
     Set<Long> trustedUserIds = Set.of();
     boolean reconnecting;
+    @Nullable Boolean polling;
     @Nullable EventLoopGroup eventLoops;
     @Nullable Allocator sharedPool;
     @Nullable ConnectionObserver observer;
@@ -56,6 +57,7 @@ public final class TransportOptions {
       copy.closeTimeout = closeTimeout;
       copy.trustedUserIds = trustedUserIds;
       copy.reconnecting = reconnecting;
+      copy.polling = polling;
       copy.eventLoops = eventLoops;
       copy.sharedPool = sharedPool;
       copy.observer = observer;
@@ -201,6 +203,15 @@ public final class TransportOptions {
     return Optional.ofNullable(settings.sharedPool);
   }
 
+  /**
+   * Returns whether an event loop busy-polls for up to 400 µs after a local peer's message, which
+   * saves a wake-up and costs CPU time. By default this is empty: the loops that a client or a
+   * server makes for itself poll, and the application's do not. Shared memory works either way.
+   */
+  public Optional<Boolean> polling() {
+    return Optional.ofNullable(settings.polling);
+  }
+
   /** Returns who is told of transfers, refusals and broken connections: by default, nobody. */
   public Optional<ConnectionObserver> observer() {
     return Optional.ofNullable(settings.observer);
@@ -304,6 +315,11 @@ public final class TransportOptions {
   /** Returns these options with a {@link #sharedPool()}. */
   public TransportOptions withSharedPool(Allocator pool) {
     return with(next -> next.sharedPool = requireNonNull(pool));
+  }
+
+  /** Returns these options with {@link #polling()} on, or off, whoever owns the event loops. */
+  public TransportOptions withPolling(boolean polls) {
+    return with(next -> next.polling = polls);
   }
 
   /** Returns these options with an {@link #observer()}. */

@@ -4,14 +4,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.netty.channel.IoHandler;
-import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.SelectStrategy;
+import io.netty.channel.SelectStrategyFactory;
+import io.netty.channel.epoll.EpollEventLoopGroup;
+import io.netty.channel.nio.NioEventLoopGroup;
 import java.io.IOException;
-import java.lang.reflect.Proxy;
+import java.nio.channels.spi.SelectorProvider;
 import java.nio.file.Path;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -26,36 +27,28 @@ class EventLoopDeathTest {
 
   @TempDir Path directory;
 
-  /** Returns handlers of which the next to poll throws, once {@link #doomed} is set. */
-  private IoHandlerFactory mortal(IoHandlerFactory real) {
-    return executor -> {
-      IoHandler handler = real.newHandler(executor);
-      return (IoHandler)
-          Proxy.newProxyInstance(
-              getClass().getClassLoader(),
-              new Class<?>[] {IoHandler.class},
-              (ignored, method, args) -> {
-                if (method.getName().equals("run") && doomed.getAndSet(false)) {
-                  throw new NoClassDefFoundError("sudden");
-                }
-                return method.invoke(handler, args);
-              });
-    };
+  /** Returns loops of which the next to poll throws, once {@link #doomed} is set. */
+  @SuppressWarnings("deprecation") // Netty 4.1 has no other groups.
+  private EventLoopGroup mortalLoops(boolean nio) {
+    SelectStrategyFactory mortal =
+        () ->
+            (selector, hasTasks) -> {
+              if (doomed.getAndSet(false)) {
+                throw new NoClassDefFoundError("sudden");
+              }
+              return hasTasks ? selector.get() : SelectStrategy.SELECT;
+            };
+    if (nio) {
+      return new NioEventLoopGroup(2, (Executor) null, SelectorProvider.provider(), mortal);
+    }
+    return new EpollEventLoopGroup(2, mortal);
   }
 
   // One loop accepts, and the other has the connection.
   @ParameterizedTest
   @CsvSource({"epoll, 0", "epoll, 1", "nio, 0", "nio, 1"})
   void theServerClosesItsSocketAndItsConnections(String transport, int victim) throws Exception {
-    boolean nio = transport.equals("nio");
-    var loops =
-        new MultiThreadIoEventLoopGroup(
-            2, mortal(nio ? NioIoHandler.newFactory() : EpollIoHandler.newFactory())) {
-          @Override
-          public boolean isIoType(Class<? extends IoHandler> type) {
-            return type.equals(nio ? NioIoHandler.class : EpollIoHandler.class);
-          }
-        };
+    EventLoopGroup loops = mortalLoops(transport.equals("nio"));
     Address address = Fixture.socketIn(directory);
     TransportOptions options = TransportOptions.defaults();
     try (TensorServer server =

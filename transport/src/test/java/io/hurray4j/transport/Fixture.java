@@ -22,6 +22,10 @@ import io.hurray4j.runtime.View;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.epoll.EpollEventLoopGroup;
+import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -36,6 +40,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -118,6 +123,18 @@ public final class Fixture implements AfterEachCallback {
   public Tensor tensor(Allocator allocator, byte[] contents) {
     Bytes bytes = allocator.copyOf(MemorySegment.ofArray(contents));
     return closeLater(Tensor.wrap(ElementType.UINT8, Shape.of(contents.length), bytes));
+  }
+
+  public static EventLoopGroup loops(boolean epoll, int count) {
+    return loops(epoll, count, new DefaultThreadFactory("test-loop"));
+  }
+
+  @SuppressWarnings("deprecation") // Netty 4.1 has no other groups.
+  public static EventLoopGroup loops(boolean epoll, int count, ThreadFactory threads) {
+    if (epoll) {
+      return new EpollEventLoopGroup(count, threads);
+    }
+    return new NioEventLoopGroup(count, threads);
   }
 
   public static ChannelHandler initializer(Consumer<Channel> setUp) {

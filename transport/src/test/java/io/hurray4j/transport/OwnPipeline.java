@@ -9,9 +9,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.InetSocketAddress;
@@ -30,7 +28,7 @@ final class OwnPipeline {
   OwnPipeline(Fixture fixture) {
     // Plain threads, as an application's factory makes them.
     ThreadFactory threads = Thread.ofPlatform().name("own-loop-", 1).factory();
-    EventLoopGroup group = new MultiThreadIoEventLoopGroup(2, threads, NioIoHandler.newFactory());
+    EventLoopGroup group = Fixture.loops(false, 2, threads);
     fixture.closeLater(
         (AutoCloseable) () -> group.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
     loops = group;

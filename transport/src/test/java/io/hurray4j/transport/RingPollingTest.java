@@ -11,19 +11,17 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.SingleThreadIoEventLoop;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
-import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.concurrent.ScheduledFuture;
+import io.netty.util.concurrent.AbstractScheduledEventExecutor;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -45,17 +43,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RingPollingTest {
   @RegisterExtension final Fixture fixture = new Fixture();
   @TempDir Path directory;
-  private TransportOptions serverOptions = fixture.serverOptions;
-  private final AtomicInteger polls = new AtomicInteger();
-  private final EventLoopGroup loop =
-      new SingleThreadIoEventLoop(
-          null, new DefaultThreadFactory("polling"), EpollIoHandler.newFactory()) {
-        @Override
-        public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-          polls.addAndGet(delay == 0 ? 1 : 0);
-          return super.schedule(task, delay, unit);
-        }
-      };
+  private TransportOptions serverOptions = fixture.serverOptions.withPolling(true);
+
+  private final EventLoopGroup loop = Fixture.loops(true, 1);
 
   @BeforeEach
   void stopTheLoopLater() {
@@ -63,7 +53,7 @@ class RingPollingTest {
   }
 
   private TensorServer listen(Address address) throws Exception {
-    return fixture.listen(address, fixture.serverOptions.withEventLoops(loop));
+    return fixture.listen(address, serverOptions.withEventLoops(loop));
   }
 
   /** Connects to a pipeline of our handler between these two. */
@@ -117,10 +107,7 @@ class RingPollingTest {
   @ValueSource(booleans = {true, false})
   void anIdleConnectionTakesNoCpu(boolean withRings) throws Exception {
     TensorClient client = connectLocally(withRings);
-    for (int i = 0; i < 2000; i++) {
-      client.ping().join();
-    }
-    assertThat(polls).hasPositiveValue();
+    await(() -> pollsDuring(client, 2000));
     long thread = loop.submit(() -> Thread.currentThread().threadId()).get();
     await(
         () -> {
@@ -135,16 +122,60 @@ class RingPollingTest {
   void aPipelineWithAHandlerAheadHasNoRingsAndDoesNotPoll() throws Exception {
     TensorClient client =
         connect(new ChannelInboundHandlerAdapter(), new ChannelInboundHandlerAdapter());
-    for (int i = 0; i < 100; i++) {
+    assertThat(pollsDuring(client, 100)).isFalse();
+    assertThat(ProcessBudget.RINGS.used()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theApplicationsLoopsDoNotPollUnlessAskedAndStillShareMemory(boolean ownPipeline)
+      throws Exception {
+    serverOptions = fixture.serverOptions;
+    TensorClient client =
+        ownPipeline ? connect(OwnPipeline.taking(tensor -> {})) : connectLocally(true);
+    assertThat(pollsDuring(client, 100)).isFalse();
+    assertThat(ProcessBudget.RINGS.used()).isZero();
+    assertThat(client.put("k", fixture.tensor(client.allocator(), new byte[9])).join().path())
+        .isEqualTo(TransferPath.SHARED_MEMORY);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void ourOwnLoopsPollUnlessThatIsSwitchedOff(boolean switchedOff) throws Exception {
+    TransportOptions options = fixture.serverOptions;
+    TensorClient client =
+        fixture.connect(
+            fixture.listen(
+                Fixture.socketIn(directory), switchedOff ? options.withPolling(false) : options));
+    assertThat(ProcessBudget.RINGS.used() == 0).isEqualTo(switchedOff);
+    assertThat(client.put("k", fixture.tensor(client.allocator(), new byte[9])).join().path())
+        .isEqualTo(TransferPath.SHARED_MEMORY);
+  }
+
+  /** Returns whether the loop ran a poller while it answered these pings. */
+  private boolean pollsDuring(TensorClient client, int pings) {
+    // Netty numbers a loop's scheduled tasks, and a poller is one that schedules itself anew.
+    long before = scheduledTasks();
+    for (int i = 0; i < pings; i++) {
       client.ping().join();
     }
-    assertThat(polls).hasValue(0);
-    assertThat(ProcessBudget.RINGS.used()).isZero();
+    return scheduledTasks() > before + 1;
+  }
+
+  private long scheduledTasks() {
+    Callable<Long> count =
+        () -> {
+          loop.schedule(() -> {}, 1, TimeUnit.DAYS).cancel(false);
+          Field next = AbstractScheduledEventExecutor.class.getDeclaredField("nextTaskId");
+          next.setAccessible(true);
+          return next.getLong(loop.next());
+        };
+    return loop.submit(count).syncUninterruptibly().getNow();
   }
 
   @Test
   void aChannelThatMovesToAnotherLoopTakesItsRingAlong() throws Exception {
-    EventLoopGroup other = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
+    EventLoopGroup other = Fixture.loops(true, 1);
     fixture.closeLater(() -> other.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
     CompletableFuture<Channel> accepted = new CompletableFuture<>();
     AtomicInteger onOtherThreads = new AtomicInteger();

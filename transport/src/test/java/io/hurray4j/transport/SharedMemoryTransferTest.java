@@ -25,9 +25,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import java.io.IOException;
@@ -227,7 +225,7 @@ class SharedMemoryTransferTest extends TransferContract {
     Address.Unix address = Fixture.socketIn(directory);
     SocketAddress socket = UnixDomainSocketAddress.of(address.path());
     SideChannelListener sideChannels = fixture.closeLater(SideChannelListener.open(address));
-    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    EventLoopGroup loop = Fixture.loops(false, 1);
     fixture.closeLater(
         (AutoCloseable) () -> loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
     CompletableFuture<byte[]> seen = new CompletableFuture<>();

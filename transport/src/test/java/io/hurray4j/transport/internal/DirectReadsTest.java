@@ -19,13 +19,10 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -44,9 +41,7 @@ class DirectReadsTest {
   @ValueSource(booleans = {true, false})
   void largeFramesAreReadStraightIntoTheirStorage(boolean nio) throws Exception {
     boolean epoll = !nio && Epoll.isAvailable();
-    EventLoopGroup loop =
-        new MultiThreadIoEventLoopGroup(
-            1, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    EventLoopGroup loop = Fixture.loops(epoll, 1);
     fixture.closeLater(
         (AutoCloseable) () -> loop.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
     AtomicLong readBufferBytes = new AtomicLong();

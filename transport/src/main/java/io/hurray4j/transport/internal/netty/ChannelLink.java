@@ -54,6 +54,7 @@ public final class ChannelLink implements Link, RingLink {
   private final Waker waker;
   private @Nullable SharedRings rings;
   private int turns;
+  private boolean pollsByDefault;
   private boolean pollsSocket;
   private boolean started;
   private boolean inputEnded;
@@ -92,6 +93,11 @@ public final class ChannelLink implements Link, RingLink {
     this.writes = new OrderedWrites(ctx, output);
     this.closer = new GracefulClose(ctx, session, output, options.closeTimeout());
     metrics.reportTo(options.observer(), remote::peer);
+  }
+
+  /** Says, before the channel is registered, whether its loop polls if the options do not say. */
+  void setPollsByDefault(boolean polls) {
+    pollsByDefault = polls;
   }
 
   /** Any thread. */
@@ -413,7 +419,8 @@ public final class ChannelLink implements Link, RingLink {
 
   @Override
   public boolean wantsRings() {
-    return ctx.executor() instanceof SingleThreadEventLoop loop
+    return role.options.polling().orElse(pollsByDefault)
+        && ctx.executor() instanceof SingleThreadEventLoop loop
         && loop.equals(ctx.channel().eventLoop())
         && Channels.isFirst(ctx);
   }

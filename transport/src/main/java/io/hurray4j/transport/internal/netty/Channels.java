@@ -79,7 +79,11 @@ public final class Channels {
 
   /** Fills the pipeline of a channel that is not registered yet, and returns its link. */
   static ChannelLink setUp(
-      Channel channel, Address address, @Nullable SslContext tls, LinkFactory links) {
+      Channel channel,
+      Address address,
+      @Nullable SslContext tls,
+      LinkFactory links,
+      EventLoops loops) {
     channel.config().setWriteBufferWaterMark(WATER_MARK);
     if (tls != null && address instanceof Address.Tls(String host, int port)) {
       SslHandler handler =
@@ -90,6 +94,7 @@ public final class Channels {
       channel.pipeline().addLast(handler);
     }
     ChannelLink link = links.addTo(channel.pipeline());
+    link.setPollsByDefault(loops.isOwn());
     channel.pipeline().addLast(new Tail(link));
     return link;
   }

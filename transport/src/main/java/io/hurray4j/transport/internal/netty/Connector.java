@@ -87,7 +87,7 @@ public final class Connector {
     Channel channel = Channels.newClient(address, loops.isEpoll());
     long timeout = TimeUnit.MILLISECONDS.convert(options.handshakeTimeout());
     channel.config().setConnectTimeoutMillis(Math.clamp(timeout, 1, Integer.MAX_VALUE));
-    ChannelLink fresh = Channels.setUp(channel, address, tls, links);
+    ChannelLink fresh = Channels.setUp(channel, address, tls, links, loops);
     Channels.register(channel, fresh, loop);
     ChannelPromise connected =
         channel

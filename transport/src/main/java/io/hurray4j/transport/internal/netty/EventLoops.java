@@ -2,13 +2,17 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.connection.Workers;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.IoEventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.epoll.EpollEventLoopGroup;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.BlockingOperationException;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
@@ -17,6 +21,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.StreamSupport;
@@ -28,29 +33,53 @@ final class EventLoops {
   private final boolean isEpoll;
   private final List<Runnable> unwatch = new ArrayList<>();
 
-  EventLoops(TransportOptions options, String name, int threads) {
+  EventLoops(TransportOptions options, String name, int threads) throws IOException {
     EventLoopGroup shared = options.eventLoops().orElse(null);
     this.isOwn = shared == null;
     this.isEpoll = shared == null ? Epoll.isAvailable() : isEpoll(shared);
     this.group =
-        shared != null
-            ? shared
-            : new MultiThreadIoEventLoopGroup(
-                threads,
-                new DefaultThreadFactory(name),
-                isEpoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        shared != null ? shared : newGroup(isEpoll, threads, new DefaultThreadFactory(name));
   }
 
-  private static boolean isEpoll(EventLoopGroup shared) {
-    if (shared instanceof IoEventLoopGroup io) {
-      if (io.isIoType(NioIoHandler.class)) {
-        return false;
-      } else if (io.isIoType(EpollIoHandler.class)) {
+  // A conditional expression would put the groups' common superclass, which 4.1 lacks, in our code.
+  @SuppressWarnings("deprecation") // Netty 4.1 has no other groups.
+  private static EventLoopGroup newGroup(boolean epoll, int threads, ThreadFactory factory) {
+    if (epoll) {
+      return new EpollEventLoopGroup(threads, factory);
+    }
+    return new NioEventLoopGroup(threads, factory);
+  }
+
+  private static boolean isEpoll(EventLoopGroup shared) throws IOException {
+    EventLoop loop = (EventLoop) shared.iterator().next();
+    try {
+      if (Epoll.isAvailable() && accepts(loop, new EpollSocketChannel())) {
         return true;
+      } else if (accepts(loop, new NioSocketChannel())) {
+        return false;
       }
+    } catch (ChannelException noSocket) {
+      throw Channels.failure("could not open a socket", noSocket);
     }
     throw new IllegalArgumentException(
         "the event loops must run on epoll or NIO; with others, use a pipeline of your own");
+  }
+
+  // Netty 4.1 and 4.2 have no common way to ask a loop for its transport, but both reject a
+  // channel of another at once.
+  private static boolean accepts(EventLoop loop, Channel probe) {
+    ChannelFuture registered = loop.register(probe);
+    if (registered.cause() instanceof IllegalStateException) {
+      probe.unsafe().closeForcibly();
+      return false;
+    } else if (registered.cause() == null) {
+      registered.addListener(ChannelFutureListener.CLOSE);
+    }
+    return true;
+  }
+
+  boolean isOwn() {
+    return isOwn;
   }
 
   boolean isEpoll() {

@@ -43,7 +43,7 @@ public final class Listener {
   private volatile Address address;
   private @Nullable CompletableFuture<Void> notListening;
 
-  private Listener(Address address, TransportOptions options) {
+  private Listener(Address address, TransportOptions options) throws IOException {
     int threads =
         Math.clamp(
             DescriptorBudget.limit() / (8 * DESCRIPTORS_PER_LOOP),
@@ -183,7 +183,8 @@ public final class Listener {
     private void serve(Channel channel, int descriptors) {
       // A client that sends and then shuts its output down still gets its answers.
       channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
-      ChannelLink link = Channels.setUp(channel, address, tls, links.apply(socket.sideChannels()));
+      ChannelLink link =
+          Channels.setUp(channel, address, tls, links.apply(socket.sideChannels()), loops);
       open.add(link);
       var unused =
           link.whenEnded()
