@@ -1,7 +1,9 @@
 """The operations of a store."""
 
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy
 import pytest
@@ -38,10 +40,68 @@ def test_a_group_is_listed_in_pages_and_fetched_by_prefix(client):
 
 def test_a_deleted_key_is_gone(client):
     client.put("t/x", numpy.ones(3))
-    client.delete("t/x")
-    for operation in client.fetch, client.delete:
-        with refused("UNKNOWN_TENSOR", "t/x"):
-            operation("t/x")
+    assert [client.delete("t/x"), client.delete("t/x")] == [True, False]
+    with refused("UNKNOWN_TENSOR", "t/x"):
+        client.fetch("t/x")
+
+
+def test_replacing_a_prefix_deletes_its_other_keys(client):
+    one = numpy.ones(1)
+    client.put_all({"t/m.a": one, "t/m.b": one, "t/m": one, "t/n": one})
+    client.put_all({"t/m.b": 2 * one, "t/m.c": one, "t/o": one}, replace="t/m.")
+    assert client.keys("t/") == ["t/m", "t/m.b", "t/m.c", "t/n", "t/o"]
+    assert_same(client.fetch("t/m.b"), 2 * one)
+    client.put_all({}, replace="t/m")
+    assert client.keys("t/") == ["t/n", "t/o"]
+
+
+def test_a_version_grows_just_when_a_key_under_its_prefix_changes(client):
+    chance, present = random.Random(5), set()
+    prefixes = ["t/" + "".join(path) for n in range(3) for path in product("ab", repeat=n)]
+    keys = prefixes + [prefix + "c" for prefix in prefixes]
+    versions = {prefix: client.fetch_all(prefix).version for prefix in prefixes}
+    for _ in range(120):
+        key, action = chance.choice(keys), chance.choice(["put", "put", "delete", "replace"])
+        if action == "delete":
+            changed = {key} if client.delete(key) else set()
+            present -= changed
+        else:
+            replace = chance.choice(prefixes[1:]) if action == "replace" else None
+            client.put_all({key: numpy.ones(1)}, replace=replace)
+            changed = {key} | {k for k in present if replace and k.startswith(replace)}
+            present = present - changed | {key}
+        for prefix, before in versions.items():
+            found = client.fetch_all(prefix)
+            if any(k.startswith(prefix) for k in changed):
+                assert found.version > before
+            else:
+                assert found.version == before or (not found and found.version > before)
+            versions[prefix] = found.version
+
+
+def test_a_fetch_waits_for_a_newer_version(client):
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(client.fetch_all, "t/m.", wait=60)
+        client.put_all({"t/m.a": numpy.ones(1), "t/m.b": numpy.ones(1)})
+        first = waiting.result()
+        assert client.fetch_all("t/m.", newer_than=first.version - 1).version == first.version
+        waiting = thread.submit(client.fetch_all, "t/m.", newer_than=first.version, wait=60)
+        client.put("t/other", numpy.ones(1))
+        for wait in None, 0, 0.05:
+            with pytest.raises(TimeoutError):
+                client.fetch_all("t/m.", newer_than=first.version, wait=wait)
+        assert not waiting.done()
+        client.delete("t/m.a")
+        assert list(waiting.result()) == ["t/m.b"] and waiting.result().version > first.version
+
+
+def test_a_new_server_goes_on_above_the_versions_of_the_last(listen, connect):
+    versions = []
+    for _ in range(2):
+        client = connect(listen(scheme="tcp").address)
+        client.put("w", numpy.ones(1))
+        versions.append(client.fetch_all().version)
+    assert 0 < versions[0] < versions[1]
 
 
 def test_a_fetch_waits_for_its_key_and_holds_up_no_other_thread(client):
@@ -88,5 +148,6 @@ def test_a_full_store_refuses_and_keeps_what_it_has(listen, connect):
     assert_same(client.fetch("a"), numpy.ones(10_000))
     client.put("a", numpy.zeros(11_000))
     assert_same(store.fetch("a"), numpy.zeros(11_000))
-    store.delete("a")
+    client.put_all({"b": numpy.zeros(11_000)}, replace="")
+    assert [store.delete("a"), store.delete("b")] == [False, True]
     assert (store.keys(), store.used_bytes) == ([], 0)

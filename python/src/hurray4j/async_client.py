@@ -67,8 +67,14 @@ class AsyncClient(BaseClient):
     async def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
         await self._run(self._scripts.put(key, tensor, timeout), {"": tensor})
 
-    async def put_all(self, tensors: Mapping[str, Any], timeout: float | None = None) -> None:
-        await self._run(self._scripts.put_all(tensors, timeout), tensors)
+    async def put_all(
+        self,
+        tensors: Mapping[str, Any],
+        timeout: float | None = None,
+        *,
+        replace: str | None = None,
+    ) -> None:
+        await self._run(self._scripts.put_all(tensors, timeout, replace), tensors)
 
     async def fetch(
         self,
@@ -81,9 +87,15 @@ class AsyncClient(BaseClient):
         return await self._run(self._scripts.fetch(key, wait, timeout, device))
 
     async def fetch_all(
-        self, prefix: str = "", timeout: float | None = None, *, device: object = "cpu"
+        self,
+        prefix: str = "",
+        timeout: float | None = None,
+        *,
+        device: object = "cpu",
+        newer_than: int | None = None,
+        wait: float | None = None,
     ) -> NamedTensors[Tensor]:
-        return await self._run(self._scripts.fetch_all(prefix, timeout, device))
+        return await self._run(self._scripts.fetch_all(prefix, timeout, device, newer_than, wait))
 
     async def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
         return await self._run(self._scripts.entries(prefix, timeout))
@@ -91,8 +103,8 @@ class AsyncClient(BaseClient):
     async def keys(self, prefix: str = "", timeout: float | None = None) -> list[str]:
         return [entry.key for entry in await self.entries(prefix, timeout)]
 
-    async def delete(self, key: str, timeout: float | None = None) -> None:
-        await self._run(self._scripts.delete(key, timeout))
+    async def delete(self, key: str, timeout: float | None = None) -> bool:
+        return await self._run(self._scripts.delete(key, timeout))
 
     async def close(self) -> None:
         self._link.drain()

@@ -104,9 +104,18 @@ class Client(BaseClient):
         """Returns once the server has taken the tensor. Later writes to it do not reach there."""
         self._run(self._scripts.put(key, tensor, timeout))
 
-    def put_all(self, tensors: Mapping[str, Any], timeout: float | None = None) -> None:
-        """Replaces all these keys of the store at one moment, or none."""
-        self._run(self._scripts.put_all(tensors, timeout))
+    def put_all(
+        self,
+        tensors: Mapping[str, Any],
+        timeout: float | None = None,
+        *,
+        replace: str | None = None,
+    ) -> None:
+        """Replaces all these keys of the store at one moment, or none.
+
+        At that moment, the other keys that start with `replace` are deleted.
+        """
+        self._run(self._scripts.put_all(tensors, timeout, replace))
 
     def fetch(
         self,
@@ -123,10 +132,20 @@ class Client(BaseClient):
         return self._run(self._scripts.fetch(key, wait, timeout, device))
 
     def fetch_all(
-        self, prefix: str = "", timeout: float | None = None, *, device: object = "cpu"
+        self,
+        prefix: str = "",
+        timeout: float | None = None,
+        *,
+        device: object = "cpu",
+        newer_than: int | None = None,
+        wait: float | None = None,
     ) -> NamedTensors[Tensor]:
-        """Returns one version of all the tensors whose keys start with `prefix`."""
-        return self._run(self._scripts.fetch_all(prefix, timeout, device))
+        """Returns one version of all the tensors whose keys start with `prefix`.
+
+        With `newer_than`, its `version` is above that; if none such comes within `wait` seconds,
+        it raises TimeoutError. With `wait` alone, it waits until some key has the prefix.
+        """
+        return self._run(self._scripts.fetch_all(prefix, timeout, device, newer_than, wait))
 
     def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
         """Lists the stored tensors whose keys start with `prefix`, in the order of the keys."""
@@ -136,9 +155,9 @@ class Client(BaseClient):
         """Lists the keys that start with `prefix`, in order."""
         return [entry.key for entry in self.entries(prefix, timeout)]
 
-    def delete(self, key: str, timeout: float | None = None) -> None:
-        """Deletes a key. One that is not there raises HurrayError."""
-        self._run(self._scripts.delete(key, timeout))
+    def delete(self, key: str, timeout: float | None = None) -> bool:
+        """Deletes a key, and returns whether it was there."""
+        return self._run(self._scripts.delete(key, timeout))
 
     def close(self) -> None:
         """Ends other threads' calls, fetches and waits at once, and gives their puts and deletes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
 
-from ._arrays import dlpack
+from ._arrays import dlpack, modules
 from ._arrays.dtypes import Array, DataType
 from .errors import unsupported
 
@@ -109,7 +109,12 @@ class Tensor:
 
 
 class NamedTensors(dict[str, _Value]):
-    """A dict of tensors, with text `metadata` beside them. Closing it closes each Tensor."""
+    """A dict of tensors, with text `metadata` beside them. Closing it closes each Tensor.
+
+    From `fetch_all`, `version` grows with each change under the prefix. Otherwise it is 0.
+    """
+
+    version: int = 0
 
     def __init__(
         self,
@@ -118,6 +123,23 @@ class NamedTensors(dict[str, _Value]):
     ) -> None:
         dict.__init__(self, tensors)
         self.metadata: dict[str, str] = dict(metadata) if metadata else {}
+
+    def torch(self: NamedTensors[Tensor], prefix: str = "") -> dict[str, pytorch.Tensor]:
+        """Returns a state dict over the same memory: the names with `prefix`, without it."""
+        return {
+            name[len(prefix) :]: tensor.torch()
+            for name, tensor in self.items()
+            if name.startswith(prefix)
+        }
+
+    def load_into(self: NamedTensors[Tensor], module: pytorch.nn.Module, prefix: str = "") -> None:
+        """Makes the tensors of `torch(prefix)` the module's parameters and buffers, with no copy.
+
+        They keep their types and their device, and tied parameters stay tied. It raises ValueError
+        and changes nothing if any is missing, unexpected or of another shape, or if the module
+        would keep a tensor on the meta device.
+        """
+        modules.assign(module, self.torch(prefix))
 
     def close(self) -> None:
         for tensor in self.values():

@@ -10,6 +10,7 @@ from .._protocol.buffers import Incoming, Outgoing
 from .._protocol.client_session import Answer, Operation
 from .._protocol.messages import Hello
 from ..client import Client
+from ..errors import refusal
 
 Json = dict[str, Any]
 
@@ -27,7 +28,8 @@ def carry_out(request: Json) -> Json:
         if name == "list":
             return {"keys": client.keys(request["prefix"])}
         if name == "delete":
-            client.delete(request["key"])
+            if not client.delete(request["key"]):
+                raise refusal("UNKNOWN_TENSOR", "the key was not there")
             return {}
         operation = _operation(request, sent, client._link.session.peer)
         client._link.run(operation, None)

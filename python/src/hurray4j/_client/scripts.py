@@ -5,6 +5,8 @@ returns the method's result. Client runs scripts by blocking, and AsyncClient by
 """
 
 import math
+import operator
+import re
 import time
 from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -21,6 +23,10 @@ from .link import Link, checked_seconds
 
 # The server's own answer to a wait that has run out is given this long to arrive.
 _WAIT_GRACE_SECONDS = 1.0
+# How a Java server and a Python one refuse an operation that is newer than they are.
+_UNKNOWN_KIND = re.compile(
+    r"MESSAGE_MALFORMED: .*no envelope has kind |UNEXPECTED_MESSAGE: an envelope of kind 1[3-5] "
+)
 
 
 class Step(NamedTuple):
@@ -45,11 +51,14 @@ class Scripts:
         items = outbound.put(self._peer, key, pack(self._memory, tensor, self._caller_waits))
         yield from _perform(Operation(items, Answer.ACK, changes_store=True), deadline)
 
-    def put_all(self, tensors: Mapping[str, Any], timeout: float | None) -> Script[None]:
-        deadline = self._begin(timeout)
+    def put_all(
+        self, tensors: Mapping[str, Any], timeout: float | None, replace: str | None
+    ) -> Script[None]:
+        deadline = self._begin(timeout, prefix="" if replace is None else replace)
         check_mapping(tensors)
         check_count(len(tensors), limits.MAX_GROUP_TENSORS)
-        envelope = envelopes.encode(envelopes.PUT_ALL, count=len(tensors))
+        kind = envelopes.PUT_ALL if replace is None else envelopes.REPLACE_ALL
+        envelope = envelopes.encode(kind, replace or "", len(tensors))
         items = outbound.group(
             self._peer, envelope, pack_all(self._memory, tensors, self._caller_waits)
         )
@@ -113,14 +122,32 @@ class Scripts:
             yield from _perform(waiting, last, may_idle=True)
 
     def fetch_all(
-        self, prefix: str, timeout: float | None, device: object
+        self,
+        prefix: str,
+        timeout: float | None,
+        device: object,
+        newer_than: int | None,
+        wait: float | None,
     ) -> Script[NamedTensors[Tensor]]:
         deadline = self._begin(timeout, prefix=prefix)
-        envelope = envelopes.fetch_all(prefix, _tag_of(device))
-        operation = Operation(outbound.group(self._peer, envelope, {}), Answer.RESULT)
-        operation.max_tensors = limits.MAX_GROUP_TENSORS
-        yield from _perform(operation, deadline)
-        return NamedTensors(take_received(operation.tensors))
+        tag, wait_deadline = _tag_of(device), _deadline("wait", wait or 0)
+        if newer_than is not None and not 0 <= operator.index(newer_than) < 1 << 64:
+            raise ValueError(f"newer_than is {newer_than}, which is not a version")
+        version = newer_than
+        while True:
+            if version is None:
+                envelope = envelopes.fetch_all(prefix, tag)
+            else:
+                envelope = envelopes.fetch_newer(prefix, tag, version, _micros_until(wait_deadline))
+            operation = Operation(outbound.group(self._peer, envelope, {}), Answer.RESULT)
+            operation.max_tensors = limits.MAX_GROUP_TENSORS
+            # The server times the wait, so that it does not cut a long transfer short.
+            result = yield from _perform(operation, deadline, version is not None and bool(wait))
+            version = result.version
+            if operation.tensors or newer_than is not None or not wait:
+                tensors = NamedTensors(take_received(operation.tensors))
+                tensors.version = version
+                return tensors
 
     def entries(self, prefix: str, timeout: float | None) -> Script[list[Entry]]:
         deadline = self._begin(timeout, prefix=prefix)
@@ -136,11 +163,17 @@ class Scripts:
             entries += map(_entry, page)
         return entries
 
-    def delete(self, key: str, timeout: float | None) -> Script[None]:
+    def delete(self, key: str, timeout: float | None) -> Script[bool]:
         deadline = self._begin(timeout, key=key)
         operation = self._envelope(envelopes.DELETE, key)
         operation.changes_store = True
-        yield from _perform(operation, deadline)
+        try:
+            yield from _perform(operation, deadline)
+        except HurrayError as error:
+            if error.number != NUMBERS["UNKNOWN_TENSOR"]:
+                raise
+            return False
+        return True
 
     def _begin(self, timeout: float | None, **texts: str) -> float:
         """Checks what every method has in common, and returns the deadline."""
@@ -159,6 +192,9 @@ def _perform(
 ) -> Script[envelopes.Envelope]:
     timeout = None if deadline == math.inf else max(0.0, deadline - time.monotonic())
     yield Step(operation, timeout, may_idle)
+    if isinstance(operation.error, HurrayError) and _UNKNOWN_KIND.match(str(operation.error)):
+        text = f"the server is too old for this operation; it said {operation.error}"
+        operation.error = refusal("OPERATION_UNSUPPORTED", text)
     return _result_of(operation)
 
 

@@ -10,7 +10,7 @@ from .cursor import decode_text
 from .protobuf import number, read_varint, sized, varint
 
 ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
-LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL = range(8, 13)
+LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL, REPLACE_ALL, FETCH_NEWER, LIST_HOLDERS = range(8, 16)
 # Between peers that both offer GPU segments, ids from here on are theirs.
 FIRST_GPU_SEGMENT = 1 << 63
 
@@ -18,6 +18,7 @@ _KIND, _TOKEN, _LEASE_ID, _SEGMENT_ID, _OFFSET = range(1, 6)
 _DEVICE_UUID, _DEDICATED, _MORE_LEASES = 7, 9, 10
 _GPU_SEGMENTS, _GPU_UUIDS, _SEGMENT_SIZE, _READ_ONLY = range(30, 34)
 _NAME, _COUNT, _METADATA, _TIMEOUT_MICROS, _AFTER, _DEVICE_TAG, _LISTING = range(12, 19)
+_VERSION, _DELETED_KEYS = 50, 51
 _NUMBERS = {
     _KIND: "kind",
     _LEASE_ID: "lease_id",
@@ -31,6 +32,7 @@ _NUMBERS = {
     _GPU_SEGMENTS: "gpu_segments",
     _SEGMENT_SIZE: "segment_size",
     _READ_ONLY: "read_only",
+    _VERSION: "version",
 }
 _BYTES = {_TOKEN: "token", _DEVICE_UUID: "device_uuid", _LISTING: "listing"}
 _TEXTS = {_NAME: "name", _AFTER: "after"}
@@ -44,7 +46,7 @@ class Envelope:
     """A decoded envelope, which nobody may change. A missing field has the value below."""
 
     kind = lease_id = segment_id = offset = dedicated = more_leases = 0
-    count = timeout_micros = device_tag = gpu_segments = segment_size = read_only = 0
+    count = timeout_micros = device_tag = gpu_segments = segment_size = read_only = version = 0
     token = device_uuid = listing = b""
     gpu_uuids: Sequence[bytes] = ()
     name = ""
@@ -175,6 +177,19 @@ def encode(
 
 def fetch_all(prefix: str, device: int) -> bytes:
     return encode(FETCH_ALL, prefix) + number(_DEVICE_TAG, device)
+
+
+def fetch_newer(prefix: str, device: int, version: int, timeout_micros: int) -> bytes:
+    start = encode(FETCH_NEWER, prefix, timeout_micros=timeout_micros)
+    return start + number(_DEVICE_TAG, device) + number(_VERSION, version)
+
+
+def fetch_result(count: int, version: int) -> bytes:
+    return encode(RESULT, count=count) + number(_VERSION, version)
+
+
+def replace_result(deleted_keys: int) -> bytes:
+    return encode(RESULT) + number(_DELETED_KEYS, deleted_keys)
 
 
 def _start(kind: int, name: str, count: int) -> bytes:

@@ -23,6 +23,9 @@ class Verb(enum.Enum):
     WAIT = envelopes.WAIT
     PUT_ALL = envelopes.PUT_ALL
     FETCH_ALL = envelopes.FETCH_ALL
+    REPLACE_ALL = envelopes.REPLACE_ALL
+    FETCH_NEWER = envelopes.FETCH_NEWER
+    LIST_HOLDERS = envelopes.LIST_HOLDERS
 
 
 _VERBS = {verb.value: verb for verb in Verb}
@@ -85,10 +88,10 @@ class ServerSession(Session[Request]):
         return min((deadline for deadline in deadlines if deadline is not None), default=None)
 
     def drain(self) -> None:
-        """Takes no more requests, and ends those that only wait for a key."""
+        """Takes no more requests, and ends those that only wait for a key or a version."""
         self.is_draining = True
         for request in list(self._requests.values()):
-            if request.verb is Verb.WAIT:
+            if request.verb in (Verb.WAIT, Verb.FETCH_NEWER):
                 self.refuse(request.stream, _closing())
 
     def _on_hello(self, kind: int, stream: int, payload: bytes) -> None:
@@ -139,9 +142,9 @@ class ServerSession(Session[Request]):
         if is_call:
             check_name(envelope.name)
             check_count(count := envelope.count, limits.MAX_CALL_TENSORS)
-        elif verb is Verb.PUT_ALL:
+        elif verb in (Verb.PUT_ALL, Verb.REPLACE_ALL):
             check_count(count := envelope.count, limits.MAX_GROUP_TENSORS)
-        elif verb is Verb.FETCH_ALL:
+        elif verb in (Verb.FETCH_ALL, Verb.FETCH_NEWER):
             handles.check_tag("DEVICE_TAG", envelope.device_tag, range(len(handles.DEVICES)))
         if count:
             self._inbound[stream] = InboundTransfer(count, None, is_call)

@@ -7,7 +7,7 @@ from .._protocol.descriptors import PAGE_ALIGNMENT
 from .._protocol.limits import MAX_LISTED_KEYS
 from .._protocol.outbound import EMPTY_RESULT
 from .._protocol.server_session import Verb
-from ..errors import HurrayError, refusal
+from ..errors import HurrayError, quote, refusal
 from ..store import Store
 from .exchange import Exchange
 
@@ -17,7 +17,7 @@ _LISTING_OVERHEAD_BYTES = 40
 
 
 def carry_out(store: Store | None, exchange: Exchange) -> None:
-    """Answers the request, now or when its key appears; or raises why it is refused."""
+    """Answers the request, now or when what it awaits appears; or raises why it is refused."""
     request, verb = exchange.request, exchange.request.verb
     if request.device != handles.CPU:
         device = handles.tag_name(handles.DEVICES, request.device)
@@ -29,23 +29,35 @@ def carry_out(store: Store | None, exchange: Exchange) -> None:
     if store is None:
         raise _no_store(verb)
     if verb is Verb.PUT or verb is Verb.PUT_ALL:
-        store._replace(request.tensors)
+        store._update(request.tensors)
         request.tensors.clear()
         exchange.answer([(messages.ACK, b"") if verb is Verb.PUT else EMPTY_RESULT])
+    elif verb is Verb.REPLACE_ALL:
+        result = envelopes.replace_result(store._update(request.tensors, request.name))
+        request.tensors.clear()
+        exchange.answer(outbound.group(exchange.hello, result, {}))
     elif verb is Verb.FETCH:
         tensor = _outgoing(exchange, store._get(request.name))
         exchange.answer(outbound.reply(exchange.hello, tensor))
     elif verb is Verb.FETCH_ALL:
-        tensors = {k: _outgoing(exchange, t) for k, t in store._select(request.name).items()}
-        result = envelopes.encode(envelopes.RESULT, count=len(tensors))
-        exchange.answer(outbound.group(exchange.hello, result, tensors))
+        _answer_all(store, exchange)
     elif verb is Verb.LIST:
         exchange.answer(outbound.group(exchange.hello, _listing(store, exchange), {}))
     elif verb is Verb.DELETE:
-        store.delete(request.name)
+        if not store.delete(request.name):
+            raise refusal("UNKNOWN_TENSOR", f"there is no tensor {quote(request.name)}")
         exchange.answer([EMPTY_RESULT])
+    elif verb is Verb.LIST_HOLDERS:
+        exchange.answer([EMPTY_RESULT])  # A client gets copies, so it holds nothing of the store's.
     else:
         _wait(store, exchange)
+
+
+def _answer_all(store: Store, exchange: Exchange) -> None:
+    found, version = store._snapshot(exchange.request.name)
+    tensors = {key: _outgoing(exchange, tensor) for key, tensor in found.items()}
+    result = envelopes.fetch_result(len(tensors), version)
+    exchange.answer(outbound.group(exchange.hello, result, tensors))
 
 
 def _no_store(verb: Verb) -> HurrayError:
@@ -82,10 +94,22 @@ def _listing(store: Store, exchange: Exchange) -> bytes:
 
 
 def _wait(store: Store, exchange: Exchange) -> None:
-    key = exchange.request.name
+    request = exchange.request
 
+    # It may run on the thread that changes the store, which this client's refusal must not reach.
     def answer() -> None:
-        exchange.answer([EMPTY_RESULT])
+        try:
+            if request.verb is Verb.WAIT:
+                exchange.answer([EMPTY_RESULT])
+            else:
+                _answer_all(store, exchange)
+        except HurrayError as error:
+            exchange.decline(error)
+        except ConnectionError:
+            pass  # The client has just left.
 
-    exchange.request.on_cancel = lambda: store._stop_waiting(key, answer)
-    store._when_present(key, answer)
+    request.on_cancel = lambda: store._stop_waiting(answer)
+    if request.verb is Verb.WAIT:
+        store._when_present(request.name, answer)
+    else:
+        store._when_newer(request.name, request.envelope.version, answer)
