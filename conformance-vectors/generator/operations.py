@@ -137,7 +137,7 @@ def bad_calls(s: Section) -> None:
 
 def store(s: Section) -> None:
     with s.given(extension=True):
-        for group in (all_at_once, listings, deletions, waits):
+        for group in (all_at_once, listings, deletions, waits, replacements, versions):
             group(s)
 
 
@@ -218,3 +218,46 @@ def waits(s: Section) -> None:
     greeted(s, "wait/already-there", [*stored, ask("WAIT", name=key, timeout_micros=1), *result()])
     late = [*stored, ask("WAIT", name=prefix("wait") + "z", timeout_micros=1000), refused(0xF8)]
     greeted(s, "wait/times-out", late, "DEADLINE_EXCEEDED")
+
+
+def replace_all(folder: str, tensors: Named, **fields: Any) -> list[Fields]:
+    return [ask("REPLACE_ALL", name=prefix(folder), count=len(tensors)), *named(tensors)] + result(
+        **fields
+    )
+
+
+def replacements(s: Section) -> None:
+    s.clause = "calls.md#an-operation"
+    # It is empty first, so that a server which lacks it says so before any tensor is sent.
+    stored = replace_all("replace", []) + put_all(under("replace", a=A, b=A))
+    new = under("replace", b=B, c=A)
+    steps = stored + replace_all("replace", new, deleted_keys=1) + fetch_all("replace", new)
+    greeted(s, "replace/other-keys-go", steps)
+    steps = stored + replace_all("replace", [], deleted_keys=2) + fetch_all("replace", [])
+    greeted(s, "replace/with-nothing", steps)
+    beside = under("replace2", a=A)
+    steps = stored + replace_all("replace", beside, deleted_keys=2)
+    steps += replace_all("replace", [], deleted_keys=0) + fetch_all("replace2", beside)
+    greeted(s, "replace/keys-outside-the-prefix", steps)
+    begun = [*stored, ask("REPLACE_ALL", name=prefix("replace"), count=2), *named(new[:1])]
+    unchanged = fetch_all("replace", under("replace", a=A, b=A), SECOND)
+    greeted(s, "replace/unfinished-deletes-nothing", begun + unchanged)
+    steps = [*begun, *named(new[:1]), refused(6), *unchanged]
+    greeted(s, "replace/refused-deletes-nothing", steps, "NAME_DUPLICATE")
+
+
+def versions(s: Section) -> None:
+    s.clause = "calls.md#versions"
+    tensors = under("version", a=A)
+    stored = put_all(tensors)
+    steps = [ask("FETCH_NEWER", name=prefix("version"), timeout_micros=1), *result(tensors)]
+    stored += steps
+    greeted(s, "version/any-is-above-0", stored)
+    for name, version in ("largest", 2**63 - 1), ("unsigned", 2**64 - 1):
+        late = ask("FETCH_NEWER", name=prefix("version"), version=version, timeout_micros=1000)
+        greeted(
+            s, f"version/none-above-{name}", [*stored, late, refused(0xF8)], "DEADLINE_EXCEEDED"
+        )
+    waiting = ask("FETCH_NEWER", SECOND, name=prefix("version"), version=2**63 - 1)
+    greeted(s, "version/wait-holds-nothing-up", [*stored, waiting, *put_all(tensors), *ping()])
+    greeted(s, "version/holders", [*stored, ask("LIST_HOLDERS"), *result()])

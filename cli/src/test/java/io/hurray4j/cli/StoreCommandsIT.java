@@ -3,6 +3,10 @@ package io.hurray4j.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hurray4j.transport.Address;
+import io.hurray4j.transport.ReceivedTensor;
+import io.hurray4j.transport.TensorClient;
+import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,6 +73,26 @@ class StoreCommandsIT {
     run("rm", "t2190", "absent", "t2191", "t2191").assertFailed(1, "'absent'");
     run("rm", "t2192").assertSucceeded();
     assertThat(keys("t219")).startsWith("t219", "t2193").hasSize(8);
+  }
+
+  @Test
+  void aPrefixIsReplacedAndDeletedAndItsHoldersAreListed() throws IOException {
+    run("send", Checkpoints.sharded(directory.resolve("old"), 1, 3, 4096, 1)).assertSucceeded();
+    run("send", MODEL).assertSucceeded();
+    Path smaller = Checkpoints.sharded(directory.resolve("new"), 1, 2, 4096, 2);
+
+    try (TensorClient worker =
+            TensorClient.connect(Address.parse(server.address()), TransportOptions.defaults());
+        ReceivedTensor held = worker.fetch("t2").join()) {
+      run("send", smaller, "--replace", "t").assertSucceeded();
+
+      assertThat(keys("t")).containsExactly("t0", "t1");
+      assertThat(run("ls", held.key()).out())
+          .contains("process " + ProcessHandle.current().pid(), "holds 4096 bytes of old versions");
+    }
+    run("rm", "--prefix", "t").assertSucceeded();
+    assertThat(keys("")).contains("weights").noneMatch(key -> key.startsWith("t"));
+    run("rm").assertFailed(2, "--prefix");
   }
 
   @Test

@@ -49,6 +49,7 @@ final class Envelopes {
   private ObjectNode toJson() throws ProtocolException {
     ObjectNode json = JsonLines.object().put("kind", number(1)).put("name", text(12));
     json.put("count", number(13)).put("after", text(16)).put("device_tag", number(17));
+    json.put("deleted_keys", number(51));
     ArrayNode metadata = json.putArray("metadata");
     for (Envelopes pair : messages(14)) {
       metadata.addArray().add(pair.text(1)).add(pair.text(2));

@@ -23,6 +23,7 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -173,6 +174,27 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   /** Fetches one version of many keys onto a device. */
   public Transfer<NamedTensors> fetchAll(String prefix, DeviceTag device) {
     return link().submit(OperationVerb.fetchAll(prefix, device));
+  }
+
+  /** Waits for a newer version of a prefix, as {@link TensorClient#fetchNewer} does. */
+  public Transfer<NamedTensors> fetchNewer(String prefix, long version, Duration wait) {
+    return fetchNewer(prefix, version, wait, DeviceTag.CPU);
+  }
+
+  /** Waits for a newer version of a prefix, and fetches it onto a device. */
+  public Transfer<NamedTensors> fetchNewer(
+      String prefix, long version, Duration wait, DeviceTag device) {
+    return link().submit(OperationVerb.fetchNewer(prefix, version, requireNonNull(wait), device));
+  }
+
+  /** Replaces a whole prefix, as {@link TensorClient#replaceAll} does. */
+  public Transfer<Long> replaceAll(String prefix, NamedTensors tensors) {
+    return link().submit(OperationVerb.replaceAll(prefix, tensors));
+  }
+
+  /** Lists the clients that hold old versions, as {@link TensorClient#holders} does. */
+  public Transfer<List<Holder>> holders() {
+    return link().submit(OperationVerb.holders());
   }
 
   /** Lists the first page of the store's keys that have {@code prefix}. */

@@ -35,8 +35,10 @@ public final class NamedTensors implements AutoCloseable {
 
   private final Map<String, Entry> entries;
   private final Map<String, String> metadata;
+  private final long version;
 
-  private NamedTensors(Map<String, Entry> entries, Map<String, String> metadata) {
+  private NamedTensors(Map<String, Entry> entries, Map<String, String> metadata, long version) {
+    this.version = version;
     this.entries = entries;
     this.metadata = Collections.unmodifiableMap(metadata);
   }
@@ -124,6 +126,14 @@ public final class NamedTensors implements AutoCloseable {
     return metadata;
   }
 
+  /**
+   * Returns the version of the prefix that these were fetched by, or 0. It grows with each change
+   * under that prefix, and never repeats, even after the server restarts.
+   */
+  public long version() {
+    return version;
+  }
+
   private Entry entry(String name) {
     Entry entry = entries.get(name);
     if (entry == null) {
@@ -154,6 +164,7 @@ public final class NamedTensors implements AutoCloseable {
   public static final class Builder implements AutoCloseable {
     private Map<String, Entry> entries = new LinkedHashMap<>();
     private Map<String, String> metadata = new LinkedHashMap<>();
+    private long version;
 
     private Builder() {}
 
@@ -208,6 +219,12 @@ public final class NamedTensors implements AutoCloseable {
       }
     }
 
+    /** Sets what {@link NamedTensors#version()} returns. It is not sent with the tensors. */
+    public Builder version(long version) {
+      this.version = version;
+      return this;
+    }
+
     private static String requireText(String text) {
       var unused = Text.encode(text);
       return text;
@@ -215,7 +232,8 @@ public final class NamedTensors implements AutoCloseable {
 
     /** Returns what has been added, which the caller closes, and leaves this empty. */
     public NamedTensors build() {
-      NamedTensors built = new NamedTensors(entries, metadata);
+      NamedTensors built = new NamedTensors(entries, metadata, version);
+      version = 0;
       entries = new LinkedHashMap<>();
       metadata = new LinkedHashMap<>();
       return built;

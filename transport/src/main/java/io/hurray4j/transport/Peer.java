@@ -11,9 +11,14 @@ import java.util.OptionalLong;
  *
  * @param connectionId a number that no other connection of this process has
  * @param userId the peer's user, as the kernel gives it for a Unix socket on Linux
+ * @param processId the peer's process when it connected, likewise
  * @param certificate the peer's own certificate, if TLS has verified one
  */
-public record Peer(long connectionId, OptionalLong userId, Optional<X509Certificate> certificate) {
+public record Peer(
+    long connectionId,
+    OptionalLong userId,
+    OptionalLong processId,
+    Optional<X509Certificate> certificate) {
   /**
    * Returns the name of {@link #userId()}, or that id in digits if it has none. It may ask a
    * directory service, and so block.

@@ -126,6 +126,14 @@ public final class TensorClient implements AutoCloseable {
   }
 
   /**
+   * Puts {@code tensors} as {@link #putAll} does, and at the same moment deletes the other keys
+   * that have {@code prefix}. The result is how many those were.
+   */
+  public Transfer<Long> replaceAll(String prefix, NamedTensors tensors) {
+    return submit(OperationVerb.replaceAll(prefix, tensors));
+  }
+
+  /**
    * Fetches into host memory every tensor whose key has {@code prefix}, as the store held them at
    * one moment. The caller closes the result.
    */
@@ -136,6 +144,26 @@ public final class TensorClient implements AutoCloseable {
   /** Fetches as {@link #fetchAll(String)} does, onto a device. */
   public Transfer<NamedTensors> fetchAll(String prefix, DeviceTag device) {
     return submit(OperationVerb.fetchAll(prefix, device));
+  }
+
+  /**
+   * Fetches as {@link #fetchAll(String)} does, once the prefix has a {@linkplain
+   * NamedTensors#version() version} above {@code version}. If none comes within {@code wait}, which
+   * may be zero, it fails with {@link TimeoutException}.
+   */
+  public Transfer<NamedTensors> fetchNewer(String prefix, long version, Duration wait) {
+    return fetchNewer(prefix, version, wait, DeviceTag.CPU);
+  }
+
+  /** Fetches as {@link #fetchNewer(String, long, Duration)} does, onto a device. */
+  public Transfer<NamedTensors> fetchNewer(
+      String prefix, long version, Duration wait, DeviceTag device) {
+    return submit(OperationVerb.fetchNewer(prefix, version, requireNonNull(wait), device));
+  }
+
+  /** Lists the clients that hold replaced or deleted tensors, those that pin most first. */
+  public Transfer<List<Holder>> holders() {
+    return submit(OperationVerb.holders());
   }
 
   /** Lists the first page of the store's keys that have {@code prefix}. */

@@ -90,7 +90,7 @@ public final class TensorStore implements AutoCloseable {
   public void put(String key, List<Tensor> parts) {
     Composites.requireWhole(parts);
     var unused = Text.encode(key); // No client could name a key that is not valid Unicode.
-    store.put(Map.of(key, parts));
+    store.put(Map.of(key, parts), null);
   }
 
   /**
@@ -99,7 +99,15 @@ public final class TensorStore implements AutoCloseable {
    * @throws NoRoomException if they do not fit beside the versions that they replace
    */
   public void putAll(NamedTensors tensors) {
-    store.put(OperationVerb.partsOf(tensors));
+    store.put(OperationVerb.partsOf(tensors), null);
+  }
+
+  /**
+   * Puts {@code tensors} as {@link #putAll} does, and at the same moment deletes the other keys
+   * that have {@code prefix}. Returns how many those were.
+   */
+  public long replaceAll(String prefix, NamedTensors tensors) {
+    return store.put(OperationVerb.partsOf(tensors), requireNonNull(prefix));
   }
 
   /**
@@ -114,7 +122,11 @@ public final class TensorStore implements AutoCloseable {
   public NamedTensors getAll(String prefix) {
     try (NamedTensors.Builder found = NamedTensors.builder()) {
       store.readAll(
-          prefix, all -> all.forEach((key, parts) -> found.add(key, Composites.share(parts))));
+          prefix,
+          (all, version) -> {
+            found.version(version);
+            all.forEach((key, parts) -> found.add(key, Composites.share(parts)));
+          });
       return found.build();
     }
   }
@@ -127,6 +139,11 @@ public final class TensorStore implements AutoCloseable {
   /** Returns the keys, in the order they were first put. */
   public List<String> keys() {
     return store.keys();
+  }
+
+  /** Returns the clients that hold replaced or deleted tensors, those that pin most first. */
+  public List<Holder> holders() {
+    return store.holders();
   }
 
   /** Returns the size of all the buffers that it holds. */

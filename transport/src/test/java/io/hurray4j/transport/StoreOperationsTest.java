@@ -169,7 +169,7 @@ class StoreOperationsTest {
     putAll(client, 16, MIB, 2).join();
 
     assertThat(Fixture.refusal(putAll(client, 16, MIB, 3)))
-        .hasMessageEndingWith("no reader holds them");
+        .hasMessageContaining("holds " + 16 * MIB + " bytes of old versions");
     assertThat(versionsIn(first)).containsExactly((byte) 1);
     first.close();
     client.ping().join();

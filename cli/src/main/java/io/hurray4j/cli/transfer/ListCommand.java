@@ -1,17 +1,25 @@
 package io.hurray4j.cli.transfer;
 
+import static java.util.Objects.requireNonNull;
+
+import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.JsonLines;
 import io.hurray4j.cli.console.Progress;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Descriptions;
 import io.hurray4j.cli.options.ConnectionOptions;
+import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.Holder;
 import io.hurray4j.transport.KeyPage;
 import io.hurray4j.transport.TensorClient;
+import io.hurray4j.transport.TransferException;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -20,7 +28,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "ls",
-    description = "Lists a server's tensors, in the order of their keys.",
+    description =
+        "Lists a server's tensors, in the order of their keys, and who holds old versions.",
     sortOptions = false,
     footer = "%nExample: hurray4j ls layers.0. --from unix:tensors.sock")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
@@ -65,8 +74,23 @@ public final class ListCommand implements Callable<Integer> {
                 + " bytes used and "
                 + Math.max(0, page.limitBytes() - page.usedBytes())
                 + " free");
+        for (Holder holder : holders(client)) {
+          terminal.println(holder.toString());
+        }
       }
       return 0;
+    }
+  }
+
+  private List<Holder> holders(TensorClient client) throws CommandException {
+    try {
+      return Progress.await(client.holders(), "list", prefix, terminal);
+    } catch (CommandException e) {
+      if (requireNonNull(e.getCause()).getCause() instanceof TransferException refusal
+          && refusal.rule().equals(Optional.of(Rule.OPERATION_UNSUPPORTED))) {
+        return List.of(); // Not every store can tell.
+      }
+      throw e;
     }
   }
 

@@ -7,11 +7,13 @@ import io.hurray4j.cli.options.ConnectionOptions;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Address;
+import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorClient;
 import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,8 +29,14 @@ import picocli.CommandLine.Parameters;
 public final class RemoveCommand implements Callable<Integer> {
   private final Terminal terminal;
 
-  @Parameters(arity = "1..*", paramLabel = "KEY", description = "A tensor's name.")
-  List<String> keys;
+  @Parameters(arity = "0..*", paramLabel = "KEY", description = "A tensor's name.")
+  List<String> keys = List.of();
+
+  @Option(
+      names = "--prefix",
+      paramLabel = "PREFIX",
+      description = "Delete all the keys that start so, at one moment.")
+  @Nullable String prefix;
 
   @Option(
       names = "--from",
@@ -45,6 +53,9 @@ public final class RemoveCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (keys.isEmpty() && prefix == null) {
+      throw CommandException.usage("rm needs a KEY or --prefix");
+    }
     Address server = connection.address(from);
     int exitCode = 0;
     try (TensorClient client = ConnectionOptions.connect(server, connection.onHost("rm"))) {
@@ -53,6 +64,12 @@ public final class RemoveCommand implements Callable<Integer> {
           terminal.error(Rule.UNKNOWN_TENSOR + ": no tensor is named " + Text.quote(key));
           exitCode = CommandException.INVALID;
         }
+      }
+      if (prefix != null
+          && Progress.await(
+                  client.replaceAll(prefix, NamedTensors.of()), "delete", prefix, terminal)
+              == 0) {
+        terminal.warn("no key starts with " + Text.quote(prefix));
       }
     }
     return exitCode;

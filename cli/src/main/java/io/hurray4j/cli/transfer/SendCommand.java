@@ -52,6 +52,12 @@ public final class SendCommand implements Callable<Integer> {
   boolean atomic;
 
   @Option(
+      names = "--replace",
+      paramLabel = "PREFIX",
+      description = "As --atomic, and at the same moment delete the other keys that start so.")
+  @Nullable String replace;
+
+  @Option(
       names = "--key",
       paramLabel = "K",
       description = "The key of tensors that have no name. Default: the file's name.")
@@ -73,8 +79,10 @@ public final class SendCommand implements Callable<Integer> {
     Address server = to == null ? null : connection.address(to);
     if (server == null) {
       connection.checkTrust(null);
-      if (atomic) {
-        throw CommandException.usage("--atomic replaces the keys of a server, so it needs --to");
+      if (atomic || replace != null) {
+        throw CommandException.usage(
+            (atomic ? "--atomic" : "--replace")
+                + " replaces the keys of a server, so it needs --to");
       }
     }
     try (OpenDevices devices = new OpenDevices(Allocator.host("sender", connection.limitBytes()))) {
@@ -103,8 +111,8 @@ public final class SendCommand implements Callable<Integer> {
             ? SendSession.toNewProcess(
                 spec.root().userObject().getClass().getName(), options, transfer, terminal)
             : SendSession.toServer(server, options, transfer, terminal)) {
-      if (server != null && (atomic || (input.isCheckpoint() && !raw))) {
-        handoff.sendAtomically(loader, file);
+      if (server != null && (atomic || replace != null || (input.isCheckpoint() && !raw))) {
+        handoff.sendAtomically(loader, file, replace);
         return handoff.finish();
       }
       while (true) {

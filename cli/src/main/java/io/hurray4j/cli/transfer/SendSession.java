@@ -139,14 +139,19 @@ final class SendSession implements TensorLoader.Target, AutoCloseable {
             receipt.handle((result, failure) -> System.nanoTime())));
   }
 
-  /** Loads all of an input, and has the server replace those keys at once or not at all. */
-  void sendAtomically(TensorLoader loader, String file) throws IOException {
+  /**
+   * Loads all of an input, and has the server replace those keys at once or not at all.
+   *
+   * @param replace the prefix whose other keys are deleted at that moment, or null
+   */
+  void sendAtomically(TensorLoader loader, String file, @Nullable String replace)
+      throws IOException {
     try (NamedTensors.Builder loaded = NamedTensors.builder()) {
       List<List<String>> groups = loader.loadAll(runtime, loaded);
       long start = System.nanoTime();
-      Transfer<Void> update;
+      Transfer<?> update;
       try (NamedTensors tensors = loaded.build()) {
-        update = client.putAll(tensors);
+        update = replace == null ? client.putAll(tensors) : client.replaceAll(replace, tensors);
       }
       Progress.await(update, "hand over", file, terminal);
       report.addTime(System.nanoTime() - start);

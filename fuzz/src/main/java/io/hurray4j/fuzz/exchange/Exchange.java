@@ -115,6 +115,8 @@ final class Exchange {
 
   private void rareVerb() {
     switch (recipe.below(8)) {
+      case 4 -> recipe.pick(parties).store.replaceAll();
+      case 5 -> recipe.pick(parties).store.fetchNewer();
       case 6 -> recipe.pick(parties).application.putMany();
       case 7 -> recipe.pick(parties).store.churn();
       default -> ping(recipe.pick(ends).handler());

@@ -15,6 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** What one client asks of the store. Its keys have a prefix of their own. */
 final class StoreVerbs {
@@ -30,6 +32,7 @@ final class StoreVerbs {
   private final StoreHistory history;
   private final String prefix;
   private final List<String> keys;
+  private final AtomicLong newestSeen = new AtomicLong();
 
   StoreVerbs(Client client, Server server, Stage stage, String prefix) {
     this.client = client;
@@ -73,21 +76,34 @@ final class StoreVerbs {
       putAll(
           Map.of(
               keys.getFirst(), stage.specimens().vector(Specimen.LARGE_BYTES, pool),
-              keys.get(1 + i % (keys.size() - 1)), stage.specimens().vector(5000, pool)));
+              keys.get(1 + i % (keys.size() - 1)), stage.specimens().vector(5000, pool)),
+          null);
     }
   }
 
   void putAll() {
+    putAll(pickSome(), null);
+  }
+
+  void replaceAll() {
+    putAll(pickSome(), pickPrefix());
+  }
+
+  private String pickPrefix() {
+    return prefix + recipe.pick(List.of("", "", "a", "z"));
+  }
+
+  private Map<String, Held> pickSome() {
     Map<String, Held> picked = new HashMap<>();
     for (String key : keys) {
       if (recipe.oneIn(2)) {
         picked.put(key, client.pickTensor());
       }
     }
-    putAll(picked);
+    return picked;
   }
 
-  private void putAll(Map<String, Held> picked) {
+  private void putAll(Map<String, Held> picked, @Nullable String replaced) {
     Map<String, Specimen> written = new HashMap<>();
     NamedTensors.Builder tensors = NamedTensors.builder();
     for (String key : keys.reversed()) {
@@ -99,8 +115,13 @@ final class StoreVerbs {
     }
     try (NamedTensors all = tensors.build()) {
       history.write(
-          transfers.add("put all", client.handler().putAll(all), _ -> true),
-          state -> state.putAll(written));
+          replaced == null
+              ? transfers.add("put all", client.handler().putAll(all), _ -> true)
+              : transfers.add("replace all", client.handler().replaceAll(replaced, all), _ -> true),
+          state -> {
+            state.keySet().removeIf(key -> replaced != null && key.startsWith(replaced));
+            state.putAll(written);
+          });
     }
   }
 
@@ -126,11 +147,33 @@ final class StoreVerbs {
   }
 
   void fetchAll() {
-    String start = prefix + recipe.pick(List.of("", "", "a", "z"));
+    String start = pickPrefix();
     readAll(
         start,
         transfers.add(
             "fetch all", client.handler().fetchAll(start, client.device()), this::receive));
+  }
+
+  void fetchNewer() {
+    long seen = newestSeen.get();
+    readAll(
+        prefix,
+        transfers.add(
+            "fetch newer",
+            client.handler().fetchNewer(prefix, seen, Duration.ZERO, client.device()),
+            tensors -> {
+              long version = tensors.version();
+              stage
+                  .oracle()
+                  .check(
+                      version > seen || stage.oracle().isTampered(),
+                      "a version is newer",
+                      version,
+                      seen);
+              newestSeen.set(version);
+              return receive(tensors);
+            },
+            Rule.DEADLINE_EXCEEDED));
   }
 
   private Map<String, List<Specimen>> receive(NamedTensors tensors) {

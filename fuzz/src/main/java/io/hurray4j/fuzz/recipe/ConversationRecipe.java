@@ -25,10 +25,13 @@ public final class ConversationRecipe {
           Envelope.Kind.FETCH_ALL,
           Envelope.Kind.LIST,
           Envelope.Kind.DELETE,
-          Envelope.Kind.WAIT);
+          Envelope.Kind.WAIT,
+          Envelope.Kind.REPLACE_ALL,
+          Envelope.Kind.FETCH_NEWER,
+          Envelope.Kind.LIST_HOLDERS);
   // The field numbers of envelope.proto.
-  private static final long[] NUMBER_FIELDS = {1, 3, 4, 5, 9, 10, 13, 15, 17, 30, 32, 33};
-  private static final long[] SIZED_FIELDS = {2, 7, 12, 14, 16, 18, 31};
+  private static final long[] NUMBER_FIELDS = {1, 3, 4, 5, 9, 10, 13, 15, 17, 30, 32, 33, 50, 51};
+  private static final long[] SIZED_FIELDS = {2, 7, 12, 14, 16, 18, 31, 52};
 
   private final Recipe recipe;
   private final boolean asServer;
@@ -82,7 +85,7 @@ public final class ConversationRecipe {
     long number = isSized ? recipe.pick(SIZED_FIELDS) : recipe.pick(NUMBER_FIELDS);
     Draft out = varint(new Draft(), number << 3 | (isSized ? 2 : 0));
     if (!isSized) {
-      return varint(out, recipe.oneIn(2) ? recipe.edge(recipe.below(4)) : recipe.below(14))
+      return varint(out, recipe.oneIn(2) ? recipe.edge(recipe.below(4)) : recipe.below(17))
           .toArray();
     }
     int length = (int) recipe.pick(0, 1, 16, 1025);
@@ -139,6 +142,8 @@ public final class ConversationRecipe {
             .setKind(kind)
             .setName(kind == Envelope.Kind.CALL && !recipe.oneIn(8) ? "echo" : recipe.pick(KEYS))
             .setCount(recipe.mostly(count))
+            .setVersion(
+                kind == Envelope.Kind.FETCH_NEWER ? recipe.pick(0, 1, Long.MAX_VALUE, -1) : 0)
             .setDeviceTag((int) recipe.mostly(0));
     for (long left = recipe.pick(0, 0, 1, 2); left > 0; left--) {
       header.addMetadataBuilder().setKey(recipe.pick(KEYS));

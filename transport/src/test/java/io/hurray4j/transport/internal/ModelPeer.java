@@ -77,7 +77,10 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
           Envelope.Kind.FETCH_ALL,
           Envelope.Kind.LIST,
           Envelope.Kind.DELETE,
-          Envelope.Kind.WAIT);
+          Envelope.Kind.WAIT,
+          Envelope.Kind.REPLACE_ALL,
+          Envelope.Kind.FETCH_NEWER,
+          Envelope.Kind.LIST_HOLDERS);
   final Set<String> seen = new HashSet<>();
 
   private final boolean isClient;
@@ -329,7 +332,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
     calls.forEach(
         call -> OperationVerb.partsOf(call.inputs()).values().forEach(this::checkContents));
     results.forEach(result -> OperationVerb.partsOf(result).values().forEach(this::checkContents));
-    store.readAll("", stored -> stored.values().forEach(this::checkContents));
+    store.readAll("", (stored, version) -> stored.values().forEach(this::checkContents));
   }
 
   private void checkContents(List<Tensor> parts) {
@@ -401,7 +404,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
 
   @Override
   public Peer peer() {
-    return new Peer(1, OptionalLong.empty(), Optional.empty());
+    return new Peer(1, OptionalLong.empty(), OptionalLong.empty(), Optional.empty());
   }
 
   @Override

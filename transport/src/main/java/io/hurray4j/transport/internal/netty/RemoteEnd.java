@@ -38,7 +38,11 @@ final class RemoteEnd implements SideChannelSource {
   private @Nullable UnixUser user;
   private @Nullable SocketAddress address;
   private volatile Peer peer =
-      new Peer(CONNECTION_IDS.incrementAndGet(), OptionalLong.empty(), Optional.empty());
+      new Peer(
+          CONNECTION_IDS.incrementAndGet(),
+          OptionalLong.empty(),
+          OptionalLong.empty(),
+          Optional.empty());
 
   RemoteEnd(Channel channel, @Nullable SideChannelAcceptor acceptor) {
     this.channel = channel;
@@ -83,7 +87,11 @@ final class RemoteEnd implements SideChannelSource {
     address = channel.remoteAddress();
     user = userOf(channel);
     if (user != null) {
-      peer = new Peer(peer.connectionId(), OptionalLong.of(user.id()), peer.certificate());
+      OptionalLong process =
+          channel instanceof DomainSocketChannel unix
+              ? UnixSockets.peerProcess(unix.fd().intValue())
+              : OptionalLong.empty();
+      peer = new Peer(peer.connectionId(), OptionalLong.of(user.id()), process, peer.certificate());
     }
   }
 
@@ -103,7 +111,7 @@ final class RemoteEnd implements SideChannelSource {
     try {
       if (tls != null
           && tls.engine().getSession().getPeerCertificates()[0] instanceof X509Certificate leaf) {
-        peer = new Peer(peer.connectionId(), peer.userId(), Optional.of(leaf));
+        peer = new Peer(peer.connectionId(), peer.userId(), peer.processId(), Optional.of(leaf));
       }
     } catch (SSLPeerUnverifiedException anonymous) {
       // A client shows a certificate only if the server demands one.

@@ -6,8 +6,12 @@ import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.proto.Envelope;
 import io.hurray4j.transport.internal.wire.Refusal;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,8 +32,8 @@ public final class LentLeases {
   private final ConnectionMetrics metrics;
 
   // The page of the latest id is not in the map, so it may be empty.
-  private final Map<Long, Page> earlier = new HashMap<>();
-  private Page latest = new Page();
+  private final Map<Long, Page> earlier = new ConcurrentHashMap<>();
+  private volatile Page latest = new Page();
   private long lastId;
 
   public LentLeases(ConnectionMetrics metrics) {
@@ -51,6 +55,18 @@ public final class LentLeases {
     latest.live++;
     metrics.leases(1);
     return Envelope.newBuilder().setKind(Envelope.Kind.LOCATE).setLeaseId(lastId);
+  }
+
+  /**
+   * Shows {@code reader} what is lent, for a report. Any thread may call it, and takes no lock: a
+   * lease that starts or ends meanwhile may be missed or shown twice, so its memory must not be
+   * used.
+   */
+  public void forEach(Consumer<Lendable> reader) {
+    Stream.concat(Stream.of(latest), earlier.values().stream())
+        .flatMap(page -> Arrays.stream(page.slots))
+        .filter(Objects::nonNull)
+        .forEach(reader);
   }
 
   public void onRelease(Envelope release) throws Refusal {

@@ -1,17 +1,22 @@
 package io.hurray4j.transport.internal.receive;
 
+import io.hurray4j.runtime.interop.Lendable;
 import io.hurray4j.transport.Peer;
 import io.hurray4j.transport.internal.connection.Connection;
 import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.plane.LentLeases;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /** The connection that a tensor came on, as a store sees it. Usable from any thread. */
 public final class Origin {
   private final Connection connection;
   private final DeliveryQueue deliveries;
+  private final LentLeases leases;
   private final AtomicLong storedBytes = new AtomicLong();
 
-  Origin(Connection connection, DeliveryQueue deliveries) {
+  Origin(Connection connection, DeliveryQueue deliveries, LentLeases leases) {
+    this.leases = leases;
     this.connection = connection;
     this.deliveries = deliveries;
   }
@@ -23,6 +28,11 @@ public final class Origin {
   /** Returns whether this server's clients can map its memory. */
   public boolean sharesMemory() {
     return connection.link().isLocal() && connection.options().sharedMemory();
+  }
+
+  /** Shows {@code reader} what the peer has been lent, as {@link LentLeases#forEach} does. */
+  public void forEachLease(Consumer<Lendable> reader) {
+    leases.forEach(reader);
   }
 
   /** Returns the bytes that stores keep for this connection. It outlives the connection. */

@@ -19,6 +19,6 @@ public record Receiver(
         planes,
         new DescriptorCheck(validator, connection.memory()),
         deliveries,
-        new Origin(connection, deliveries));
+        new Origin(connection, deliveries, planes.lent()));
   }
 }

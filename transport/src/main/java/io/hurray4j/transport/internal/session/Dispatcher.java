@@ -109,7 +109,7 @@ final class Dispatcher {
           streams.onNameOfClosed(id);
         }
       }
-      case CALL, LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL -> {
+      case CALL, LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL, REPLACE_ALL, FETCH_NEWER, LIST_HOLDERS -> {
         serverVerbs("operation").operations.onOperation(id, envelope);
         poll.run();
       }

@@ -1,10 +1,13 @@
 package io.hurray4j.transport.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.ProcessBudget;
 import io.hurray4j.transport.internal.receive.Origin;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +31,7 @@ final class KeyTable {
   private final Limits limits;
   private Charge used = Charge.NONE;
   private long lastSequence;
+  private long lastDeletion;
 
   KeyTable(long maxBytes, Limits limits) {
     this.maxBytes = maxBytes;
@@ -36,13 +40,19 @@ final class KeyTable {
 
   // Code points sort as UTF-8 does. Chars do not: surrogates come before U+E000.
   private static int compare(String left, String right) {
-    int common = Math.min(left.length(), right.length());
-    for (int i = 0; i < common; i++) {
-      if (left.charAt(i) != right.charAt(i)) {
-        return Integer.compare(left.codePointAt(i), right.codePointAt(i));
-      }
+    int shared = sharedChars(left, right);
+    return shared < Math.min(left.length(), right.length())
+        ? Integer.compare(left.codePointAt(shared), right.codePointAt(shared))
+        : Integer.compare(left.length(), right.length());
+  }
+
+  private static int sharedChars(String left, String right) {
+    int most = Math.min(left.length(), right.length());
+    int shared = 0;
+    while (shared < most && left.charAt(shared) == right.charAt(shared)) {
+      shared++;
     }
-    return Integer.compare(left.length(), right.length());
+    return shared;
   }
 
   long usedBytes() {
@@ -72,6 +82,25 @@ final class KeyTable {
         .takeWhile(stored -> stored.key.startsWith(prefix));
   }
 
+  /** Returns the version of the latest change under {@code prefix}, as spec/calls.md defines it. */
+  long versionOf(String prefix) {
+    return withPrefix(prefix, null)
+        .mapToLong(stored -> stored.history.latestUnder(prefix))
+        .max()
+        .orElse(lastDeletion);
+  }
+
+  /** Returns the keys that {@code update} deletes. */
+  List<String> deletedBy(Update update) {
+    String prefix = update.replacedPrefix();
+    return prefix == null
+        ? List.of()
+        : withPrefix(prefix, null)
+            .map(stored -> stored.key)
+            .filter(key -> !update.tensors().containsKey(key))
+            .toList();
+  }
+
   List<String> keysInPutOrder() {
     return tensors.values().stream()
         .sorted(Comparator.comparingLong(stored -> stored.sequence))
@@ -86,9 +115,13 @@ final class KeyTable {
     Charge wanted = Charge.NONE;
     Charge freed = Charge.NONE;
     long freedOwnBytes = 0;
+    List<String> affected = new ArrayList<>(deletedBy(update));
     for (Map.Entry<String, List<Tensor>> entry : update.tensors().entrySet()) {
       wanted = wanted.plus(Charge.of(entry.getKey(), entry.getValue()));
-      StoredTensor earlier = tensors.get(entry.getKey());
+      affected.add(entry.getKey());
+    }
+    for (String key : affected) {
+      StoredTensor earlier = tensors.get(key);
       if (earlier != null) {
         freed = freed.plus(earlier.charge);
         freedOwnBytes += Objects.equals(earlier.account, account) ? earlier.charge.bytes() : 0;
@@ -132,7 +165,8 @@ final class KeyTable {
   }
 
   /** Makes {@code fresh} the value of its key, and returns the earlier one if there was one. */
-  @Nullable StoredTensor put(StoredTensor fresh) {
+  @Nullable StoredTensor put(StoredTensor fresh, long version) {
+    fresh.history = ChangeHistory.NONE.plus(fresh.key.length(), version);
     StoredTensor earlier = tensors.put(fresh.key, fresh);
     fresh.sequence = earlier != null ? earlier.sequence : ++lastSequence;
     setCurrent(fresh, true);
@@ -142,12 +176,22 @@ final class KeyTable {
     return earlier;
   }
 
-  @Nullable StoredTensor remove(String key) {
-    StoredTensor earlier = tensors.remove(key);
-    if (earlier != null) {
-      setCurrent(earlier, false);
-    }
+  /** Removes a key that is there, and returns its value. */
+  StoredTensor remove(String key, long version) {
+    StoredTensor earlier = requireNonNull(tensors.remove(key));
+    setCurrent(earlier, false);
+    lastDeletion = version;
+    noteDeletion(tensors.lowerEntry(key), key, version);
+    noteDeletion(tensors.higherEntry(key), key, version);
     return earlier;
+  }
+
+  private static void noteDeletion(
+      Map.@Nullable Entry<String, StoredTensor> neighbour, String deleted, long version) {
+    if (neighbour != null) {
+      StoredTensor stored = neighbour.getValue();
+      stored.history = stored.history.plus(sharedChars(stored.key, deleted), version);
+    }
   }
 
   List<StoredTensor> removeAll() {

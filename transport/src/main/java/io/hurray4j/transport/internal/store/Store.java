@@ -1,23 +1,21 @@
 package io.hurray4j.transport.internal.store;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.hurray4j.codec.Limits;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.Holder;
 import io.hurray4j.transport.internal.connection.Composites;
 import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.receive.Origin;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +25,23 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Store {
   private static final long QUICK_COPY_BYTES = 256 << 10;
+  private static final int HOLDERS_IN_MESSAGES = 8;
+
+  /** Reads one version of a prefix. Its tensors stay open and current during the call. */
+  public interface PrefixReader {
+    void read(Map<String, List<Tensor>> tensors, long version);
+  }
+
+  /** What a change leaves to do outside the lock. */
+  private record Change(
+      List<StoredTensor> unused, int deletedKeys, List<CompletableFuture<Void>> woken) {}
 
   private final KeyTable keys;
   private final StoreMemory memory;
   private final StoreDevices devices;
   private final Repacker repacker;
-  private final Map<String, Set<CompletableFuture<Void>>> waiters = new HashMap<>();
+  private final Readers readers;
+  private final Waiters waiters = new Waiters(this);
   private boolean closed;
 
   public Store(long maxBytes, Limits limits) {
@@ -40,6 +49,7 @@ public final class Store {
     this.memory = new StoreMemory(maxBytes);
     this.devices = new StoreDevices(memory.allocator());
     this.repacker = new Repacker(this, memory);
+    this.readers = new Readers(keys, memory);
   }
 
   public Allocator allocator() {
@@ -62,10 +72,15 @@ public final class Store {
     return keys.keysInPutOrder();
   }
 
-  /** Stores whole tensors for the application, all or none. The caller still closes them. */
-  public void put(Map<String, List<Tensor>> tensors) {
-    try (Update update = new Update(tensors, null)) {
-      apply(update);
+  /**
+   * Stores whole tensors for the application, all or none. The caller still closes them.
+   *
+   * @param replacedPrefix the prefix whose other keys are deleted, or null
+   * @return how many keys were deleted
+   */
+  public int put(Map<String, List<Tensor>> tensors, @Nullable String replacedPrefix) {
+    try (Update update = new Update(tensors, replacedPrefix, null)) {
+      return apply(update);
     }
   }
 
@@ -79,11 +94,18 @@ public final class Store {
     }
   }
 
-  /** Replaces all the keys of {@code update}, or throws {@link NoRoomException} and none. */
-  void apply(Update update) {
+  /**
+   * Replaces all the keys of {@code update}, or throws {@link NoRoomException} and none. Returns
+   * how many other keys it deleted.
+   */
+  int apply(Update update) {
     if (StoreDevices.concerns(update)) {
       requireRoom(update);
-      devices.settle(update);
+      try {
+        devices.settle(update);
+      } catch (NoRoomException full) {
+        throw namingHolders(String.valueOf(full.getMessage()));
+      }
     }
     CopyBatch copies = new CopyBatch();
     List<StoredTensor> placed = tryPlace(update, copies);
@@ -94,14 +116,17 @@ public final class Store {
     if (placed == null) {
       throw heldByOtherVersions(update);
     }
-    List<StoredTensor> unused = placed;
+    Change change = new Change(placed, 0, List.of());
     try {
       copies.run();
-      unused = commit(update, placed);
+      synchronized (this) {
+        requireRoom(update);
+        change = commit(placed, keys.deletedBy(update));
+      }
     } finally {
-      drop(unused);
+      finish(change);
     }
-    update.tensors().keySet().forEach(key -> takeWaiters(key).forEach(w -> w.complete(null)));
+    return change.deletedKeys;
   }
 
   private synchronized @Nullable List<StoredTensor> tryPlace(Update update, CopyBatch copies) {
@@ -122,7 +147,7 @@ public final class Store {
   }
 
   private synchronized NoRoomException heldByOtherVersions(Update update) {
-    return new NoRoomException(
+    return namingHolders(
         "the store has no room: "
             + memory.wantedBytes(update)
             + " bytes wanted, "
@@ -132,17 +157,46 @@ public final class Store {
             + "; earlier versions count until they are replaced and no reader holds them");
   }
 
-  /** Returns the tensors that have been replaced. */
-  private synchronized List<StoredTensor> commit(Update update, List<StoredTensor> placed) {
-    requireRoom(update);
-    List<StoredTensor> replaced = new ArrayList<>();
+  private synchronized NoRoomException namingHolders(String why) {
+    List<Holder> holders = readers.holders();
+    StringJoiner text = new StringJoiner("; ").add(why);
+    holders.stream().limit(HOLDERS_IN_MESSAGES).forEach(holder -> text.add(holder.toString()));
+    if (holders.size() > HOLDERS_IN_MESSAGES) {
+      text.add((holders.size() - HOLDERS_IN_MESSAGES) + " more clients keep less");
+    }
+    return new NoRoomException(text.toString());
+  }
+
+  /** Returns the clients that hold tensors which have been replaced or deleted. */
+  public synchronized List<Holder> holders() {
+    requireOpen();
+    return readers.holders().stream().filter(holder -> holder.heldBytes() > 0).toList();
+  }
+
+  /** Notes a connection that is about to be lent tensors. */
+  synchronized void addReader(Origin connection) {
+    readers.add(connection);
+  }
+
+  /** Puts and deletes keys under one new version. The caller holds the lock. */
+  private Change commit(List<StoredTensor> placed, List<String> deleted) {
+    long version = VersionClock.next();
+    List<StoredTensor> unused = new ArrayList<>();
+    List<String> put = new ArrayList<>(placed.size());
+    deleted.forEach(key -> unused.add(keys.remove(key, version)));
     for (StoredTensor fresh : placed) {
-      StoredTensor earlier = keys.put(fresh);
+      put.add(fresh.key);
+      StoredTensor earlier = keys.put(fresh, version);
       if (earlier != null) {
-        replaced.add(earlier);
+        unused.add(earlier);
       }
     }
-    return replaced;
+    return new Change(unused, deleted.size(), waiters.satisfiedBy(version, put, deleted));
+  }
+
+  private void finish(Change change) {
+    drop(change.unused);
+    change.woken.forEach(waiter -> waiter.complete(null));
   }
 
   private void drop(List<StoredTensor> tensors) {
@@ -161,28 +215,26 @@ public final class Store {
 
   /** Returns whether {@code key} was there. */
   public boolean remove(String key) {
-    StoredTensor earlier;
+    Change change;
     synchronized (this) {
-      earlier = keys.remove(key);
+      if (keys.get(key) == null) {
+        return false;
+      }
+      change = commit(List.of(), List.of(key));
     }
-    return dropIfFound(earlier);
+    finish(change);
+    return true;
   }
 
   /**
    * Removes a key for a client, who must not be told that it was absent if the store has closed.
    */
   boolean removeForClient(String key) {
-    StoredTensor earlier;
-    synchronized (this) {
+    boolean wasThere = remove(key);
+    if (!wasThere) {
       requireOpen();
-      earlier = keys.remove(key);
     }
-    return dropIfFound(earlier);
-  }
-
-  private boolean dropIfFound(@Nullable StoredTensor earlier) {
-    drop(earlier == null ? List.of() : List.of(earlier));
-    return earlier != null;
+    return wasThere;
   }
 
   /** Returns a share of the parts under {@code key}, or an empty list. */
@@ -192,14 +244,11 @@ public final class Store {
     return stored == null ? List.of() : Composites.share(stored.parts);
   }
 
-  /**
-   * Shows {@code reader} the tensors with a prefix, which stay open and current during the call.
-   */
-  public synchronized void readAll(String prefix, Consumer<Map<String, List<Tensor>>> reader) {
+  public synchronized void readAll(String prefix, PrefixReader reader) {
     requireOpen();
     Map<String, List<Tensor>> found = new LinkedHashMap<>();
     keys.withPrefix(prefix, null).forEachOrdered(stored -> found.put(stored.key, stored.parts));
-    reader.accept(found);
+    reader.read(found, keys.versionOf(prefix));
   }
 
   /** Returns what {@code reader} makes of the keys, which do not change during the call. */
@@ -209,26 +258,17 @@ public final class Store {
   }
 
   /** Returns a future that completes once {@code key} is there. Cancelling it ends the wait. */
-  @SuppressWarnings("UndefinedEquals") // A future is equal only to itself.
   synchronized CompletableFuture<Void> whenPresent(String key) {
     requireOpen();
-    if (keys.get(key) != null) {
-      return CompletableFuture.completedFuture(null);
-    }
-    CompletableFuture<Void> waiter = new CompletableFuture<>();
-    waiters.computeIfAbsent(key, ignored -> new HashSet<>()).add(waiter);
-    var unused = waiter.whenComplete((ignored, ignoredToo) -> forget(key, waiter));
-    return waiter;
+    return keys.get(key) != null ? CompletableFuture.completedFuture(null) : waiters.forKey(key);
   }
 
-  @SuppressWarnings("UndefinedEquals") // A future is equal only to itself.
-  private synchronized void forget(String key, CompletableFuture<Void> waiter) {
-    waiters.computeIfPresent(
-        key, (ignored, all) -> all.remove(waiter) && all.isEmpty() ? null : all);
-  }
-
-  private synchronized Set<CompletableFuture<Void>> takeWaiters(String key) {
-    return requireNonNullElse(waiters.remove(key), Set.of());
+  /** Likewise, once the version of {@code prefix} is above the unsigned {@code version}. */
+  synchronized CompletableFuture<Void> whenNewer(String prefix, long version) {
+    requireOpen();
+    return Long.compareUnsigned(keys.versionOf(prefix), version) > 0
+        ? CompletableFuture.completedFuture(null)
+        : waiters.forPrefix(prefix, version);
   }
 
   private synchronized void requireRoom(Update update) {
@@ -236,7 +276,7 @@ public final class Store {
     keys.requireRoom(update);
   }
 
-  private void requireOpen() {
+  private synchronized void requireOpen() {
     if (closed) {
       throw closedException();
     }
@@ -252,7 +292,7 @@ public final class Store {
     synchronized (this) {
       closed = true;
       all = keys.removeAll();
-      waiting = waiters.values().stream().flatMap(Set::stream).toList();
+      waiting = waiters.all();
       memory.shutDown();
     }
     drop(all);

@@ -58,7 +58,8 @@ final class StoreDevices {
     return update.tensors().values().stream().anyMatch(parts -> !shareable(parts).isEmpty());
   }
 
-  private static List<DeviceBuffer> shareable(List<Tensor> parts) {
+  /** Returns the buffers that the store keeps in its GPU segments. */
+  static List<DeviceBuffer> shareable(List<Tensor> parts) {
     List<DeviceBuffer> found = new ArrayList<>(0);
     for (Tensor part : parts) {
       for (Buffer buffer : part.buffers()) {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -184,6 +185,19 @@ final class StoreMemory {
     return requireNonNull(packed.sharedRange()).segment();
   }
 
+  /** Returns how many bytes of each segment belong to no current tensor, freed or not. */
+  Map<Segment, Long> staleBytes() {
+    Map<Segment, Long> stale = new HashMap<>();
+    for (PackedSegments.Usage usage : segments.usage()) {
+      long currentBytes =
+          currentIn(usage.segment())
+              .mapToLong(memory -> PackedSegments.footprint(memory.byteSize()))
+              .sum();
+      stale.put(usage.segment(), usage.liveBytes() + usage.deadBytes() - currentBytes);
+    }
+    return stale;
+  }
+
   /** Returns whether the segments hold so much that has been freed that moving the rest pays. */
   boolean isWasteful() {
     long dead = segments.deadBytes();
@@ -206,18 +220,19 @@ final class StoreMemory {
    */
   List<StoredTensor> beginEmptying(PackedSegments.Usage usage) {
     List<StoredTensor> tensors = List.copyOf(residents.getOrDefault(usage.segment(), Set.of()));
-    long unheld =
-        tensors.stream()
-            .filter(stored -> stored.isCurrent)
-            .flatMap(stored -> stored.packed.stream())
-            .filter(memory -> segmentOf(memory).equals(usage.segment()))
-            .filter(memory -> memory.referenceCount() == 1)
-            .count();
+    long unheld = currentIn(usage.segment()).filter(memory -> memory.referenceCount() == 1).count();
     if (unheld < usage.liveBuffers()) {
       return List.of();
     }
     segments.stopFilling(usage.segment());
     return tensors;
+  }
+
+  private Stream<HostMemory> currentIn(Segment segment) {
+    return residents.getOrDefault(segment, Set.of()).stream()
+        .filter(stored -> stored.isCurrent)
+        .flatMap(stored -> stored.packed.stream())
+        .filter(memory -> segmentOf(memory).equals(segment));
   }
 
   void shutDown() {

@@ -1,8 +1,12 @@
 package io.hurray4j.transport.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.Holder;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.proto.Holding;
 import io.hurray4j.transport.internal.proto.Listing;
 import io.hurray4j.transport.internal.protobuf.ByteString;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
@@ -16,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Answers puts, requests and operations from a {@link Store}. */
 public final class StoreService {
@@ -35,16 +41,17 @@ public final class StoreService {
   public void accept(DefaultReceivedTensor put) {
     if (!put.awaitsAnswer()) {
       try (put) {
-        store.put(Map.of(put.key(), put.parts()));
+        store.put(Map.of(put.key(), put.parts()), null);
       }
       return;
     }
     put.defer();
-    keep(List.of(put), put.origin(), put::accept, put::refuse);
+    keep(toUpdate(List.of(put), null, put.origin()), deletedKeys -> put.accept(), put::refuse);
   }
 
   /** Takes over a request, and answers it. */
   public void answer(DefaultTensorRequest request) {
+    store.addReader(request.origin());
     try {
       var unused =
           store.read(
@@ -75,12 +82,20 @@ public final class StoreService {
     Envelope header = operation.header();
     Runnable done = () -> operation.respond(Envelope.newBuilder());
     switch (header.getKind()) {
-      case PUT_ALL -> keep(tensors, operation.origin(), done, operation::decline);
-      case FETCH_ALL ->
-          store.readAll(
-              header.getName(),
-              found ->
-                  operation.respond(Envelope.newBuilder(), found, store.allocator(), () -> {}));
+      case PUT_ALL, REPLACE_ALL -> {
+        String replaced = header.getKind() == Envelope.Kind.REPLACE_ALL ? header.getName() : null;
+        keep(
+            toUpdate(tensors, replaced, operation.origin()),
+            deletedKeys -> operation.respond(Envelope.newBuilder().setDeletedKeys(deletedKeys)),
+            operation::decline);
+      }
+      case FETCH_ALL -> fetchAll(operation);
+      case FETCH_NEWER ->
+          await(
+              operation,
+              store.whenNewer(header.getName(), header.getVersion()),
+              () -> fetchAll(operation));
+      case LIST_HOLDERS -> operation.respond(holdings(operation.maxResultBytes()));
       case LIST -> {
         Listing page = store.read(keys -> list(keys, header, operation.maxResultBytes()));
         operation.respond(Envelope.newBuilder().setListing(page));
@@ -92,27 +107,33 @@ public final class StoreService {
           operation.decline(DefaultTensorRequest.unknown(header.getName()));
         }
       }
-      case WAIT -> await(operation, done);
+      case WAIT -> await(operation, store.whenPresent(header.getName()), done);
       default -> throw new IllegalArgumentException("a store has no " + header.getKind());
     }
   }
 
-  /** Takes over {@code received}. The client's memory is released before it gets either answer. */
-  private void keep(
-      List<DefaultReceivedTensor> received,
-      Origin origin,
-      Runnable accept,
-      Consumer<Refusal> refuse) {
-    Update update = toUpdate(received, origin);
+  private void fetchAll(InboundOperation operation) {
+    store.addReader(operation.origin());
+    store.readAll(
+        operation.header().getName(),
+        (found, version) ->
+            operation.respond(
+                Envelope.newBuilder().setVersion(version), found, store.allocator(), () -> {}));
+  }
+
+  /** Takes over {@code update}. The client's memory is released before it gets either answer. */
+  private void keep(Update update, IntConsumer accept, Consumer<Refusal> refuse) {
+    Origin origin = requireNonNull(update.origin());
     Runnable work =
         () -> {
+          int deletedKeys;
           try (update) {
-            store.apply(update);
+            deletedKeys = store.apply(update);
           } catch (RuntimeException | Error failure) {
             refuse.accept(refusalFor(failure));
             return;
           }
-          accept.run();
+          accept.accept(deletedKeys);
         };
     if (origin.inEventLoop() && !store.isQuick(update)) {
       origin.copyInTurn(work);
@@ -121,13 +142,14 @@ public final class StoreService {
     }
   }
 
-  private static Update toUpdate(List<DefaultReceivedTensor> received, Origin origin) {
+  private static Update toUpdate(
+      List<DefaultReceivedTensor> received, @Nullable String replacedPrefix, Origin origin) {
     try {
       Map<String, List<Tensor>> tensors = new LinkedHashMap<>();
       for (DefaultReceivedTensor tensor : received) {
         tensors.put(tensor.key(), tensor.parts());
       }
-      return new Update(tensors, origin);
+      return new Update(tensors, replacedPrefix, origin);
     } finally {
       received.forEach(DefaultReceivedTensor::close);
     }
@@ -139,18 +161,36 @@ public final class StoreService {
         : Refusal.of(failure);
   }
 
-  private void await(InboundOperation operation, Runnable done) {
-    CompletableFuture<Void> present = store.whenPresent(operation.header().getName());
-    var unused = operation.whenCancelled().thenRun(() -> present.cancel(false));
+  private static void await(
+      InboundOperation operation, CompletableFuture<Void> awaited, Runnable answer) {
+    var unused = operation.whenCancelled().thenRun(() -> awaited.cancel(false));
     var unusedToo =
-        present.whenComplete(
-            (ignored, failure) -> {
-              if (failure == null) {
-                done.run();
-              } else {
-                operation.decline(refusalFor(failure));
-              }
-            });
+        awaited
+            .thenRun(answer)
+            .exceptionally(
+                wrapped -> {
+                  operation.decline(refusalFor(requireNonNull(wrapped.getCause())));
+                  return null;
+                });
+  }
+
+  private Envelope.Builder holdings(long maxResultBytes) {
+    Envelope.Builder result = Envelope.newBuilder();
+    long roomBytes = maxResultBytes - PAGE_OVERHEAD_BYTES;
+    for (Holder holder : store.holders()) {
+      Holding holding =
+          Holding.newBuilder()
+              .setConnectionId(holder.connectionId())
+              .setProcessId(holder.processId().orElse(0))
+              .setHeldBytes(holder.heldBytes())
+              .setPinnedBytes(holder.pinnedBytes())
+              .build();
+      roomBytes -= holding.getSerializedSize() + ENTRY_OVERHEAD_BYTES;
+      if (roomBytes >= 0) {
+        result.addHoldings(holding);
+      }
+    }
+    return result;
   }
 
   private static Listing list(KeyTable keys, Envelope header, long maxResultBytes) {

@@ -26,6 +26,8 @@ final class StoredTensor {
   /** Its place in the order in which keys were first put. */
   long sequence;
 
+  ChangeHistory history = ChangeHistory.NONE;
+
   /** Whether its key maps to it: not while it is being filled, nor after it has been replaced. */
   boolean isCurrent;
 

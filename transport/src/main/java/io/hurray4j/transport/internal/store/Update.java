@@ -14,10 +14,17 @@ import org.jspecify.annotations.Nullable;
 /** Tensors that are to replace their keys together. It has a share of each until it is closed. */
 final class Update implements AutoCloseable {
   private final Map<String, List<Tensor>> tensors = new LinkedHashMap<>();
+  private final @Nullable String replacedPrefix;
   private final @Nullable Origin origin;
 
-  /** An update from a client's connection; or if {@code origin} is null, from the application. */
-  Update(Map<String, List<Tensor>> offered, @Nullable Origin origin) {
+  /**
+   * An update from a client's connection; or if {@code origin} is null, from the application.
+   *
+   * @param replacedPrefix the prefix whose other keys it deletes, or null to delete none
+   */
+  Update(
+      Map<String, List<Tensor>> offered, @Nullable String replacedPrefix, @Nullable Origin origin) {
+    this.replacedPrefix = replacedPrefix;
     this.origin = origin;
     try {
       offered.forEach((key, parts) -> tensors.put(key, Composites.share(parts)));
@@ -29,6 +36,10 @@ final class Update implements AutoCloseable {
 
   Map<String, List<Tensor>> tensors() {
     return tensors;
+  }
+
+  @Nullable String replacedPrefix() {
+    return replacedPrefix;
   }
 
   @Nullable Origin origin() {

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -135,11 +136,21 @@ public final class UnixSockets {
 
   /** Returns the user at the far end of a connected socket. */
   public static UnixUser peerUser(int socket) throws IOException {
+    return UnixUser.of(peerCredential(socket, 1));
+  }
+
+  /** Returns the process at the far end, unless it is outside our PID namespace. */
+  public static OptionalLong peerProcess(int socket) throws IOException {
+    int id = peerCredential(socket, 0);
+    return id == 0 ? OptionalLong.empty() : OptionalLong.of(id);
+  }
+
+  private static int peerCredential(int socket, int index) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment pidUidGid = arena.allocate(3 * Integer.BYTES, Integer.BYTES);
       MemorySegment length = CValues.ints(arena, (int) pidUidGid.byteSize());
       GETSOCKOPT.invoke(socket, SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address());
-      return UnixUser.of(pidUidGid.getAtIndex(JAVA_INT, 1));
+      return pidUidGid.getAtIndex(JAVA_INT, index);
     }
   }
 

@@ -12,6 +12,7 @@ import io.hurray4j.transport.Peer;
 import io.hurray4j.transport.TensorRequest;
 import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Unanswered;
+import io.hurray4j.transport.internal.receive.Origin;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.util.AbstractReferenceCounted;
 import io.netty.util.ReferenceCounted;
@@ -40,6 +41,10 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
   @Override
   public DeviceTag deviceTag() {
     return stream.device();
+  }
+
+  public Origin origin() {
+    return stream.origin();
   }
 
   @Override

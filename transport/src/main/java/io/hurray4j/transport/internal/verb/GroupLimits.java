@@ -19,15 +19,11 @@ record GroupLimits(long maxTensors, long maxNameBytes) {
   }
 
   static GroupLimits ofRequest(Envelope.Kind kind, Limits limits) {
-    return kind == Envelope.Kind.CALL
-        ? CALL
-        : kind == Envelope.Kind.PUT_ALL ? ofKeys(limits) : NONE;
+    return kind == Envelope.Kind.CALL ? CALL : OperationKinds.stores(kind) ? ofKeys(limits) : NONE;
   }
 
   static GroupLimits ofResult(Envelope.Kind kind, Limits limits) {
-    return kind == Envelope.Kind.CALL
-        ? CALL
-        : kind == Envelope.Kind.FETCH_ALL ? ofKeys(limits) : NONE;
+    return kind == Envelope.Kind.CALL ? CALL : OperationKinds.fetches(kind) ? ofKeys(limits) : NONE;
   }
 
   /** Refuses an unsigned count that is too large. */

@@ -50,7 +50,7 @@ public final class InboundOperation extends AnsweredStream {
     GroupLimits limits = GroupLimits.ofRequest(kind, context().connection().limits());
     limits.requireName(header.getName());
     application.admit(header);
-    if (kind == Envelope.Kind.FETCH_ALL) {
+    if (OperationKinds.fetches(kind)) {
       placement =
           RequestedPlacement.of(header.getDeviceTag(), BufferHandle.MIN_ALIGNMENT, List.of());
       context().connection().memory().requireDevice(requireNonNull(placement.device()));
@@ -173,7 +173,7 @@ public final class InboundOperation extends AnsweredStream {
 
   @Override
   void onClosing() {
-    if (header.getKind() == Envelope.Kind.WAIT && !isAnswered()) {
+    if (OperationKinds.waits(header.getKind()) && !isAnswered()) {
       giveUp(new Refusal(Rule.CONNECTION_CLOSING, "the server is closing"));
     }
   }

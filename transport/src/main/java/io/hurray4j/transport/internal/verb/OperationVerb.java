@@ -6,9 +6,11 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.Holder;
 import io.hurray4j.transport.KeyPage;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.proto.Holding;
 import io.hurray4j.transport.internal.proto.Listing;
 import io.hurray4j.transport.internal.proto.Metadata;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +72,30 @@ public final class OperationVerb {
   public static ClientStream<Void> putAll(NamedTensors tensors) {
     return new OutboundOperation<>(
         header(Envelope.Kind.PUT_ALL, ""), partsOf(tensors), (ignored, ignoredToo) -> null);
+  }
+
+  /** Returns {@link #putAll} for a whole prefix. Its result is how many keys were deleted. */
+  public static ClientStream<Long> replaceAll(String prefix, NamedTensors tensors) {
+    return new OutboundOperation<>(
+        header(Envelope.Kind.REPLACE_ALL, prefix),
+        partsOf(tensors),
+        (result, none) -> result.getDeletedKeys());
+  }
+
+  public static ClientStream<NamedTensors> fetchNewer(
+      String prefix, long version, Duration wait, DeviceTag device) {
+    Envelope.Builder header = header(Envelope.Kind.FETCH_NEWER, prefix).setVersion(version);
+    return new OutboundOperation<>(
+        withTimeout(header.setDeviceTag(device.toByte()), wait),
+        Map.of(),
+        OperationVerb::toNamedTensors);
+  }
+
+  public static ClientStream<List<Holder>> holders() {
+    return new OutboundOperation<>(
+        header(Envelope.Kind.LIST_HOLDERS, ""),
+        Map.of(),
+        (result, none) -> result.getHoldingsList().stream().map(OperationVerb::toHolder).toList());
   }
 
   public static ClientStream<NamedTensors> fetchAll(String prefix, DeviceTag device) {
@@ -139,10 +166,19 @@ public final class OperationVerb {
 
   /** Returns tensors that have arrived under their names, and takes them over. */
   public static NamedTensors toNamedTensors(Envelope header, List<DefaultReceivedTensor> tensors) {
-    NamedTensors.Builder named = NamedTensors.builder();
+    NamedTensors.Builder named = NamedTensors.builder().version(header.getVersion());
     tensors.forEach(named::add);
     header.getMetadataList().forEach(entry -> named.metadata(entry.getKey(), entry.getValue()));
     return named.build();
+  }
+
+  private static Holder toHolder(Holding holding) {
+    long process = holding.getProcessId();
+    return new Holder(
+        holding.getConnectionId(),
+        process == 0 ? OptionalLong.empty() : OptionalLong.of(process),
+        holding.getHeldBytes(),
+        holding.getPinnedBytes());
   }
 
   private static KeyPage toPage(Listing listing) throws Refusal {

@@ -65,7 +65,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
     future.addTotal(request.totalBytes());
     long micros = header.getTimeoutMicros();
     if (micros != 0) {
-      long grace = kind == Envelope.Kind.WAIT ? WAIT_GRACE_MICROS : 0;
+      long grace = OperationKinds.waits(kind) ? WAIT_GRACE_MICROS : 0;
       deadline =
           Workers.schedule(
               () -> future.completeExceptionally(timedOut()),
@@ -76,8 +76,14 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
 
   private TimeoutException timedOut() {
     Envelope header = request.header();
+    String lacking =
+        switch (kind) {
+          case WAIT -> "no tensor was named ";
+          case FETCH_NEWER -> "there was no newer version of ";
+          default -> "there was no answer from ";
+        };
     return new TimeoutException(
-        (kind == Envelope.Kind.WAIT ? "no tensor was named " : "there was no answer from ")
+        lacking
             + Text.quote(header.getName())
             + " within "
             + TimeUnit.MICROSECONDS.toMillis(header.getTimeoutMicros())
@@ -91,8 +97,9 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
 
   @Override
   protected boolean spansKeys() {
-    return kind == Envelope.Kind.PUT_ALL
-        || kind == Envelope.Kind.FETCH_ALL
+    return OperationKinds.stores(kind)
+        || OperationKinds.fetches(kind)
+        || kind == Envelope.Kind.LIST_HOLDERS
         || kind == Envelope.Kind.LIST;
   }
 
@@ -100,7 +107,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
   protected Turn takeTurn() throws Refusal, IOException {
     Context context = context();
     request.check(GroupLimits.ofRequest(kind, context.connection().limits()), context.peer());
-    if (kind == Envelope.Kind.FETCH_ALL) {
+    if (OperationKinds.fetches(kind)) {
       context.connection().memory().requireDevice(wantedDevice());
     }
     return context.streams().tryOpen(this) ? request.advance(this) : Turn.PARKED;
@@ -115,6 +122,9 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
     if (envelope.getKind() == Envelope.Kind.RESULT && result == null && request.isSent()) {
       GroupLimits limits = GroupLimits.ofResult(kind, context().connection().limits());
       result = envelope;
+      if (OperationKinds.waits(kind)) {
+        cancelDeadline(); // The timeout is for the wait, and not for the tensors.
+      }
       outputs = new InboundGroup(this, envelope, envelope.getCount(), limits, this);
       outputs.start();
     } else if (envelope.getKind() == Envelope.Kind.NAME && outputs != null) {
@@ -134,7 +144,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
 
   @Override
   public void onPart(TensorDescriptor descriptor, long totalBytes, boolean isFirst) throws Refusal {
-    if (kind == Envelope.Kind.FETCH_ALL) {
+    if (OperationKinds.fetches(kind)) {
       FetchVerb.requirePlaced(descriptor, wantedDevice(), BufferHandle.MIN_ALIGNMENT);
     }
     future.addTotal(totalBytes);
@@ -171,7 +181,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
 
   @Override
   void onClosing() {
-    if (kind == Envelope.Kind.WAIT) {
+    if (OperationKinds.waits(kind) && result == null) {
       giveUp(new Refusal(Rule.TRANSFER_CANCELLED, "the client is closing"));
     }
   }
@@ -202,7 +212,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
     } else if (result == null
         && cause instanceof TransferException error
         && meansUnknownOperation(error)) {
-      String why = "the server knows only puts and fetches; it said " + error.getMessage();
+      String why = "the server does not know " + kind + "; it said " + error.getMessage();
       future.fail(new Refusal(Rule.OPERATION_UNSUPPORTED, why).toException());
     } else {
       future.fail(cause);
@@ -210,11 +220,13 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
   }
 
   /** Returns whether this is how a server that does not know our operations answers one. */
-  private static boolean meansUnknownOperation(TransferException error) {
+  private boolean meansUnknownOperation(TransferException error) {
     Rule rule = error.rule().orElse(Rule.UNKNOWN_MESSAGE_TYPE);
     return error.errorCode() == Refusal.INVALID_MESSAGE
         && (rule == Rule.UNKNOWN_MESSAGE_TYPE
-            || String.valueOf(error.getMessage()).contains(MessageCodec.UNKNOWN_KIND));
+            || String.valueOf(error.getMessage()).contains(MessageCodec.UNKNOWN_KIND)
+            || String.valueOf(error.getMessage())
+                .contains("an envelope of kind " + kind.getNumber() + " "));
   }
 
   static boolean isError(Throwable cause, Rule rule) {
