@@ -1,11 +1,15 @@
 package io.hurray4j.transport.internal.netty;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.TransportOptions;
+import io.hurray4j.transport.internal.unix.DirectoryLock;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.transport.internal.unix.SocketFile;
 import io.hurray4j.transport.internal.unix.UnixSideChannelAcceptor;
 import io.hurray4j.transport.internal.unix.UnixSockets;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
@@ -18,6 +22,7 @@ import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A server's bound socket, with its file and its side channels if it is a Unix socket. */
@@ -34,30 +39,25 @@ final class ListeningSocket {
   Address bind(Address address, TransportOptions options, EventLoops loops, ChannelHandler acceptor)
       throws IOException, ExecutionException, InterruptedException {
     boolean epoll = loops.isEpoll();
-    SocketAddress local =
-        address instanceof Address.Unix
-            ? Channels.socketAddress(address, epoll)
-            : Channels.listeningAddress(address, options.insecure());
-    ServerChannel server =
-        address instanceof Address.Unix unix
-            ? openUnix(unix.path(), options, epoll)
-            : epoll ? new EpollServerSocketChannel() : new NioServerSocketChannel();
-    server.config().setAutoRead(false); // Until the side channels listen too.
-    server.pipeline().addLast(acceptor);
-    loops.next().register(server).get();
-    channel = server;
-    if (!server.isActive()) {
-      server.bind(local).get();
-      if (address instanceof Address.Unix(String path)) {
-        file = SocketFile.adopt(path, !options.trustedUserIds().isEmpty());
+    if (address instanceof Address.Unix(String path)) {
+      SocketAddress local = Channels.socketAddress(address, epoll);
+      try (DirectoryLock lock = DirectoryLock.toBind(path)) {
+        start(openUnix(path, options, epoll), local, loops, acceptor);
+        file = file != null ? file : SocketFile.adopt(path, !options.trustedUserIds().isEmpty());
       }
+      // Also where memory cannot be shared, so that a client which attaches is told why.
+      if (options.sharedMemory() && UnixSideChannelAcceptor.IS_SUPPORTED) {
+        sideChannels = UnixSideChannelAcceptor.takeOver(path, options.trustedUserIds());
+      }
+    } else {
+      SocketAddress local = Channels.listeningAddress(address, options.insecure());
+      start(
+          epoll ? new EpollServerSocketChannel() : new NioServerSocketChannel(),
+          local,
+          loops,
+          acceptor);
     }
-    // Also where memory cannot be shared, so that a client which attaches is told why.
-    if (address instanceof Address.Unix(String path)
-        && options.sharedMemory()
-        && UnixSideChannelAcceptor.IS_SUPPORTED) {
-      sideChannels = UnixSideChannelAcceptor.takeOver(path, options.trustedUserIds());
-    }
+    ServerChannel server = requireNonNull(channel);
     server.config().setAutoRead(true);
     int port = server.localAddress() instanceof InetSocketAddress inet ? inet.getPort() : 0;
     return switch (address) {
@@ -65,6 +65,19 @@ final class ListeningSocket {
       case Address.Tcp tcp -> new Address.Tcp(tcp.host(), port);
       case Address.Tls secure -> new Address.Tls(secure.host(), port);
     };
+  }
+
+  private void start(
+      ServerChannel server, SocketAddress local, EventLoops loops, ChannelHandler acceptor)
+      throws ExecutionException, InterruptedException {
+    server.config().setAutoRead(false); // Until the side channels listen too.
+    server.pipeline().addLast(acceptor);
+    ChannelFuture registered = loops.next().register(server);
+    channel = server; // So that it is closed if this thread is interrupted.
+    registered.get();
+    if (!server.isActive()) {
+      server.bind(local).get();
+    }
   }
 
   private ServerChannel openUnix(String path, TransportOptions options, boolean epoll)
@@ -96,28 +109,28 @@ final class ListeningSocket {
       sideChannels.close();
     }
     ServerChannel server = channel;
-    CompletableFuture<Void> closed = new CompletableFuture<>();
-    if (server == null) {
-      closeWith(() -> {}, closed);
-      return closed;
-    }
-    try {
-      server.eventLoop().execute(() -> closeWith(server::close, closed));
-    } catch (RejectedExecutionException stopped) {
-      closeWith(() -> Channels.closeWithoutLoop(server), closed);
-    }
-    return closed;
-  }
-
-  private void closeWith(Runnable close, CompletableFuture<Void> closed) {
-    if (file != null) {
+    SocketFile deletedByNetty = server instanceof NioServerDomainSocketChannel ? file : null;
+    if (file != null && deletedByNetty == null) {
       file.remove();
     }
-    if (file != null && channel instanceof NioServerDomainSocketChannel) {
-      file.closeSparingOthers(close);
-    } else {
-      close.run();
+    if (server == null) {
+      return CompletableFuture.completedFuture(null);
     }
-    closed.complete(null);
+    CompletableFuture<Void> closed = new CompletableFuture<>();
+    Consumer<Runnable> finish =
+        close -> {
+          if (deletedByNetty != null) {
+            deletedByNetty.closeSparingOthers(close);
+          } else {
+            close.run();
+          }
+          closed.complete(null);
+        };
+    try {
+      server.eventLoop().execute(() -> finish.accept(server::close));
+    } catch (RejectedExecutionException stopped) {
+      finish.accept(() -> Channels.closeWithoutLoop(server));
+    }
+    return closed;
   }
 }

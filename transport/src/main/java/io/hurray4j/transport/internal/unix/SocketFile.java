@@ -28,7 +28,8 @@ public final class SocketFile {
 
   /**
    * Makes {@code path} free to bind, removing a socket that a dead process left there. Netty's
-   * epoll would remove anything, a live server's socket or a regular file too.
+   * epoll would remove anything, a live server's socket or a regular file too. Hold the {@link
+   * DirectoryLock} from here until {@link #adopt}.
    */
   public static void claim(String path, int socketType) throws IOException {
     Path file = Path.of(path);
@@ -74,6 +75,14 @@ public final class SocketFile {
 
   /** Removes the file, unless another has taken its place. Call it before the socket is closed. */
   public void remove() {
+    if (identity != null) {
+      try (DirectoryLock lock = DirectoryLock.toRemove(file)) {
+        removeIfOurs();
+      }
+    }
+  }
+
+  private void removeIfOurs() {
     try {
       if (identity != null && identity.equals(identityOf(file))) {
         Files.delete(file);
@@ -85,11 +94,12 @@ public final class SocketFile {
 
   /**
    * Runs {@code close}, which deletes whatever is at the path, as closing a channel that Netty has
-   * bound does; and puts back a file that was not ours.
+   * bound does. It removes our file, and puts back one that was not ours.
    */
   public void closeSparingOthers(Runnable close) {
     Path spare = file.resolveSibling(".hurray4j-" + UUID.randomUUID());
-    try {
+    try (DirectoryLock lock = DirectoryLock.toRemove(file)) {
+      removeIfOurs();
       Object found = identityOf(file);
       boolean isForeign = found != null && !found.equals(identity);
       try {

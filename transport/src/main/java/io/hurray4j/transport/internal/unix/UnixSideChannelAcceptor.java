@@ -38,15 +38,24 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
 
   /** Listens beside {@code serverPath}, for this user and those with the given ids. */
   public UnixSideChannelAcceptor(String serverPath, Set<Long> trustedUserIds) throws IOException {
+    this(serverPath + UnixSideChannel.SUFFIX, trustedUserIds, false);
+  }
+
+  private UnixSideChannelAcceptor(String path, Set<Long> trustedUserIds, boolean takesOver)
+      throws IOException {
     this.trustedUserIds = trustedUserIds;
-    String path = serverPath + UnixSideChannel.SUFFIX;
-    SocketFile.claim(path, UnixSockets.SEQPACKET);
-    listener = UnixSockets.listen(path, UnixSockets.SEQPACKET);
-    try {
-      file = SocketFile.adopt(path, !trustedUserIds.isEmpty());
-    } catch (IOException e) {
-      Libc.close(listener);
-      throw e;
+    try (DirectoryLock lock = DirectoryLock.toBind(path)) {
+      if (takesOver) {
+        SocketFile.removeIfListening(path, UnixSockets.SEQPACKET);
+      }
+      SocketFile.claim(path, UnixSockets.SEQPACKET);
+      listener = UnixSockets.listen(path, UnixSockets.SEQPACKET);
+      try {
+        file = SocketFile.adopt(path, !trustedUserIds.isEmpty());
+      } catch (IOException e) {
+        Libc.close(listener);
+        throw e;
+      }
     }
   }
 
@@ -56,8 +65,7 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
    */
   public static UnixSideChannelAcceptor takeOver(String serverPath, Set<Long> trustedUserIds)
       throws IOException {
-    SocketFile.removeIfListening(serverPath + UnixSideChannel.SUFFIX, UnixSockets.SEQPACKET);
-    return new UnixSideChannelAcceptor(serverPath, trustedUserIds);
+    return new UnixSideChannelAcceptor(serverPath + UnixSideChannel.SUFFIX, trustedUserIds, true);
   }
 
   @Override
@@ -130,12 +138,15 @@ public final class UnixSideChannelAcceptor implements SideChannelAcceptor {
   }
 
   @Override
-  public synchronized void close() {
-    if (!closed) {
+  public void close() {
+    synchronized (this) {
+      if (closed) {
+        return;
+      }
       closed = true;
       unclaimed.forEach(candidate -> Libc.close(candidate.socket));
-      file.remove();
-      Libc.close(listener);
     }
+    file.remove(); // It may wait, and event loops take our monitor.
+    Libc.close(listener);
   }
 }

@@ -1,0 +1,78 @@
+package io.hurray4j.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.channel.EventLoopGroup;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Of the servers that want one path, one gets it. */
+@EnabledOnOs(OS.LINUX)
+class SocketPathTest {
+  @RegisterExtension final Fixture fixture = new Fixture();
+  @TempDir Path directory;
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void ofFourServersThatStartAtOnceOneListensAndIsReachable(boolean epoll) throws Exception {
+    EventLoopGroup loops = Fixture.loops(epoll, 4);
+    fixture.closeLater(() -> loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).sync());
+    TransportOptions options = fixture.serverOptions.withEventLoops(loops);
+    Address address = Fixture.socketIn(directory);
+    CyclicBarrier together = new CyclicBarrier(4);
+    Callable<TensorServer> start =
+        () -> {
+          together.await();
+          return TensorServer.listen(address, options, ReceivedTensor::close);
+        };
+    try (ExecutorService threads = Executors.newFixedThreadPool(4)) {
+      for (int round = 0; round < 100; round++) {
+        List<TensorServer> listening = new ArrayList<>();
+        for (Future<TensorServer> server : threads.invokeAll(Collections.nCopies(4, start))) {
+          if (server.state() == Future.State.SUCCESS) {
+            listening.add(fixture.closeLater(server.resultNow()));
+          } else {
+            assertThat(server.exceptionNow()).hasMessageEndingWith("is in use by another process");
+          }
+        }
+        assertThat(listening).hasSize(1);
+        TensorClient.connect(address, options).close();
+        listening.getFirst().close();
+        assertThat(directory).isEmptyDirectory();
+      }
+    }
+  }
+
+  @Test
+  void aServerBindsOnlyWhileItHasTheDirectorysLock() throws Exception {
+    Address address = Fixture.socketIn(directory);
+    Process holder = new ProcessBuilder("flock", directory.toString(), "cat").start();
+    try (var input = holder.outputWriter()) {
+      input.append("locked\n").flush();
+      assertThat(holder.inputReader().readLine()).isEqualTo("locked");
+      assertThatThrownBy(() -> fixture.listen(address, fixture.serverOptions))
+          .isInstanceOf(IOException.class)
+          .hasMessageEndingWith("has held the lock (flock) on " + directory + " for 5 s");
+      assertThat(directory).isEmptyDirectory();
+    }
+    holder.waitFor();
+    fixture.connect(fixture.listen(address, fixture.serverOptions)).ping().join();
+  }
+}
