@@ -134,4 +134,20 @@ class RingTest {
     credit.settle(3_000_000, 1000);
     assertThat(credit.allowsPolling(1000)).isTrue();
   }
+
+  @Test
+  void pollingThatPaysStillStopsWhereItKeepsLosingTheCpu() {
+    PollingCredit credit = new PollingCredit(PATIENCE_NANOS, 0);
+    long stalled = 0;
+    long now = 0;
+    for (int message = 1; now < 10_000_000_000L; message++, now += 10_000) {
+      if (credit.allowsPolling(now)) {
+        long waited = message % 500 == 0 ? 3_000_000 : 1000;
+        stalled += waited > 1000 ? waited : 0;
+        now += waited;
+        credit.settle(waited, now);
+      }
+    }
+    assertThat((double) stalled / now).isLessThan(0.01);
+  }
 }
