@@ -2,16 +2,16 @@ package io.hurray4j.transport;
 
 import io.hurray4j.transport.internal.send.TransferFuture;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 
 /**
  * A put, a fetch, a call or an operation on a store that is under way. Usable from any thread. It
  * completes on the connection's event loop, so what is chained to it must not block.
  *
  * <p>{@link #cancel} ends the transfer at both ends and frees what it held, and so does a timeout
- * from {@link #orTimeout}. A put that had been sent whole by then may still be accepted.
+ * from {@link #orTimeout}, on this or on {@linkplain AbandonableFuture the last stage that waits
+ * for it}. A put that had been sent whole by then may still be accepted.
  */
-public abstract sealed class Transfer<T> extends CompletableFuture<T> permits TransferFuture {
+public abstract sealed class Transfer<T> extends AbandonableFuture<T> permits TransferFuture {
   /** For the transport alone. */
   protected Transfer() {}
 

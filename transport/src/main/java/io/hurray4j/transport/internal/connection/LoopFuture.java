@@ -3,7 +3,6 @@ package io.hurray4j.transport.internal.connection;
 import io.netty.util.concurrent.BlockingOperationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
@@ -19,12 +18,16 @@ public final class LoopFuture<T> extends CompletableFuture<T> {
     this.inEventLoop = inEventLoop;
   }
 
-  /** Throws if waiting for {@code future} would block the thread that has to complete it. */
-  public static void requireCanWait(Future<?> future, BooleanSupplier inEventLoop) {
-    if (!future.isDone() && inEventLoop.getAsBoolean()) {
-      throw new BlockingOperationException(
-          "waiting here would block the event loop that has to give the answer; chain to the"
-              + " future instead, or wait on another thread");
+  /** Returns what is thrown at an event loop that would wait for a future which it completes. */
+  public static BlockingOperationException wouldBlock() {
+    return new BlockingOperationException(
+        "waiting here would block the event loop that has to give the answer; chain to the"
+            + " future instead, or wait on another thread");
+  }
+
+  private void requireCanWait() {
+    if (!isDone() && inEventLoop.getAsBoolean()) {
+      throw wouldBlock();
     }
   }
 
@@ -35,20 +38,20 @@ public final class LoopFuture<T> extends CompletableFuture<T> {
 
   @Override
   public T join() {
-    requireCanWait(this, inEventLoop);
+    requireCanWait();
     return super.join();
   }
 
   @Override
   public T get() throws InterruptedException, ExecutionException {
-    requireCanWait(this, inEventLoop);
+    requireCanWait();
     return super.get();
   }
 
   @Override
   public T get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    requireCanWait(this, inEventLoop);
+    requireCanWait();
     return super.get(timeout, unit);
   }
 }

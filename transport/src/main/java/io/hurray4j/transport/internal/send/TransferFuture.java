@@ -4,13 +4,9 @@ import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.internal.connection.LoopFuture;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** A transfer's future. Whoever completes it before the session does has given the transfer up. */
+/** A transfer's future. Completing it from outside cancels the transfer. */
 public final class TransferFuture<T> extends Transfer<T> {
   /** The transfer that a future stands for. Any thread may call it. */
   public interface Owner {
@@ -89,26 +85,9 @@ public final class TransferFuture<T> extends Transfer<T> {
   }
 
   @Override
-  public <U> CompletableFuture<U> newIncompleteFuture() {
-    return new LoopFuture<>(owner::inEventLoop);
-  }
-
-  @Override
-  public T join() {
-    LoopFuture.requireCanWait(this, owner::inEventLoop);
-    return super.join();
-  }
-
-  @Override
-  public T get() throws InterruptedException, ExecutionException {
-    LoopFuture.requireCanWait(this, owner::inEventLoop);
-    return super.get();
-  }
-
-  @Override
-  public T get(long timeout, TimeUnit unit)
-      throws InterruptedException, ExecutionException, TimeoutException {
-    LoopFuture.requireCanWait(this, owner::inEventLoop);
-    return super.get(timeout, unit);
+  protected void beforeWaiting() {
+    if (owner.inEventLoop()) {
+      throw LoopFuture.wouldBlock();
+    }
   }
 }
