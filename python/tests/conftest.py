@@ -1,17 +1,19 @@
 """Fixtures: real JVMs, Python servers, and a check that no test leaks."""
 
+import contextlib
 import gc
 import os
 import ssl
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import hypothesis
 import pytest
 
 import hurray4j
-from support import Jvm, Processes, eventually, held_resources
+from support import Gate, Jvm, Processes, eventually, held_resources
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -124,6 +126,40 @@ def listen(closing, folder, server_tls):
         return closing(hurray4j.Server(address, methods, **options))
 
     return listen
+
+
+@pytest.fixture
+def gate():
+    gate = Gate()
+    yield gate
+    gate.opened.set()
+    gate.calls.clear()
+
+
+@pytest.fixture
+def threads():
+    pool = ThreadPoolExecutor(16)
+    yield pool
+    pool.shutdown(wait=False)
+
+
+@pytest.fixture
+def start_worker(processes, connect, folder):
+    """Runs a script that serves on the address in its first argument, and connects to it."""
+
+    def start_worker(script, *arguments, **options):
+        worker, clients = processes.python(script, folder / "s", *arguments), []
+
+        def is_up():
+            assert worker.poll() is None
+            with contextlib.suppress(ConnectionError):
+                clients.append(connect(folder / "s", **options))
+            return clients
+
+        eventually(is_up, seconds=120)
+        return worker, clients[0]
+
+    return start_worker
 
 
 @pytest.fixture(params=["unix", "tcp", "tls"])

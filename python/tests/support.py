@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -133,6 +134,21 @@ def assert_same(tensor, expected):
 
 def refused(code, text=""):
     return pytest.raises(hurray4j.HurrayError, match=f"(?s)^{code}: .*{text}")
+
+
+class Gate:
+    """A method that returns its inputs once the gate is open."""
+
+    def __init__(self):
+        self.calls, self.opened = [], threading.Event()
+
+    def __call__(self, call):
+        self.calls.append(call)
+        assert self.opened.wait(60)
+        return call
+
+    def await_calls(self, count):
+        eventually(lambda: len(self.calls) == count)
 
 
 def echo(inputs):

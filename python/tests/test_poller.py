@@ -9,25 +9,27 @@ from hurray4j._net.poller import Poller
 
 @pytest.mark.parametrize("later_reads", [0, 1, 2])
 def test_polling_in_vain_becomes_rare(later_reads):
-    timeouts, polled_waits = [], 0
-    poller = Poller()
+    timeouts, ready, polled_waits = [], [], 0
+    poller = Poller(lambda timeout, _: timeouts.append(timeout) or ready)
     for _ in range(5000):
         timeouts.clear()
-        assert poller.wait(lambda timeout: timeouts.append(timeout) or [], 7) == []
+        ready = []
+        assert poller.wait(7) == []
         assert timeouts[-1] == 7
         polled_waits += 0 in timeouts
+        ready = ["the rest"]
         for _ in range(later_reads):
-            assert poller.wait(lambda timeout: ["the rest"], 7) == ["the rest"]
+            assert poller.wait(7) == ["the rest"]
     assert 5 <= polled_waits <= 30
 
 
 def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
-    monkeypatch.setattr("hurray4j._net.poller._PATIENCE_SECONDS", 1e9)
-    poller = Poller()
-    poller.wait(lambda timeout: ["first"], 7)
+    monkeypatch.setattr("hurray4j._net.poller._SPIN_SECONDS", 1e9)
+    poller = Poller(lambda timeout, _: ["slept"] if timeout else next(found))
+    poller.wait(7)
     for _ in range(10):
         found = iter([[], [], ["event"]])
-        assert poller.wait(lambda timeout: ["slept"] if timeout else next(found), 7) == ["event"]
+        assert poller.wait(7) == ["event"]
 
 
 def test_both_ends_sleep_once_their_calls_stop(listen, connect):

@@ -1,63 +1,73 @@
 """Runs a server as a process's main job."""
 
-import os
-import signal
+import contextlib
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Mapping
 from typing import Any
 
 from ._net.addresses import AddressLike
+from ._net.connection import DRAIN_SECONDS
+from ._server.exiting import exit_at_once
 from ._server.methods import Method
+from ._server.stop_signals import Interrupted, StopSignals
 from .server import Server
 
-# A signal may reach any thread, and its handler runs only once the main thread wakes.
 _POLL_SECONDS = 0.1
+# Once its server is aborted, a method on the main thread has this long to unwind.
+_UNWIND_SECONDS = 5.0
 
 
 def serve(
-    address: AddressLike, methods: Mapping[str, Method] | None = None, **options: Any
+    address: AddressLike | None = None, methods: Mapping[str, Method] | None = None, **options: Any
 ) -> None:
     """Runs a Server with these arguments until SIGTERM or SIGINT, and then closes it.
 
-    A second signal aborts it. Only the main thread may call this.
+    Blocking methods run on the calling thread, which must be the main one. A second signal aborts
+    the server, and raises SystemExit in a method that is still running.
     """
     if threading.current_thread() is not threading.main_thread():
         raise RuntimeError("only the main thread gets signals; on another, use Server")
-    with _stop_signals() as received:
-        server = Server(address, methods, **options)
+    with StopSignals() as signals:
+        _MainThreadServer(address, methods, **options).run(signals)
+
+
+class _MainThreadServer(Server):
+    def run(self, signals: StopSignals) -> None:
+        supervisor = threading.Thread(
+            target=self._supervise, args=(signals,), name="hurray4j-signals", daemon=True
+        )
         try:
-            while not received and not server.wait(_POLL_SECONDS):
-                pass
-            closing = threading.Thread(target=server.close, name="hurray4j-close", daemon=True)
-            closing.start()
-            while closing.is_alive() and len(received) < 2:
-                closing.join(_POLL_SECONDS)
+            with contextlib.suppress(Interrupted):
+                try:
+                    supervisor.start()
+                    self._methods.runner.run()
+                finally:
+                    signals.is_cancelled = True
         finally:
-            server.abort()
+            signals.cancel()
+            supervisor.join()
+            self.abort()
+        if not isinstance(self._failure, Interrupted):
+            self.wait()
 
+    def _start(self) -> None:
+        """Starts nothing, since `run` follows."""
 
-@contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    """Collects SIGTERM and SIGINT in a list. A forked child handles them as it would have."""
-    received: list[int] = []
-    process = os.getpid()
-    before = {n: signal.getsignal(n) or signal.SIG_DFL for n in (signal.SIGTERM, signal.SIGINT)}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def on_signal(number: int, frame: object) -> None:
-        if os.getpid() == process:
-            received.append(number)
-        else:
-            restore()
-            signal.raise_signal(number)
-
-    try:
-        for number in before:
-            signal.signal(number, on_signal)
-        yield received
-    finally:
-        restore()
+    def _supervise(self, signals: StopSignals) -> None:
+        if not signals.wait(1, None):
+            return
+        self._loop.post(self._drain)
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while not signals.wait(2, _POLL_SECONDS) and time.monotonic() < deadline:
+            if signals.is_cancelled:
+                return
+        self._loop.stop()
+        self._loop.join()
+        deadline = time.monotonic() + _UNWIND_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            if signals.is_cancelled:
+                return
+            signals.interrupt_main_thread()
+        exit_at_once(status=0)

@@ -6,9 +6,10 @@ import time
 from .._net.connection import Connection
 from .._net.poller import Poller
 from .._protocol.client_session import ClientSession, Operation
+from .held_signals import uninterrupted
 
 # A caller reads for this long, and then leaves the socket to the I/O thread and sleeps.
-_READ_MILLISECONDS = 5
+_READ_SECONDS = 0.005
 # The I/O thread also reads again once no caller has for this long.
 _IDLE_SECONDS = 0.01
 
@@ -22,9 +23,9 @@ class CallerReads:
 
     def __init__(self, connection: Connection[ClientSession], fd: int) -> None:
         self._connection = connection
-        self._poll = select.poll()
-        self._poll.register(fd, select.POLLIN)
-        self._poller = Poller()
+        readable = select.poll()
+        readable.register(fd, select.POLLIN)
+        self._poller = Poller(lambda seconds, _: readable.poll(1000 * seconds))
         self._has_reader = self._is_checking = False
         self._reads = 0
 
@@ -38,10 +39,10 @@ class CallerReads:
 
     def read(self, operation: Operation) -> None:
         """Reads until the operation is done, or for a few milliseconds."""
-        connection, poll = self._connection, self._poll.poll
-        end = time.monotonic() + _READ_MILLISECONDS / 1000
+        connection = self._connection
+        end = time.monotonic() + _READ_SECONDS
         try:
-            while not operation.is_done and self._poller.wait(poll, _READ_MILLISECONDS):
+            while not operation.is_done and self._poller.wait(_READ_SECONDS):
                 connection.act(connection.read)
                 if time.monotonic() > end:
                     return
@@ -53,7 +54,7 @@ class CallerReads:
     def offer(self) -> None:
         """Leaves the reading to the next caller, if no operation is open."""
         if self._connection.loop_reads and self._connection.session.is_idle:
-            self._connection.act(self._take_from_loop)
+            uninterrupted(self._connection.act, self._take_from_loop)
 
     def _take_from_loop(self) -> None:
         connection = self._connection

@@ -2,7 +2,6 @@
 
 import math
 import os
-import selectors
 import socket
 import ssl
 import threading
@@ -16,7 +15,7 @@ from .._memory.host_memory import HostMemory
 from .._memory.side_channel import TOKEN_BYTES
 from .._net import addresses, connector
 from .._net.addresses import AddressLike, TcpAddress, UnixAddress
-from .._net.connection import DRAIN_SECONDS, HANDSHAKE_SECONDS, Connection
+from .._net.connection import DRAIN_SECONDS, HANDSHAKE_SECONDS, Connection, State
 from .._net.loop import Loop
 from .._net.tls import TlsLayer
 from .._net.users import user_ids
@@ -24,6 +23,7 @@ from .._protocol import client_session
 from .._protocol.client_session import ClientSession, Operation
 from ..errors import HurrayError, refusal
 from .caller_reads import CallerReads
+from .held_signals import uninterrupted
 
 
 class Link:
@@ -51,7 +51,7 @@ class Link:
         self.session = ClientSession(self.memory)
         channel = connector.connect(self.address, patience, user_ids(users))
         try:
-            self._loop = loop = Loop(selectors.PollSelector(), self._on_loop_exit)
+            self._loop = loop = Loop(self._on_loop_exit)
         except BaseException:
             channel.close()
             raise
@@ -71,20 +71,20 @@ class Link:
             raise
 
     def check_open(self) -> None:
-        if self._connection.is_inherited:
+        if self._connection.state is State.INHERITED:
             raise ConnectionError("this client belongs to the parent process; open another")
         if self.session.failure is not None or self.session.is_draining:
             raise self.session.closed_error()
 
     def start(self, operation: Operation) -> None:
         """Starts an operation whose caller will not read its answer."""
-        self._connection.act(self._start_for_loop, operation)
+        uninterrupted(self._connection.act, self._start_for_loop, operation)
 
     def give_up(self, operation: Operation, timeout: float | None) -> None:
         """Cancels an operation that is not done."""
         seconds = (self.idle_timeout or 0) if timeout is None else timeout
         late = refusal("DEADLINE_EXCEEDED", f"there was no answer within {seconds:.3g} s")
-        self._connection.act(self._cancel, operation, late)
+        uninterrupted(self._connection.act, self._cancel, operation, late)
 
     def run(self, operation: Operation, timeout: float | None, may_idle: bool = False) -> None:
         """Starts an operation, and returns once it is done. Unless it `may_idle`, the client's
@@ -93,8 +93,7 @@ class Link:
         if self.memory.gpu.is_used:
             await_written(operation.items)
         try:
-            if self._connection.act(self._start_and_claim, operation):
-                self._caller_reads.read(operation)
+            uninterrupted(self._start_and_read, operation)
             if not operation.is_done:
                 left = timeout and max(0.0, started + timeout - time.monotonic())
                 self._sleep(operation, self.waits(operation, left, may_idle))
@@ -107,6 +106,7 @@ class Link:
         self, operation: Operation, timeout: float | None, may_idle: bool
     ) -> Iterable[float | None]:
         """Yields how long to wait, again and again until the operation has timed out."""
+        operation.has_timeout = timeout is not None
         if timeout is not None or self.idle_timeout is None or may_idle:
             yield timeout
             return
@@ -116,12 +116,12 @@ class Link:
 
     def drain(self) -> None:
         """Begins to close. The connection ends once what changes a store is answered."""
-        if self._connection.is_inherited:
+        if self._connection.state is State.INHERITED:
             return
         if self._connection.is_locked_by_this_thread:
             self._loop.post(self.drain)
         else:
-            self._connection.act(self._drain)
+            uninterrupted(self._connection.act, self._drain)
             self._loop.post(lambda: self._loop.call_later(DRAIN_SECONDS, self._loop.stop))
 
     def abort(self) -> None:
@@ -135,6 +135,10 @@ class Link:
     def _start_for_loop(self, operation: Operation) -> None:
         self.session.start(operation)
         self._connection.loop_reads = True
+
+    def _start_and_read(self, operation: Operation) -> None:
+        if self._connection.act(self._start_and_claim, operation):
+            self._caller_reads.read(operation)
 
     def _start_and_claim(self, operation: Operation) -> bool:
         self.session.start(operation)
@@ -150,11 +154,11 @@ class Link:
 
     def _cancel(self, operation: Operation, error: Exception) -> None:
         self.session.cancel(operation, error)
-        self._connection.stop_borrowing()
+        self._connection.io.stop_borrowing()
 
     def _drain(self) -> None:
         self.session.drain()
-        self._connection.stop_borrowing()
+        self._connection.io.stop_borrowing()
         self._connection.loop_reads = True
 
     def _on_loop_exit(self, failure: BaseException | None) -> None:
@@ -179,11 +183,11 @@ class Link:
             channel = connector.connect_side_channel(address, main, token, timeout)
         except OSError as failure:
             return f"cannot use the side channel {address.side_channel}: {failure}"
-        self._connection.act(self._use_side_channel, channel)
+        uninterrupted(self._connection.act, self._use_side_channel, channel)
         refused = self._shake_hands(client_session.attach(token, self.memory.gpu.offer()), timeout)
         if refused is None:
             return None
-        self._connection.act(self.memory.close_side_channel)
+        uninterrupted(self._connection.act, self.memory.close_side_channel)
         return str(refused)
 
     def _use_side_channel(self, channel: socket.socket) -> None:

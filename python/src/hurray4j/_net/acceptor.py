@@ -4,15 +4,14 @@ import logging
 import os
 import socket
 from collections.abc import Callable
-from selectors import EVENT_READ
 
 from .._memory import libc
 from .._protocol import messages
 from ..errors import HurrayError, refusal
 from . import users
-from .addresses import Address, TcpAddress
-from .listeners import Listener
-from .loop import Loop
+from .addresses import Address, TcpAddress, UnixAddress
+from .listeners import Listener, folder_locked
+from .loop import READ, Loop
 from .side_channels import SideChannels
 
 _PAUSE_SECONDS = 0.1
@@ -36,7 +35,11 @@ class Acceptor:
         self._is_short_of_descriptors = False
         if isinstance(address, TcpAddress):
             self._main = Listener.on_tcp(address, insecure)
-            return
+        else:
+            with folder_locked(address):
+                self._listen_on_unix(address)
+
+    def _listen_on_unix(self, address: UnixAddress) -> None:
         mode = 0o666 if len(self._admitted) > 1 else 0o600
         # The side channel listens before the loop answers any hello, which is soon enough.
         self._main = Listener.on_unix(address, socket.SOCK_STREAM, mode)
@@ -88,12 +91,12 @@ class Acceptor:
 
     def _resume(self) -> None:
         if self._loop is not None:
-            self._loop.watch(self._main.socket, EVENT_READ, self._accept)
+            self._loop.watch(self._main.socket, READ, self._accept)
 
     def _expire_side_channels(self) -> None:
         if self._loop is not None and self._side_channels is not None:
-            self._side_channels.expire()
             self._loop.call_later(_EXPIRY_SECONDS, self._expire_side_channels)
+            self._side_channels.expire()
 
     def _accept(self, events: int) -> None:
         if self._loop is None:

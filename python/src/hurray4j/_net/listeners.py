@@ -1,14 +1,20 @@
 """Listening sockets, and the files of those that have one."""
 
+import contextlib
 import errno
+import fcntl
 import ipaddress
 import os
 import socket
 import stat
+import time
+from collections.abc import Iterator
 
 from .addresses import Address, TcpAddress, UnixAddress
 
 _BACKLOG = 1024
+_LOCK_SECONDS = 5.0
+_LOCK_RETRY_SECONDS = 0.002
 
 
 class Listener:
@@ -67,6 +73,34 @@ class Listener:
         """Closes a forked child's copy, and leaves the file to the parent."""
         self._file = None
         self.socket.close()
+
+
+@contextlib.contextmanager
+def folder_locked(address: UnixAddress) -> Iterator[None]:
+    """Keeps other servers, Java's too, from probing a path between our bind and our listen.
+
+    Any user can lock a folder such as /tmp, so after a few seconds this goes on without the lock.
+    """
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # If the folder is of no use, binding says why.
+            if not address.is_abstract:
+                folder = os.open(os.path.dirname(address.path) or ".", os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, folder)
+                _lock(folder)
+                # Closing would not unlock it while a forked child has the descriptor.
+                stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)
+        yield
+
+
+def _lock(fd: int) -> None:
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            return fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(_LOCK_RETRY_SECONDS)
 
 
 def _claim(path: str, kind: int) -> None:

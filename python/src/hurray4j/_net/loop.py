@@ -1,10 +1,10 @@
-"""The I/O thread of one client or one server."""
+"""The event loop of one client or one server."""
 
 import heapq
 import itertools
 import logging
 import os
-import selectors
+import select
 import socket
 import sys
 import threading
@@ -12,8 +12,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from .poller import Poller
-from .standby import Standby
+from .poller import MAX_EVENTS, Poller
+
+READ, WRITE = select.EPOLLIN, select.EPOLLOUT
 
 _READ_BYTES = 256 << 10
 
@@ -40,40 +41,41 @@ class _Pipe:
 
 
 class Loop:
-    """Waits for sockets and timers. Only `post`, `stop` and `join` are for other threads.
+    """Waits for sockets and timers. One thread at a time runs it, by calling `turn`.
 
-    If a callback raises, the loop ends, and `on_exit` is given the exception.
+    Only `post`, `stop` and `join` are for other threads. An exception from a callback is logged,
+    and the loop goes on. `on_exit` is told when it ends, and of the failure if it was not stopped.
     """
 
     _is_finalizing = staticmethod(sys.is_finalizing)
 
-    def __init__(
-        self,
-        selector: selectors.BaseSelector,
-        on_exit: Callable[[BaseException | None], None],
-    ) -> None:
+    def __init__(self, on_exit: Callable[[BaseException | None], None]) -> None:
         # The connections of one loop take turns with this buffer.
         self.read_buffer = memoryview(bytearray(_READ_BYTES))
-        self._selector = selector
-        self._poller = Poller()
+        self.has_ended = False
+        self._epoll = select.epoll()
+        self._poller = Poller(self._epoll.poll)
         self._on_exit: Callable[[BaseException | None], None] | None = on_exit
+        self._watched: dict[int, Callable[[int], None]] = {}
         self._posted: deque[Callable[[], object]] = deque()
         self._timers: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
-        self._is_stopping = self._is_closed = False
+        self._is_stopping = False
         self._wake_ups: _Pipe | None = _Pipe()
         self._wake_reader = self._wake_ups.reader
-        selector.register(self._wake_reader, selectors.EVENT_READ, self._run_posted)
-        self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
-        self._standby = Standby(self._run)
-        self._task: Callable[[], None] | None = None
+        self._epoll.register(self._wake_reader, READ)
+        self._watched[self._wake_reader] = self._run_posted
+        self._thread: threading.Thread | None = None
+        self._turning_thread: int | None = None
         self._ended = threading.Event()
 
     def start(self) -> None:
+        """Runs the loop on a thread of its own."""
+        self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
         self._thread.start()
 
     def post(self, callback: Callable[[], object]) -> None:
-        """Runs `callback` on the loop's thread, unless that has ended. Finalizers may call this."""
+        """Runs `callback` in the loop, unless that has ended. Finalizers may call this."""
         pipe = self._wake_ups
         if pipe is not None and not self._is_finalizing():
             self._posted.append(callback)
@@ -82,83 +84,94 @@ class Loop:
             except BlockingIOError:
                 pass  # The pipe is full of wake-ups already.
 
-    def stop(self) -> None:
-        self._is_stopping = True
+    def wake(self) -> None:
+        """Ends the turn that is waiting, or else the next one."""
         self.post(lambda: None)
 
-    def join(self, timeout: float | None = None) -> bool:
-        """Returns whether the loop has ended."""
-        is_callback = self._thread is threading.current_thread() and not self._standby.is_in_task
-        if not (self._is_closed or is_callback or self._is_finalizing()):
-            # Which thread is the last is known only at the end.
-            if self._ended.wait(timeout):
-                self._thread.join()
-        return self._is_closed
+    def stop(self) -> None:
+        self._is_stopping = True
+        self.wake()
 
-    def try_to_run(self, task: Callable[[], None]) -> bool:
-        """Has this thread run `task` after this turn, unless it has one already. If the task takes
-        long, another thread takes over the loop."""
-        if self._task is not None or not self._standby.prepare():
-            return False
-        self._task = task
-        return True
+    def join(self, timeout: float | None = None) -> bool:
+        """Returns whether the loop has ended. A callback of the loop does not wait."""
+        is_callback = self._turning_thread == threading.get_ident()
+        if not (self.has_ended or is_callback or self._is_finalizing()):
+            if self._ended.wait(timeout) and self._thread is not None:
+                self._thread.join()
+        return self.has_ended
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> None:
         heapq.heappush(self._timers, (time.monotonic() + seconds, next(self._order), callback))
 
     def watch(self, channel: socket.socket, events: int, callback: Callable[[int], None]) -> None:
-        """Replaces the events for which `callback` is called. With none, it is forgotten."""
-        if channel in self._selector.get_map():
-            self._selector.unregister(channel)
+        """Replaces the events for which `callback` is called. With none, it is forgotten.
+
+        A socket that has broken is reported with events other than READ and WRITE.
+        """
+        fd = channel.fileno()
+        if self._watched.pop(fd, None) is not None:
+            self._epoll.unregister(fd)
         if events:
-            self._selector.register(channel, events, callback)
+            self._epoll.register(fd, events)
+            self._watched[fd] = callback
+
+    def turn(self, may_wait: bool = True, may_spin: bool = False) -> None:
+        """Runs the callbacks of the next events, and of the timers that are due."""
+        timers, watched = self._timers, self._watched
+        self._turning_thread = threading.get_ident()
+        try:
+            if may_wait:
+                timeout = max(0.0, timers[0][0] - time.monotonic()) if timers else -1
+                ready = self._poller.wait(timeout, may_spin)
+            else:
+                ready = self._epoll.poll(0, MAX_EVENTS)
+            for fd, events in ready:
+                if fd in watched:
+                    try:
+                        watched[fd](events)
+                    except Exception:
+                        log.exception("the event loop could not handle an event")
+            now = time.monotonic()
+            while timers and timers[0][0] <= now:
+                _run_logged(heapq.heappop(timers)[2])
+            if self._is_stopping:
+                self._end(None)
+        except BaseException as failure:
+            self._end(failure)
+            raise
+        finally:
+            self._turning_thread = None
 
     def abandon(self) -> None:
         """Closes the descriptors. In a forked child this leaves the parent's loop as it is."""
-        if not self._is_closed:
-            self._is_closed = True
-            self._selector.close()
-            self._wake_ups = None
-            self._posted.clear()
-            self._timers.clear()
-            self._on_exit = None
+        self.has_ended = True
+        self._epoll.close()
+        self._wake_ups = self._on_exit = None
+        self._watched.clear()
+        self._posted.clear()
+        self._timers.clear()
 
     def _run(self) -> None:
-        self._thread, failure = threading.current_thread(), None
+        while not self.has_ended:
+            self.turn()
+
+    def _end(self, failure: BaseException | None) -> None:
+        on_exit, self._on_exit = self._on_exit, None
         try:
-            has_run_task = False
-            while not self._is_stopping:
-                self._turn(has_run_task)
-                has_run_task = self._task is not None
-                if has_run_task and not self._standby.run(self._take_task()):
-                    return
-        except BaseException as unexpected:
-            log.exception("the I/O thread failed, so its connections are closed")
-            failure = unexpected
-        try:
-            if self._on_exit is not None:
-                self._on_exit(failure)
+            if on_exit is not None:
+                on_exit(failure)
         finally:
             self.abandon()
-            self._standby.stop()
             self._ended.set()
-
-    def _take_task(self) -> Callable[[], None]:
-        task, self._task = self._task, None
-        assert task is not None
-        return task
-
-    def _turn(self, may_poll: bool) -> None:
-        """Polling would take the GIL from a method on another thread, so it only follows a task."""
-        timers, select = self._timers, self._selector.select
-        timeout = timers[0][0] - time.monotonic() if timers else 1
-        for key, events in self._poller.wait(select, timeout) if may_poll else select(timeout):
-            key.data(events)
-        now = time.monotonic()
-        while timers and timers[0][0] <= now:
-            heapq.heappop(timers)[2]()
 
     def _run_posted(self, events: int) -> None:
         os.read(self._wake_reader, 4096)
         for _ in range(len(self._posted)):
-            self._posted.popleft()()
+            _run_logged(self._posted.popleft())
+
+
+def _run_logged(callback: Callable[[], object]) -> None:
+    try:
+        callback()
+    except Exception:
+        log.exception("a task of the event loop failed")

@@ -49,7 +49,7 @@ class Operation:
         self.items, self.answer, self.key = items, answer, key
         self.max_tensors, self.changes_store = max_tensors, changes_store
         self.stream = 0
-        self.is_done = False
+        self.has_timeout = self.is_done = False
         self.on_done: Callable[[], object] | None = None
         self.result: Envelope | None = None
         self.tensors: dict[str, Incoming] = {}
@@ -107,6 +107,16 @@ class ClientSession(Session[Operation]):
             if not operation.changes_store:
                 self.cancel(operation, self.closed_error())
 
+    def on_stall(self, error: HurrayError) -> None:
+        """An operation's own timeout governs it, so the connection stays while one has any."""
+        operations = [*self._backlog, *self._open.values()]
+        if not any(operation.has_timeout for operation in operations):
+            self.abort(error)
+            return
+        for operation in operations:
+            if not operation.has_timeout:
+                self.cancel(operation, copy.copy(error))
+
     def closed_error(self) -> OSError:
         if self.failure is None or self.is_draining:
             return ConnectionError("the client is closed")
@@ -127,7 +137,7 @@ class ClientSession(Session[Operation]):
         operation.stream = stream
         self._open[stream] = operation
         items, operation.items = operation.items, []
-        self.outbox.start(stream, items, self.peer.max_payload)
+        self._start_stream(stream, items)
 
     def _finish(self, operation: Operation, error: Exception | None = None) -> None:
         operation.error, operation.items = error, []

@@ -70,13 +70,7 @@ class ServerSession(Session[Request]):
         if self._requests.get(request.stream) is request:
             del self._requests[request.stream]
             request.on_cancel = None
-            self.outbox.start(request.stream, items, self.peer.max_payload)
-
-    def decline(self, request: Request, error: HurrayError) -> None:
-        """Answers a request with an error, unless it has been cancelled."""
-        self.answer(
-            request, [(messages.ERROR, messages.encode_error(error, self.peer.max_payload))]
-        )
+            self._start_stream(request.stream, items)
 
     def expire(self, now: float) -> float | None:
         for request in list(self._requests.values()):

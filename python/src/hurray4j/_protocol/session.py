@@ -12,6 +12,7 @@ from .inbound import InboundTransfer
 from .leases import BorrowedLeases, LentLeases
 from .limits import MAX_LEASES, MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
 from .messages import CONTROL_STREAM, DESCRIPTOR, END, ENVELOPE, Hello
+from .outbound import Item
 from .outbox import Chunk, Outbox
 
 Event = TypeVar("Event")
@@ -74,7 +75,11 @@ class Session(ABC, Generic[Event]):
                 self._release(ended)
             for segment_id in self._memory.take_retired_segments():
                 self.outbox.send(ENVELOPE, CONTROL_STREAM, envelopes.retire(segment_id))
-        return self.outbox.take()
+        try:
+            return self.outbox.take()
+        except ConnectionError as broken:  # The side channel has broken.
+            self.fail(broken)
+            return []
 
     def ping(self) -> None:
         self.outbox.send(messages.PING, CONTROL_STREAM)
@@ -82,6 +87,10 @@ class Session(ABC, Generic[Event]):
     def expire(self, now: float) -> float | None:
         """Ends the streams whose deadlines have passed, and returns the next deadline."""
         return None
+
+    def on_stall(self, error: HurrayError) -> None:
+        """Learns that the peer has been silent, or has read nothing, for the stall timeout."""
+        self.abort(error)
 
     def refuse(self, stream: int, error: HurrayError) -> None:
         """Ends one stream, and tells the peer why."""
@@ -276,6 +285,12 @@ class Session(ABC, Generic[Event]):
         self._forget_inbound(stream)
         self.outbox.cancel(stream)
         self._on_stream_closed(stream, error)
+
+    def _start_stream(self, stream: int, items: list[Item]) -> None:
+        try:
+            self.outbox.start(stream, items, self.peer.max_payload)
+        except ConnectionError as broken:  # The side channel has broken.
+            self.fail(broken)
 
     def _release(self, lease_ids: list[int]) -> None:
         for release in self.borrowed.end(lease_ids):

@@ -8,6 +8,10 @@ from .session import Session
 
 _LONGEST_INTERVAL = 1.0
 _FEWEST_CHECKS = 8
+_LIKELY_CAUSES = (
+    "it may be stopped, or in a method that holds Python's GIL."
+    " To wait for longer, give the operation a timeout"
+)
 
 
 class Watchdog:
@@ -42,4 +46,7 @@ class Watchdog:
             session.ping()
 
     def _give_up(self, session: Session[Any], why: str) -> None:
-        session.abort(refusal("CONNECTION_STALLED", f"for {self._timeout:g} s {why}"))
+        self._silent_checks = self._blocked_checks = 0
+        if session.awaits_answer:
+            why += f"; {_LIKELY_CAUSES}"
+        session.on_stall(refusal("CONNECTION_STALLED", f"for {self._timeout:g} s {why}"))

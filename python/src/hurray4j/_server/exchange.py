@@ -1,29 +1,41 @@
 """A request, with the means to answer it."""
 
-from typing import NamedTuple
+import logging
 
-from .._net.connection import Connection
+from .._net.connection import Connection, State
+from .._protocol import messages
 from .._protocol.messages import Hello
 from .._protocol.outbound import Item
 from .._protocol.server_session import Request, ServerSession
 from ..call import Peer
 from ..errors import HurrayError
 
+log = logging.getLogger("hurray4j")
 
-class Exchange(NamedTuple):
-    """Any thread may answer. An answer to a request that has been cancelled is dropped."""
 
-    request: Request
-    connection: Connection[ServerSession]
-    peer: Peer
+class Exchange:
+    """Any thread may answer. An answer to a request that has been cancelled is dropped.
+
+    Answering never raises: if it fails, the connection ends, and no other is harmed.
+    """
+
+    __slots__ = ("request", "connection", "peer")
+
+    def __init__(self, request: Request, connection: Connection[ServerSession], peer: Peer) -> None:
+        self.request, self.connection, self.peer = request, connection, peer
 
     @property
     def hello(self) -> Hello:
         return self.connection.session.peer
 
     def answer(self, items: list[Item]) -> None:
-        self.connection.act(self.connection.session.answer, self.request, items)
+        connection = self.connection
+        try:
+            connection.act(connection.session.answer, self.request, items)
+        except Exception:
+            if connection.state is not State.INHERITED:
+                log.exception("an answer could not be sent, so its connection is closed")
 
     def decline(self, error: HurrayError) -> None:
         self.request.tensors.clear()
-        self.connection.act(self.connection.session.decline, self.request, error)
+        self.answer([(messages.ERROR, messages.encode_error(error, self.hello.max_payload))])

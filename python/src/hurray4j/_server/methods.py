@@ -4,32 +4,26 @@ import asyncio
 import inspect
 import logging
 import threading
-import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
 from typing import Any
 
 from .._marshal.packing import check_text, pack_for_call
 from .._memory.gpu_outgoing import await_written, is_pending
+from .._net.loop import Loop
 from .._protocol import envelopes, outbound
 from .._protocol.inbound import check_name
 from .._protocol.outbound import Item
+from .._protocol.server_session import Request
 from ..call import Call
 from ..errors import HurrayError, quote, refusal
 from ..tensor import NamedTensors
+from .asyncio_thread import AsyncioThread
 from .exchange import Exchange
-from .workers import EventLoopThread, Workers
+from .runners import ParallelRunner, Runner, SerialRunner
 
 Outputs = Mapping[str, Any] | None
 Method = Callable[[Call], Outputs | Awaitable[Outputs]]
-
-# A method that has lately been this quick runs on the I/O thread while no other is running. Waking
-# another thread would take about as long as the method. A quick run adds one to its score, and a
-# slow one takes off more the longer it was, so a rare pause of the process does not end this.
-_QUICK_SECONDS = 400e-6
-_QUICK_SCORE = 16
-_HIGHEST_SCORE = 32
 
 log = logging.getLogger("hurray4j")
 
@@ -40,6 +34,7 @@ class Methods:
 
     def __init__(
         self,
+        loop: Loop,
         methods: Mapping[str, Method],
         max_running: int,
         max_waiting: int,
@@ -54,67 +49,75 @@ class Methods:
                 raise TypeError(f"the method {name!r} is a {type(method).__name__}, not a callable")
         self._methods = dict(methods)
         self._coroutines = {name for name in methods if inspect.iscoroutinefunction(methods[name])}
-        self._scores = dict.fromkeys(methods, 0)
         self._capacity = max_running + max_waiting
-        self._workers = Workers(max_running)
+        self._admitted: set[Request] = set()
+        self.runner: Runner = (
+            SerialRunner(loop, self._run)
+            if max_running == 1
+            else ParallelRunner(loop, self._run, max_running)
+        )
         self._lock = threading.Lock()
-        self._admitted = self._blocking = 0
         self._event_loop = event_loop
-        self._own_loop: EventLoopThread | None = None
+        self._own_loop: AsyncioThread | None = None
         self._is_stopped = False
 
+    @property
+    def threads(self) -> list[threading.Thread]:
+        """The threads that we have started for methods."""
+        return self.runner.threads + ([self._own_loop.thread] if self._own_loop else [])
+
     def submit(self, exchange: Exchange) -> None:
-        """Starts a call, or raises why it is refused."""
+        """Starts a call, or raises why it is refused. It runs in the loop."""
         name = exchange.request.name
-        if not self._methods:
-            raise refusal("OPERATION_UNSUPPORTED", "this server has no methods")
         if name not in self._methods:
+            if not self._methods:
+                raise refusal("OPERATION_UNSUPPORTED", "this server has no methods")
             known = ", ".join(map(quote, self._methods))
             raise refusal("UNKNOWN_METHOD", f"there is no method {quote(name)}; there are {known}")
-        with self._lock:
-            if self._admitted >= self._capacity:
-                text = f"{self._capacity} calls are running or waiting, which is the limit"
-                raise refusal("LIMIT_EXCEEDED", text)
-            self._admitted += 1
-            self._blocking += name not in self._coroutines
+        if len(self._admitted) >= self._capacity:
+            text = f"{self._capacity} calls are running or waiting, which is the limit"
+            raise refusal("LIMIT_EXCEEDED", text)
+        self._admitted.add(exchange.request)
         if name in self._coroutines:
             self._start_task(exchange, None)
             return
-        if self._blocking == 1 and self._scores[name] >= _QUICK_SCORE:
-            if exchange.connection.loop.try_to_run(partial(self._workers.run, self._run, exchange)):
-                return
         try:
-            self._workers.submit(partial(self._run, exchange), self._blocking)
+            self.runner.submit(exchange)
         except RuntimeError as failure:
-            self._finish(exchange, refusal("LIMIT_EXCEEDED", str(failure)), was_blocking=True)
+            self._finish(exchange, refusal("LIMIT_EXCEEDED", str(failure)))
+
+    def withdraw(self, request: Request) -> None:
+        """Frees the place of a call that has been cancelled, if it was still waiting."""
+        if self.runner.withdraw(request):
+            self._admitted.discard(request)
 
     def is_held_up_by_this_thread(self) -> bool:
         """Whether waiting here for the calls to finish would keep one from finishing."""
+        if threading.current_thread() in self.threads:
+            return True
         try:
-            return asyncio.get_running_loop() is self._event_loop and self._admitted > 0
+            return asyncio.get_running_loop() is self._event_loop and bool(self._admitted)
         except RuntimeError:
-            return self._workers.includes_this_thread()
+            return False
 
     def stop(self) -> None:
         with self._lock:
             self._is_stopped = True
-            self._workers.stop()
+            self.runner.stop()
             if self._own_loop is not None:
                 self._own_loop.stop()
 
     def join(self, deadline: float) -> None:
-        self._workers.join(deadline)
+        self.runner.join(deadline)
         if self._own_loop is not None:
             self._own_loop.join(deadline)
 
     def _run(self, exchange: Exchange) -> None:
+        """Runs a blocking method. Its outputs have been copied by the time that this returns."""
         answer: list[Item] | HurrayError
-        name, started = exchange.request.name, time.monotonic()
         try:
             outputs = self._invoke(exchange)
             if not (outputs is None or isinstance(outputs, dict)) and inspect.isawaitable(outputs):
-                with self._lock:
-                    self._blocking -= 1
                 self._start_task(exchange, outputs)
                 return
             answer = _result(exchange, outputs)
@@ -123,10 +126,7 @@ class Methods:
                 await_written(answer)
         except BaseException as failure:
             answer = _error(exchange, failure)
-        overruns, score = int((time.monotonic() - started) / _QUICK_SECONDS), self._scores[name]
-        if overruns or score < _HIGHEST_SCORE:
-            self._scores[name] = max(0, score - 4 * overruns) if overruns else score + 1
-        self._finish(exchange, answer, was_blocking=True)
+        self._finish(exchange, answer)
 
     def _invoke(self, exchange: Exchange) -> Any:
         try:
@@ -144,7 +144,7 @@ class Methods:
                 if self._is_stopped:
                     raise RuntimeError("the server is closed")
                 if self._event_loop is None:
-                    self._own_loop = EventLoopThread()
+                    self._own_loop = AsyncioThread()
                     self._event_loop = self._own_loop.loop
                 self._event_loop.call_soon_threadsafe(self._create_task, exchange, started)
         except (OSError, RuntimeError) as failure:
@@ -176,13 +176,9 @@ class Methods:
         exchange.request.on_cancel = None
         self._finish(exchange, answer)
 
-    def _finish(
-        self, exchange: Exchange, answer: list[Item] | HurrayError, was_blocking: bool = False
-    ) -> None:
+    def _finish(self, exchange: Exchange, answer: list[Item] | HurrayError) -> None:
         # The place is free before the caller can learn of it, so its next call is admitted.
-        with self._lock:
-            self._admitted -= 1
-            self._blocking -= was_blocking
+        self._admitted.discard(exchange.request)
         if isinstance(answer, HurrayError):
             exchange.decline(answer)
         else:
