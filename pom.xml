@@ -40,7 +40,11 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <maven.compiler.release>25</maven.compiler.release>
+    <maven.compiler.release>21</maven.compiler.release>
+    <!-- The JDKs that may compile and test. .ci/run asks for the newest. -->
+    <toolchain.jdk.version>[21,)</toolchain.jdk.version>
+    <!-- .mvn/ForeignApi.java says why. -->
+    <foreign.api>${maven.multiModuleProjectDirectory}/target/foreign-api</foreign.api>
     <!-- JVM flags that one module's tests need beyond the common ones. -->
     <test.jvm.flags/>
     <classes.folder>classes</classes.folder>
@@ -138,6 +142,11 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <arg>--patch-module=java.base=${foreign.api}</arg>
+            </compilerArgs>
+          </configuration>
           <executions>
             <execution>
               <id>default-testCompile</id>
@@ -170,7 +179,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <!-- Later ones pass module-info.class to the JDK that runs Maven, and 17 cannot read 25's. -->
+          <!-- Later ones pass module-info.class to the JDK that runs Maven, and 17 cannot read 21's. -->
           <version>3.1.1</version>
         </plugin>
         <plugin>
@@ -222,9 +231,30 @@
               <goal>select-jdk-toolchain</goal>
             </goals>
             <configuration>
-              <version>[25,)</version>
               <!-- Also when Maven itself runs on one, or the formatter would take the PATH's java. -->
               <useJdk>Never</useJdk>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>foreign-api</id>
+            <inherited>false</inherited>
+            <phase>initialize</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>java</executable>
+              <arguments>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>.mvn/ForeignApi.java</argument>
+                <argument>${foreign.api}</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>
@@ -296,7 +326,7 @@
                   <version>${nullaway.version}</version>
                 </path>
               </annotationProcessorPaths>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <!-- "exports" wants JSpecify required transitively, and then users could not compile without it. -->
                 <arg>-Xlint:all,-exports,-try,-path,-requires-automatic,-processing</arg>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -454,7 +484,7 @@
                   <quiet>true</quiet>
                   <detectOfflineLinks>false</detectOfflineLinks>
                   <additionalOptions>
-                    <option>--no-fonts</option>
+                    <option>--patch-module 'java.base=${foreign.api}'</option>
                     <option>--class-path '${project.build.outputDirectory}${path.separator}${compile.classpath}'</option>
                   </additionalOptions>
                   <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>

@@ -7,9 +7,10 @@ fail() {
   exit 2
 }
 
-# Sets $java to the launcher of a JDK 25 or later.
+# find_java [VERSION]: sets $jdk and $java to a JDK of that version or later. The default is 21.
+# shellcheck disable=SC2120
 find_java() {
-  local home line on_path=
+  local least=${1:-21} home line on_path=
   if command -v java >/dev/null; then
     on_path=$(readlink -f -- "$(command -v java)" || true)
   fi
@@ -18,7 +19,7 @@ find_java() {
     "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/*; do
     [[ -x $home/bin/java && -r $home/release ]] || continue
     while read -r line; do
-      if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= 25)); then
+      if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= least)); then
         jdk=$home
         # shellcheck disable=SC2034 # The caller runs it.
         java=$home/bin/java
@@ -26,7 +27,7 @@ find_java() {
       fi
     done <"$home/release"
   done
-  fail "found no JDK 25 or later. Install one, such as Temurin 25, or set JAVA_HOME to it."
+  fail "found no JDK $least or later. Install one, such as Temurin 25, or set JAVA_HOME to it."
 }
 
 # is_stale JAR: whether JAR is missing, was left by a build that broke off, or is older than a source.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts here share: $root, a $scratch folder that goes at the end, and Maven on a JDK 25.
+# What the scripts here share: $root, a $scratch folder that goes at the end, and Maven on a JDK 21 or later.
 root=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=bin/launch.sh
 source "$root/bin/launch.sh"

@@ -24,7 +24,7 @@ final class Jmh {
 
   // JMH uses sun.misc.Unsafe, which Netty would then use too, unlike in a user's process.
   private static final List<String> CHECKED =
-      List.of("--sun-misc-unsafe-memory-access=allow", "-Dio.netty.noUnsafe=true");
+      List.of("-Dsun.misc.unsafe.memory.access=allow", "-Dio.netty.noUnsafe=true");
 
   private Jmh() {}
 

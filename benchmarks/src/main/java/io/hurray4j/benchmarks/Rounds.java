@@ -46,7 +46,8 @@ final class Rounds {
       throws Exception {
     Duration turn =
         Collections.min(List.of(TURN, total.dividedBy((long) leastRounds * sides.size())));
-    List<List<Double>> samples = sides.stream().<List<Double>>map(_ -> new ArrayList<>()).toList();
+    List<List<Double>> samples =
+        sides.stream().<List<Double>>map(ignored -> new ArrayList<>()).toList();
     long start = System.nanoTime();
     for (int round = 0;
         round < leastRounds || System.nanoTime() - start < total.toNanos();

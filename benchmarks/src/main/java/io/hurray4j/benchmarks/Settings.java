@@ -27,7 +27,7 @@ record Settings(Effort effort, Placement placement, String congestion, List<Stri
   static final List<String> UNCHECKED =
       List.of(
           "--add-opens=java.base/java.nio=ALL-UNNAMED",
-          "--sun-misc-unsafe-memory-access=allow",
+          "-Dsun.misc.unsafe.memory.access=allow",
           "-Dio.netty.tryReflectionSetAccessible=true",
           "-Dio.netty.allocator.maxOrder=11",
           "-Dio.netty.leakDetection.level=disabled",

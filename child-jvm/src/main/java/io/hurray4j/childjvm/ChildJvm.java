@@ -21,7 +21,7 @@ public final class ChildJvm {
               "-XX:+UseSerialGC",
               "-XX:-UsePerfData",
               "-Xlog:disable", // The JVM logs to standard output, where the child's answers go.
-              "-Xlog:all=warning,cds*=off,aot*=off:stderr",
+              "-Xlog:os*=warning,gc*=warning:stderr",
               "--enable-native-access=ALL-UNNAMED",
               "-Djava.library.path=" + System.getProperty("java.library.path"),
               "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"),

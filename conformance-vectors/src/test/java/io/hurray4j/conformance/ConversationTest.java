@@ -37,7 +37,7 @@ class ConversationTest {
                 Address.parse("tcp://127.0.0.1:0"), TransportOptions.defaults(), serving(store))) {
       var address =
           new InetSocketAddress(
-              InetAddress.ofLiteral("127.0.0.1"), ((Address.Tcp) server.address()).port());
+              InetAddress.getLoopbackAddress(), ((Address.Tcp) server.address()).port());
 
       Suite.assertAllPassed(
           Suite.run(Subject.server(address, null, Suite.PATIENT), Strictness.CODES, CONVERSATIONS));

@@ -80,7 +80,7 @@ public final class NettyConsumer {
 
     @Override
     public void channelInactive(ChannelHandlerContext ctx) {
-      var _ = ctx.channel().parent().close();
+      var unused = ctx.channel().parent().close();
     }
   }
 }

@@ -41,7 +41,7 @@ class PythonPeerTest {
     Programs.assumeNumpy();
     TransportOptions options = TransportOptions.on(DeviceRuntime.on(host));
     sharing = listen(new Address.Unix(folder + "/sharing"), options);
-    try (TensorServer _ =
+    try (TensorServer unused =
             listen(new Address.Unix(folder + "/copying"), options.withSharedMemory(false));
         TensorServer tcp = listen(new Address.Tcp("127.0.0.1", 0), options)) {
       Map<String, String> addresses =

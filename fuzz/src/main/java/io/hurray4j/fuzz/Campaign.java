@@ -116,6 +116,6 @@ final class Campaign {
         .matcher(output)
         .results()
         .mapToLong(match -> Long.parseLong(match.group(1)))
-        .reduce(0, (_, later) -> later);
+        .reduce(0, (ignored, later) -> later);
   }
 }

@@ -21,7 +21,7 @@ public final class Child {
                 "-Xmx512m",
                 "-XX:-OmitStackTraceInFastThrow",
                 "-XX:+EnableDynamicAgentLoading",
-                "--sun-misc-unsafe-memory-access=allow",
+                "-Dsun.misc.unsafe.memory.access=allow",
                 "-Dproject.root=" + System.getProperty("project.root", ""))
             .command();
     command.addAll(arguments);

@@ -92,7 +92,7 @@ public final class Main implements Callable<Integer> {
     return new CommandLine(new Main(root, out))
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExecutionExceptionHandler(
-            (failure, command, _) -> {
+            (failure, command, ignored) -> {
               command
                   .getErr()
                   .println(

@@ -47,10 +47,10 @@ class RecipesTest {
     int streams = 0;
     int files = 0;
     for (byte[] wire : written(SequenceRecipe::writeStream)) {
-      streams += VALIDATOR.validateStream(ByteSource.wrap(wire), _ -> {}) ? 1 : 0;
+      streams += VALIDATOR.validateStream(ByteSource.wrap(wire), ignored -> {}) ? 1 : 0;
     }
     for (byte[] wire : written(FileRecipe::write)) {
-      files += VALIDATOR.validateFile(ByteSource.wrap(wire), _ -> {}) ? 1 : 0;
+      files += VALIDATOR.validateFile(ByteSource.wrap(wire), ignored -> {}) ? 1 : 0;
     }
 
     assertThat(List.of(streams, files)).allSatisfy(valid -> assertThat(valid).isBetween(45, 240));

@@ -27,7 +27,7 @@ public final class Child implements AutoCloseable {
     ProcessBuilder builder =
         new ChildJvm()
             .shortLived()
-            .flags("-Xmx256m", "--sun-misc-unsafe-memory-access=allow")
+            .flags("-Xmx256m", "-Dsun.misc.unsafe.memory.access=allow")
             .builder(main.getName())
             .redirectError(errors.toFile());
     builder.environment().putAll(environment);

@@ -70,7 +70,8 @@ public final class GrpcEnds implements Ends.Connecting {
     for (float[] array : arrays) {
       ByteBuffer bytes =
           staging.computeIfAbsent(
-              array, _ -> ByteBuffer.allocate(array.length * Float.BYTES).order(LITTLE_ENDIAN));
+              array,
+              ignored -> ByteBuffer.allocate(array.length * Float.BYTES).order(LITTLE_ENDIAN));
       bytes.asFloatBuffer().put(array);
       ProtoTensor.Builder tensor = request.addTensorsBuilder();
       Arrays.stream(shape).forEach(tensor::addShape);

@@ -100,10 +100,10 @@ final class Dialer implements AutoCloseable {
       return;
     }
     try {
-      var _ =
+      var unused =
           transfer(lane)
               .whenComplete(
-                  (_, failure) -> {
+                  (ignored, failure) -> {
                     if (failure == null) {
                       advance(lane, left - 1);
                     } else {

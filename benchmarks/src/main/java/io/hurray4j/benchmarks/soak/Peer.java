@@ -100,7 +100,8 @@ final class Peer {
   }
 
   private CompletableFuture<?> killable(CompletableFuture<?> transfers) {
-    return transfers.handle((_, failure) -> failure == null || killed ? null : transfers.join());
+    return transfers.handle(
+        (ignored, failure) -> failure == null || killed ? null : transfers.join());
   }
 
   /** Waits for the kill. Our ends of its connections are left to close by themselves. */

@@ -1,7 +1,11 @@
 package io.hurray4j.benchmarks.soak;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hurray4j.transport.Counters;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.file.Path;
 
 /**
@@ -15,28 +19,29 @@ final class PeerMain {
   /** Takes the role, the peer's number, the socket, the port and the number of connections. */
   public static void main(String[] args) throws IOException, InterruptedException {
     Thread.setDefaultUncaughtExceptionHandler(
-        (_, failure) -> {
+        (ignored, failure) -> {
           failure.printStackTrace();
           fail(failure.toString());
         });
     Role role = Role.valueOf(args[0]);
     int peer = Integer.parseInt(args[1]);
     Path socket = Path.of(args[2]);
-    Cargo cargo = new Cargo(PeerMain::fail, _ -> {});
+    Cargo cargo = new Cargo(PeerMain::fail, ignored -> {});
     if (role.dials()) {
       int port = Integer.parseInt(args[3]);
       int count = Integer.parseInt(args[4]);
       try (Dialer dialer = new Dialer(Dialer.newLoop(), socket, port, count, cargo, peer)) {
-        IO.println(0);
-        for (String line = IO.readln(); line != null; line = IO.readln()) {
+        System.out.println(0);
+        BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        for (String line = orders.readLine(); line != null; line = orders.readLine()) {
           String[] words = line.split(" ", 2);
           dialer.run(role.usesPuts(), Integer.parseInt(words[0]), Long.parseLong(words[1])).join();
-          IO.println(0);
+          System.out.println(0);
         }
       }
     } else {
       try (Listener listener = new Listener(socket, cargo)) {
-        IO.println(listener.port());
+        System.out.println(listener.port());
         System.in.readAllBytes();
       }
     }
@@ -48,7 +53,7 @@ final class PeerMain {
   }
 
   private static void fail(String reason) {
-    IO.println(reason);
+    System.out.println(reason);
     Runtime.getRuntime().halt(1);
   }
 }

@@ -1,5 +1,7 @@
 package io.hurray4j.benchmarks.soak;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hurray4j.childjvm.ChildJvm;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.Allocator;
@@ -11,7 +13,9 @@ import io.hurray4j.transport.TensorServer;
 import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TransportOptions;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -91,7 +95,7 @@ final class SmallServer implements AutoCloseable {
 
   /** Takes the socket's path, and the options that name faults to commit. */
   public static void main(String[] args) throws IOException, InterruptedException {
-    Cargo cargo = new Cargo(System.err::println, _ -> {});
+    Cargo cargo = new Cargo(System.err::println, ignored -> {});
     TensorStore store = TensorStore.create(STORE_BYTES);
     List<Bytes> leaked = new ArrayList<>();
     AtomicInteger requests = new AtomicInteger();
@@ -107,14 +111,15 @@ final class SmallServer implements AutoCloseable {
                 })
             .build();
     TransportOptions options = cargo.options();
-    try (TensorServer _ = TensorServer.listen(new Address.Unix(args[0]), options, service);
+    try (TensorServer unused = TensorServer.listen(new Address.Unix(args[0]), options, service);
         TensorServer tcp = TensorServer.listen(new Address.Tcp("127.0.0.1", 0), options, service)) {
-      IO.println(tcp.address());
-      while (IO.readln() != null) {
-        var _ = Soak.eventually(() -> Usage.CONNECTIONS.read(cargo) == 0);
+      System.out.println(tcp.address());
+      BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+      while (orders.readLine() != null) {
+        var unusedIdle = Soak.eventually(() -> Usage.CONNECTIONS.read(cargo) == 0);
         store.keys().forEach(store::remove); // What writers abandoned part way.
-        var _ = Soak.eventually(() -> Usage.TENSOR_BYTES.read(cargo) == 0);
-        WATCHED.forEach(usage -> IO.println(usage.read(cargo)));
+        var unusedEmpty = Soak.eventually(() -> Usage.TENSOR_BYTES.read(cargo) == 0);
+        WATCHED.forEach(usage -> System.out.println(usage.read(cargo)));
         if (args[1].contains("leak") && leaked.isEmpty()) {
           leaked.add(options.runtime().hostAllocator().allocate(64));
         }

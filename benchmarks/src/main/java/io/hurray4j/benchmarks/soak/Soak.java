@@ -183,7 +183,7 @@ final class Soak {
   private Map<Usage, Long> settle() throws InterruptedException {
     awaitConnections(0);
     cargo.closeHeld();
-    var _ = eventually(() -> Usage.isIdle(cargo)); // If it is not, the comparison tells.
+    var unused = eventually(() -> Usage.isIdle(cargo)); // If it is not, the comparison tells.
     return Usage.readAll(cargo);
   }
 

@@ -34,7 +34,7 @@ final class SoakMain {
     boolean isShort = false;
     boolean json = false;
     long seed = new Random().nextInt(Integer.MAX_VALUE);
-    Consumer<Cargo> fault = _ -> {};
+    Consumer<Cargo> fault = ignored -> {};
     for (String arg : args) {
       switch (arg) {
         case "--overfill" -> overfill = true;
@@ -55,7 +55,7 @@ final class SoakMain {
       }
     }
     Thread.setDefaultUncaughtExceptionHandler(
-        (_, failure) -> {
+        (ignored, failure) -> {
           failure.printStackTrace();
           System.exit(1);
         });

@@ -75,7 +75,7 @@ final class Writer {
 
   void putOne() throws ExecutionException, InterruptedException {
     Map<String, Value> one = Map.of(prefix, new Value(256 << 10, 0));
-    var _ = settle(one, send(one, client.allocator()));
+    var unused = settle(one, send(one, client.allocator()));
   }
 
   /** Puts tiny tensors under new keys, until one is refused. */
@@ -105,7 +105,7 @@ final class Writer {
         for (int count = choice < 10 ? 4 : 1; count > 0; count--) {
           values.put(churnedKey(), anyValue());
         }
-        var _ = settle(values, send(values, anyAllocator()));
+        var unused = settle(values, send(values, anyAllocator()));
       } else if (choice < 93) {
         check(acknowledged.containsKey(key) ? List.of(key) : List.of());
       } else if (choice < 98) {
@@ -133,7 +133,7 @@ final class Writer {
 
   // Nobody can know whether this put was stored, so it has a key that is never checked.
   private void abortPartWay() throws IOException, InterruptedException {
-    var _ = send(Map.of(prefix + "abandoned", anyValue()), anyAllocator());
+    var unused = send(Map.of(prefix + "abandoned", anyValue()), anyAllocator());
     client.abort();
     for (int tries = 1; ; tries++) {
       try {
@@ -164,7 +164,7 @@ final class Writer {
   private boolean settle(Map<String, Value> values, CompletableFuture<?> put)
       throws ExecutionException, InterruptedException {
     try {
-      var _ = await(put);
+      var unused = await(put);
     } catch (ExecutionException failure) {
       if (!(failure.getCause() instanceof TransferException refusal)
           || refusal.rule().orElse(null) != Rule.NO_ROOM) {
@@ -199,7 +199,7 @@ final class Writer {
 
   /** Deletes about this share of its keys. */
   void delete(double share) throws ExecutionException, InterruptedException {
-    delete(acknowledged.keySet().stream().filter(_ -> random.nextDouble() < share).toList());
+    delete(acknowledged.keySet().stream().filter(ignored -> random.nextDouble() < share).toList());
   }
 
   private void delete(List<String> keys) throws ExecutionException, InterruptedException {
@@ -229,7 +229,7 @@ final class Writer {
       for (String key : keys.subList(first, Math.min(keys.size(), first + BATCH))) {
         started.add(start.apply(key));
       }
-      var _ = await(CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new)));
+      var unused = await(CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new)));
     }
   }
 

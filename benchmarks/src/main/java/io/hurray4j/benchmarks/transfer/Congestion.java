@@ -2,6 +2,7 @@ package io.hurray4j.benchmarks.transfer;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.netty.channel.epoll.EpollSocketChannel;
 import java.io.IOException;
@@ -9,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +32,7 @@ public final class Congestion {
   private static final MethodHandle SETSOCKOPT =
       Linker.nativeLinker()
           .downcallHandle(
-              Linker.nativeLinker().defaultLookup().findOrThrow("setsockopt"),
+              Linker.nativeLinker().defaultLookup().find("setsockopt").orElseThrow(),
               FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT));
 
   private Congestion() {}
@@ -69,7 +71,13 @@ public final class Congestion {
     try (Arena arena = Arena.ofConfined()) {
       return (int)
               SETSOCKOPT.invokeExact(
-                  fd, IPPROTO_TCP, TCP_CONGESTION, arena.allocateFrom(name), name.length())
+                  fd,
+                  IPPROTO_TCP,
+                  TCP_CONGESTION,
+                  arena
+                      .allocate(name.length())
+                      .copyFrom(MemorySegment.ofArray(name.getBytes(US_ASCII))),
+                  name.length())
           == 0;
     } catch (Throwable e) {
       throw new LinkageError("setsockopt", e);

@@ -42,7 +42,7 @@ public final class PingEnds implements Ends {
   private static final class Echo extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext ctx, Object ping) {
-      var _ = ctx.writeAndFlush(ping, ctx.voidPromise());
+      var unused = ctx.writeAndFlush(ping, ctx.voidPromise());
     }
   }
 
@@ -61,7 +61,7 @@ public final class PingEnds implements Ends {
 
     private void ping(Channel channel) {
       ByteBuf ping = channel.alloc().ioBuffer(bytes).writeLong(left).writeZero(bytes - Long.BYTES);
-      var _ = channel.writeAndFlush(ping, channel.voidPromise());
+      var unused = channel.writeAndFlush(ping, channel.voidPromise());
     }
 
     @Override

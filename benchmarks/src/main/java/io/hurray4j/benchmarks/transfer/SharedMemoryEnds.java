@@ -60,7 +60,8 @@ public final class SharedMemoryEnds implements Ends {
             }
             case WRITE_AND_READ -> writeAndRead(client, descriptor, count);
             case BUSY, BUSY_ON_SOCKETS ->
-                busy.computeIfAbsent(load, _ -> new BusyConnections(address, load)).time(count);
+                busy.computeIfAbsent(load, ignored -> new BusyConnections(address, load))
+                    .time(count);
             case CALL -> throw new IllegalArgumentException("the receiver has no methods");
             case COLD -> cold(descriptor, count);
             case CONNECTIONS -> repeat(count, () -> connections(descriptor, load.items()));

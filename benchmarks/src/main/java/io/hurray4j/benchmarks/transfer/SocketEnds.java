@@ -81,7 +81,7 @@ public final class SocketEnds implements Ends {
   private List<MemorySegment> tensors(int bytes) {
     return prepared.computeIfAbsent(
         bytes,
-        _ ->
+        ignored ->
             IntStream.range(0, Payload.PREPARED)
                 .mapToObj(
                     number -> {

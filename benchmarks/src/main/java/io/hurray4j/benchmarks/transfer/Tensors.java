@@ -42,7 +42,7 @@ final class Tensors {
     List<Tensor> tensors =
         prepared.computeIfAbsent(
             load.bytes(),
-            _ ->
+            ignored ->
                 LongStream.range(0, Payload.PREPARED)
                     .mapToObj(number -> make(allocator, describe(load), number, true))
                     .toList());

@@ -49,7 +49,7 @@ final class Window {
     if (unsent > 0) {
       unsent--;
       try {
-        var _ = transfer.get().whenComplete((result, failure) -> answered(failure));
+        var unused = transfer.get().whenComplete((result, failure) -> answered(failure));
       } catch (RuntimeException e) {
         done.completeExceptionally(e);
       }

@@ -24,7 +24,7 @@ final class Peer {
 
   /** Returns a JVM for a step or its peer, whose report is spared the libraries' warnings. */
   static ChildJvm jvm() {
-    return new ChildJvm().flags("--sun-misc-unsafe-memory-access=allow");
+    return new ChildJvm().flags("-Dsun.misc.unsafe.memory.access=allow");
   }
 
   String ask(String command) throws IOException {

@@ -68,7 +68,7 @@ final class ApplicationVerbs {
   }
 
   private void follow(Answer answer, String key, Transfer<Receipt> put) {
-    var _ =
+    var unused =
         transfers.add(
             "put " + key,
             put,
@@ -87,7 +87,7 @@ final class ApplicationVerbs {
   void fetch() {
     Answer answer = pickAnswer();
     String key = answer + "/" + specimens.draw(recipe).number();
-    var _ =
+    var unused =
         transfers.add(
             "fetch " + key,
             client.fetch(key),
@@ -106,7 +106,7 @@ final class ApplicationVerbs {
     try (NamedTensors inputs = pickInputs()) {
       List<String> names = List.copyOf(inputs.names());
       Map<String, String> metadata = inputs.metadata();
-      var _ =
+      var unused =
           transfers.add(
               "call " + answer,
               begin(answer.name(), inputs),

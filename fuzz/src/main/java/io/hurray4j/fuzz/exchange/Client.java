@@ -76,9 +76,9 @@ final class Client {
     OutgoingTensor outgoing = OutgoingTensor.of(key, tensor.parts(), policy());
     Transfer<Receipt> transfer = outgoing.transfer();
     if (recipe.oneIn(4) && end.channel().isActive()) {
-      var _ = write(outgoing);
+      var unused = write(outgoing);
     } else {
-      var _ = handler().put(outgoing);
+      var unused = handler().put(outgoing);
     }
     // The peer gets what was put, whatever the application writes afterwards.
     if (recipe.oneIn(4)) {
@@ -132,14 +132,14 @@ final class Client {
             reply.completeExceptionally(done.cause());
           }
         });
-    var _ = reply.whenComplete((_, _) -> written.cancel(false));
+    var unused = reply.whenComplete((ignored, ignoredToo) -> written.cancel(false));
     return reply;
   }
 
   private ChannelFuture write(Object transfer) {
     ChannelFuture written = end.channel().writeAndFlush(transfer);
     if (recipe.oneIn(3)) {
-      var _ = end.channel().writeAndFlush(Unpooled.EMPTY_BUFFER);
+      var unused = end.channel().writeAndFlush(Unpooled.EMPTY_BUFFER);
     }
     return written;
   }

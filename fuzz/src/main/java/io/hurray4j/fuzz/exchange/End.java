@@ -68,7 +68,7 @@ final class End {
     if (recipe.oneIn(4)) {
       handler.abort();
     } else {
-      var _ = channel.close();
+      var unused = channel.close();
     }
   }
 }

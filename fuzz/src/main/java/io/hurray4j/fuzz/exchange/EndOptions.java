@@ -32,7 +32,8 @@ final class EndOptions {
     boolean servesGpu = !recipe.oneIn(8);
     this.hasSmallSocket = recipe.oneIn(4);
     this.options =
-        TransportOptions.on(Homes.GPU.filter(_ -> servesGpu).map(runtime::with).orElse(runtime))
+        TransportOptions.on(
+                Homes.GPU.filter(ignored -> servesGpu).map(runtime::with).orElse(runtime))
             .withObserver(oracle)
             .withSharedMemory(!recipe.oneIn(5))
             .withInterleaving(!recipe.oneIn(8))

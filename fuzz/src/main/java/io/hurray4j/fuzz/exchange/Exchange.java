@@ -45,7 +45,7 @@ final class Exchange {
       strangers.add(recipe, loopback.address());
     }
     for (long clients = recipe.pick(1, 1, 2); clients > 0; clients--) {
-      var _ = loopback.connect(this::addClient);
+      var unused = loopback.connect(this::addClient);
     }
     if (recipe.oneIn(3)) {
       parties.getFirst().store.preload();
@@ -124,8 +124,8 @@ final class Exchange {
   }
 
   private void ping(HurrayHandler handler) {
-    var _ = stage.transfers().add("ping", handler.ping(), time -> time);
-    var _ = stage.transfers().add("room to send", handler.whenWritable(), _ -> true);
+    var unused = stage.transfers().add("ping", handler.ping(), time -> time);
+    var unusedToo = stage.transfers().add("room to send", handler.whenWritable(), ignored -> true);
   }
 
   private void disturb() {

@@ -96,12 +96,12 @@ final class Oracle implements ConnectionObserver {
   static @Nullable Rule ruleOf(Throwable failure) {
     return switch (failure) {
       case TransferException error -> error.rule().orElse(null);
-      case WouldCopyException _ -> Rule.WOULD_COPY;
-      case SendQueueFullException _ -> Rule.LIMIT_EXCEEDED;
-      case LoadFailedException _ -> Rule.TENSOR_REFUSED;
-      case TimeoutException _ -> Rule.DEADLINE_EXCEEDED;
-      case CancellationException _ -> Rule.TRANSFER_CANCELLED;
-      case IOException _ -> Rule.CONNECTION_CLOSING;
+      case WouldCopyException ignored -> Rule.WOULD_COPY;
+      case SendQueueFullException ignored -> Rule.LIMIT_EXCEEDED;
+      case LoadFailedException ignored -> Rule.TENSOR_REFUSED;
+      case TimeoutException ignored -> Rule.DEADLINE_EXCEEDED;
+      case CancellationException ignored -> Rule.TRANSFER_CANCELLED;
+      case IOException ignored -> Rule.CONNECTION_CLOSING;
       default -> null;
     };
   }

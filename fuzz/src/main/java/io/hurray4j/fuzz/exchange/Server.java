@@ -31,7 +31,7 @@ final class Server implements AutoCloseable {
           .method(Answer.ACCEPT.name(), call -> call.inputs())
           .method(
               Answer.THROW.name(),
-              _ -> {
+              ignored -> {
                 throw new Oracle.Deliberate();
               })
           .maxRunningCalls(1)

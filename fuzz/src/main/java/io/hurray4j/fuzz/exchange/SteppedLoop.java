@@ -57,7 +57,7 @@ final class SteppedLoop extends SingleThreadIoEventLoop {
   protected void run() {
     ioHandler().initialize();
     driver.accept(this);
-    var _ = shutdownGracefully(0, 0, TimeUnit.SECONDS);
+    var unused = shutdownGracefully(0, 0, TimeUnit.SECONDS);
     super.run();
   }
 

@@ -33,7 +33,7 @@ final class StoreHistory {
   void write(CompletableFuture<?> outcome, Consumer<Map<String, Specimen>> change) {
     steps.add(
         () -> {
-          Throwable failure = outcome.handle((_, thrown) -> thrown).join();
+          Throwable failure = outcome.handle((ignored, thrown) -> thrown).join();
           if (failure == null || IN_DOUBT.contains(Oracle.ruleOf(failure))) {
             Set<Map<String, Specimen>> next = new HashSet<>(failure == null ? Set.of() : states);
             for (Map<String, Specimen> state : states) {

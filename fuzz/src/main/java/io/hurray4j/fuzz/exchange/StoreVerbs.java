@@ -116,8 +116,9 @@ final class StoreVerbs {
     try (NamedTensors all = tensors.build()) {
       history.write(
           replaced == null
-              ? transfers.add("put all", client.handler().putAll(all), _ -> true)
-              : transfers.add("replace all", client.handler().replaceAll(replaced, all), _ -> true),
+              ? transfers.add("put all", client.handler().putAll(all), ignored -> true)
+              : transfers.add(
+                  "replace all", client.handler().replaceAll(replaced, all), ignored -> true),
           state -> {
             state.keySet().removeIf(key -> replaced != null && key.startsWith(replaced));
             state.putAll(written);
@@ -142,7 +143,7 @@ final class StoreVerbs {
     history.read(
         "a fetch that finds nothing",
         found.handle(
-            (_, failure) -> failure != null && Oracle.ruleOf(failure) == Rule.UNKNOWN_TENSOR),
+            (ignored, failure) -> failure != null && Oracle.ruleOf(failure) == Rule.UNKNOWN_TENSOR),
         (absent, state) -> !absent || !state.containsKey(key));
   }
 
@@ -238,12 +239,13 @@ final class StoreVerbs {
                 !isShort
                     && server.application().storeIsOpen()
                     && !server.store().keys().contains(key),
-            _ -> true,
+            ignored -> true,
             isShort ? Rule.DEADLINE_EXCEEDED : Rule.TRANSFER_CANCELLED);
     history.read(
         "a wait that times out",
         present.handle(
-            (_, failure) -> failure != null && Oracle.ruleOf(failure) == Rule.DEADLINE_EXCEEDED),
+            (ignored, failure) ->
+                failure != null && Oracle.ruleOf(failure) == Rule.DEADLINE_EXCEEDED),
         (late, state) -> !late || !state.containsKey(key));
   }
 

@@ -44,7 +44,7 @@ final class Transfers {
     CompletableFuture<R> checked = new CompletableFuture<>();
     Set<Rule> reasons = EnumSet.noneOf(Rule.class);
     reasons.addAll(List.of(own));
-    var _ =
+    var unused =
         transfer.whenComplete(
             (result, failure) -> {
               if (failure == null) {

@@ -93,8 +93,8 @@ public final class NaiveSizes {
   private static List<Need> ofLayout(NaiveDescriptor tensor) {
     Shape shape = tensor.shape();
     return switch (tensor.layout()) {
-      case Layout.Composite _ -> List.of();
-      case Layout.Private _ -> List.of(entries(1));
+      case Layout.Composite ignored -> List.of();
+      case Layout.Private ignored -> List.of(entries(1));
       case Layout.Coo coo ->
           List.of(values(tensor, coo), atLeast(product(coo.nnz(), shape.rank(), 8)));
       case Layout.Csf csf -> ofTree(tensor, csf);

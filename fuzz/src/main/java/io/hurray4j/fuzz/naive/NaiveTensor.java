@@ -71,7 +71,9 @@ public record NaiveTensor(NaiveDescriptor descriptor, List<OpaqueBytes> buffers)
     BigInteger count =
         switch (descriptor.layout()) {
           case Layout.Sparse sparse -> Numbers.big(sparse.nnz());
-          case Layout.Contiguous _, Layout.Hilbert _ when isGapless ->
+          case Layout.Contiguous ignored when isGapless ->
+              Numbers.product(descriptor.shape().toArray());
+          case Layout.Hilbert ignored when isGapless ->
               Numbers.product(descriptor.shape().toArray());
           default -> BigInteger.ZERO;
         };

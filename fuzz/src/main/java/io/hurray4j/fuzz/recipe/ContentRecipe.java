@@ -56,11 +56,11 @@ final class ContentRecipe {
 
   private void writeIndexes() {
     switch (tensor.layout()) {
-      case Layout.Coo _ -> writeCoordinates();
-      case Layout.Csf _ ->
+      case Layout.Coo ignored -> writeCoordinates();
+      case Layout.Csf ignored ->
           IntStream.range(0, tensor.shape().rank())
               .forEach(level -> writeRuns(2 * level + 1, 2 * level + 2, 8));
-      case Layout.Sparse _ -> writeRuns(2, 1, 8);
+      case Layout.Sparse ignored -> writeRuns(2, 1, 8);
       case Layout.BlockPaged paged -> writeRuns(2, 1, paged.wideIndexes() ? 8 : 4);
       default -> {}
     }

@@ -230,6 +230,6 @@ public final class ConversationRecipe {
 
   private Draft noise() {
     return new Draft()
-        .fields(1, LongStream.range(0, recipe.below(24)).map(_ -> recipe.bytes(1)).toArray());
+        .fields(1, LongStream.range(0, recipe.below(24)).map(ignored -> recipe.bytes(1)).toArray());
   }
 }

@@ -71,7 +71,7 @@ public final class HexRecipe {
             String.format(
                 format,
                 at,
-                rows(row, group, (_, part) -> HexFormat.of().formatHex(part) + " "),
+                rows(row, group, (ignored, part) -> HexFormat.of().formatHex(part) + " "),
                 column(row)));
   }
 
@@ -84,7 +84,7 @@ public final class HexRecipe {
               if (at > 0 && Arrays.equals(row, Arrays.copyOfRange(bytes, at - 16, at))) {
                 return "*\n";
               }
-              String halves = rows(row, 8, (_, half) -> SPACED.formatHex(half) + "  ");
+              String halves = rows(row, 8, (ignored, half) -> SPACED.formatHex(half) + "  ");
               return String.format("%08x  %-50s|%s|\n", at, halves, column(row));
             });
     return bytes.length == 0

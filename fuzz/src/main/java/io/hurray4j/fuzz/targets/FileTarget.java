@@ -121,7 +121,7 @@ final class FileTarget {
 
     Map<String, TensorCopy> stored = new LinkedHashMap<>(contents.tensors);
     stored.replaceAll(
-        (_, tensor) ->
+        (ignored, tensor) ->
             new TensorCopy(
                 tensor.descriptor().withBuffers(handle -> asStored(handle, contents.alignment)),
                 tensor.buffers()));

@@ -28,7 +28,8 @@ final class SessionTarget {
     boolean toClient = wire.length > 0 && wire[0] == Frame.SERVER_HELLO;
     List<Frame> frames = Frame.split(wire);
     NaiveTransfers naive =
-        new NaiveTransfers(frames.stream().skip(1).toList(), Transport.NETWORK, _ -> new byte[0]);
+        new NaiveTransfers(
+            frames.stream().skip(1).toList(), Transport.NETWORK, ignored -> new byte[0]);
     boolean greeted =
         frames.stream().limit(1).toList().equals(Frame.split(ConversationRecipe.greeting()));
     converse(
@@ -37,7 +38,8 @@ final class SessionTarget {
         greeted,
         () ->
             toClient
-                ? new Connection((options, _) -> HurrayHandler.client(options)).withTransfers()
+                ? new Connection((options, ignored) -> HurrayHandler.client(options))
+                    .withTransfers()
                 : new Connection(HurrayHandler::server));
   }
 
