@@ -1,6 +1,7 @@
 """Helpers of the tests."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -39,6 +40,12 @@ def held_resources(process="self"):
             held[kind] += 1
     held["mappings"] = Path(f"/proc/{process}/maps").read_text().count("/memfd:")
     return held
+
+
+def resident(process, kind):
+    """Returns the bytes of a line of /proc/PID/status, such as RssAnon."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) << 10
 
 
 def mapping_of(address):

@@ -5,11 +5,9 @@ SOAK_CALLS=100000 gives the long form, and pytest's -s shows its figures.
 
 import os
 import random
-import re
 import select
-from pathlib import Path
 
-from support import eventually, held_resources
+from support import eventually, held_resources, resident
 
 CALLS = int(os.environ.get("SOAK_CALLS", 3000))
 MIB = 1 << 20
@@ -24,13 +22,6 @@ WORKER = """
         print(flush=True)
         sys.stdin.read()
 """
-
-
-def resident(process, kind):
-    return (
-        int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
-        << 10
-    )
 
 
 def test_no_value_is_wrong_nothing_hangs_and_nothing_leaks(processes, folder):

@@ -20,6 +20,8 @@ import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TlsOptions;
 import io.hurray4j.transport.Transfer;
 import io.hurray4j.transport.TransportOptions;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufAllocatorMetricProvider;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -68,6 +70,7 @@ public final class ServingPeer {
             .puts(this::accept)
             .requests(this::answer)
             .method("echo", Call::inputs)
+            .method("increment", ServingPeer::increment)
             .asyncMethod("fail", call -> call.fail("no good"))
             .method("relay", this::relay)
             .build();
@@ -76,6 +79,11 @@ public final class ServingPeer {
 
   private TransportOptions optionsFor(String address) {
     return address.startsWith("tls:") ? options : TransportOptions.defaults();
+  }
+
+  private static NamedTensors increment(Call call) {
+    int[] y = Arrays.stream(call.inputs().get("x").toIntArray()).map(x -> x + 1).toArray();
+    return NamedTensors.of("y", Tensor.copyOf(call.allocator(), y, Shape.of(y.length)));
   }
 
   private NamedTensors relay(Call call) throws IOException {
@@ -133,7 +141,19 @@ public final class ServingPeer {
 
   private static long counter(String name) {
     Counters counters = Counters.ofProcess();
-    return name.equals("leases") ? counters.liveLeases() : counters.socketBytes();
+    return switch (name) {
+      case "leases" -> counters.liveLeases();
+      case "memory" -> heapAndDirectMemory();
+      default -> counters.socketBytes();
+    };
+  }
+
+  private static long heapAndDirectMemory() {
+    System.gc();
+    long heap = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    return ByteBufAllocator.DEFAULT instanceof ByteBufAllocatorMetricProvider provider
+        ? heap + provider.metric().usedDirectMemory()
+        : heap;
   }
 
   /** Returns the values of a stored tensor as Java reads them, widened. */
