@@ -56,7 +56,7 @@ public final class ReceiveCommand implements Callable<Integer> {
     TransportOptions options = TransportOptions.on(devices.runtime()).withPrivateTags(true);
     try (devices;
         TensorServer server = TensorServer.listen(address(), options, inbox::add)) {
-      terminal.println(ServeCommand.LISTENING + server.address());
+      terminal.println(ListenOptions.LISTENING + server.address());
       while (true) {
         terminal.out().flush();
         for (String line : describe(inbox.take())) {

@@ -46,7 +46,7 @@ final class ReceiverProcess implements AutoCloseable {
 
   /** Waits until it listens. */
   Address awaitAddress() throws IOException {
-    return Address.parse(nextLine().substring(ServeCommand.LISTENING.length()));
+    return Address.parse(nextLine().substring(ListenOptions.LISTENING.length()));
   }
 
   /** Waits until it has read the next buffer, and returns its digest, which must be ours. */

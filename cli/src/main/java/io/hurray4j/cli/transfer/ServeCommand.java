@@ -1,12 +1,10 @@
 package io.hurray4j.cli.transfer;
 
-import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Input;
 import io.hurray4j.cli.options.ConnectionOptions;
-import io.hurray4j.cli.options.Converters;
 import io.hurray4j.cli.options.OpenDevices;
 import io.hurray4j.cli.options.PlacementOptions;
 import io.hurray4j.codec.DeviceTag;
@@ -15,20 +13,16 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.transport.Address;
-import io.hurray4j.transport.TensorServer;
+import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.TensorStore;
-import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -39,8 +33,6 @@ import picocli.CommandLine.Parameters;
     footer = "%nExample: hurray4j serve --listen unix:tensors.sock model.safetensors")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields.
 public final class ServeCommand implements Callable<Integer> {
-  static final String LISTENING = "listening on ";
-
   private final Terminal terminal;
 
   @Parameters(
@@ -49,27 +41,8 @@ public final class ServeCommand implements Callable<Integer> {
           "A Hurray stream or file, .npy, .safetensors, or a checkpoint's index or folder.")
   List<String> files = new ArrayList<>();
 
-  @Option(
-      names = "--listen",
-      required = true,
-      paramLabel = "ADDR",
-      description = ConnectionOptions.ADDRESS + " Port 0 takes any free one.")
-  String listen;
-
-  @Option(names = "--insecure", description = "Allow tcp:// on an address other than loopback.")
-  boolean insecure;
-
-  @Option(names = "--verbose", description = "Log each transfer, and not only failures.")
-  boolean verbose;
-
-  @Option(
-      names = "--max-connection-bytes",
-      paramLabel = "N",
-      description = "The most that one client may make it hold. Default: all of --max-bytes.")
-  Converters.@Nullable Size maxConnectionBytes;
-
+  @Mixin ListenOptions listen;
   @Mixin PlacementOptions placement;
-  @Mixin ConnectionOptions connection;
 
   public ServeCommand(Terminal terminal) {
     this.terminal = terminal;
@@ -77,11 +50,8 @@ public final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Address address = connection.address(listen);
-    if (address instanceof Address.Tls && connection.certificate == null) {
-      throw CommandException.usage("a tls:// server needs --tls-cert and --tls-key");
-    }
-    long limit = connection.limitBytes();
+    Address address = listen.address();
+    long limit = listen.connection.limitBytes();
     try (OpenDevices devices = new OpenDevices(Allocator.host("server", limit));
         TensorStore store = TensorStore.create(limit)) {
       // A driver costs memory, on the host and on its GPU, so only those that are asked for load.
@@ -90,11 +60,10 @@ public final class ServeCommand implements Callable<Integer> {
       Allocator memory =
           address instanceof Address.Unix ? store.allocator() : devices.runtime().hostAllocator();
       loadFiles(devices, memory, store);
-      TransportOptions options = connection.on(devices.runtime()).withInsecure(insecure);
-      if (maxConnectionBytes != null && maxConnectionBytes.bytes() >= 0) {
-        options = options.withMaxConnectionBytes(maxConnectionBytes.bytes());
+      TensorService service = TensorService.builder().store(store).build();
+      try (ServerLog log = new ServerLog(terminal, listen.verbose)) {
+        listen.serve(terminal, log, listen.on(devices.runtime()), service, () -> {});
       }
-      serve(address, options, store);
       return 0;
     }
   }
@@ -146,33 +115,6 @@ public final class ServeCommand implements Callable<Integer> {
         }
         store.put(group.key(), group.parts());
       }
-    }
-  }
-
-  private void serve(Address address, TransportOptions options, TensorStore store)
-      throws IOException, InterruptedException {
-    try (ServerLog log = new ServerLog(terminal, verbose);
-        TensorServer server = TensorServer.listen(address, options.withObserver(log), store)) {
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, log)));
-      terminal.println(LISTENING + server.address());
-      terminal.out().flush();
-      if (address instanceof Address.Tcp) {
-        terminal.warn(
-            insecure
-                ? "tcp:// admits anyone who can reach it; tls:// with --tls-ca does not"
-                : "tcp:// on loopback admits every local user; unix:PATH admits only you");
-      }
-      server.whenClosed().get();
-    } catch (ExecutionException died) {
-      Throwable cause = requireNonNull(died.getCause());
-      throw CommandException.invalid(String.valueOf(cause.getMessage()), cause);
-    }
-  }
-
-  /** Lets transfers finish, removes the socket's files, and writes the last of the log. */
-  private static void stop(TensorServer server, ServerLog log) {
-    try (log) {
-      server.close();
     }
   }
 }
