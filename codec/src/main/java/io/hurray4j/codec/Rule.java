@@ -191,7 +191,9 @@ public enum Rule {
   UNKNOWN_METHOD,
   METHOD_FAILED,
   DEADLINE_EXCEEDED,
-  CONNECTION_CLOSING;
+  CONNECTION_CLOSING,
+  INVALID_INPUT,
+  NO_WORKER;
 
   private final Severity severity;
 

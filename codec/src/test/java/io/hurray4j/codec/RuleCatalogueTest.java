@@ -57,6 +57,8 @@ class RuleCatalogueTest {
             Rule.UNKNOWN_METHOD,
             Rule.METHOD_FAILED,
             Rule.DEADLINE_EXCEEDED,
-            Rule.CONNECTION_CLOSING);
+            Rule.CONNECTION_CLOSING,
+            Rule.INVALID_INPUT,
+            Rule.NO_WORKER);
   }
 }

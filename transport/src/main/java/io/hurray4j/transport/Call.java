@@ -28,7 +28,7 @@ public sealed interface Call permits DefaultCall {
    */
   Allocator allocator();
 
-  /** Returns where to allocate outputs on a device; see {@link HurrayHandler#deviceContext}. */
+  /** Returns where to allocate outputs on a device; see {@link ClientOperations#deviceContext}. */
   DeviceContext deviceContext(DeviceTag device);
 
   /** Returns how much longer the caller will wait, if it has said. It is below 0 once too late. */
@@ -48,4 +48,23 @@ public sealed interface Call permits DefaultCall {
 
   /** Answers with the error {@code METHOD_FAILED} and this message, and closes the inputs. */
   void fail(String message);
+
+  /**
+   * Answers as if the method had thrown {@code thrown}: with {@code INVALID_INPUT} for an {@link
+   * InvalidInputException}, and otherwise with {@code METHOD_FAILED}.
+   */
+  void fail(Throwable thrown);
+
+  /**
+   * Answers with the failure of a call that was made on this one's behalf, as a proxy does. The
+   * caller gets the same rule, text, exception type and {@link CallOutcome}; a broken connection
+   * becomes {@code METHOD_FAILED}.
+   */
+  void relayFailure(Throwable failure);
+
+  /**
+   * Replaces the times that observers at both ends are told. A method that queues or batches calls
+   * itself reports them before it answers.
+   */
+  void reportTiming(CallTiming timing);
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
-import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.metrics.MetricsGroup;
@@ -13,9 +12,8 @@ import io.hurray4j.transport.internal.netty.ChannelLink;
 import io.hurray4j.transport.internal.service.Service;
 import io.hurray4j.transport.internal.session.Session;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
+import io.hurray4j.transport.internal.verb.ClientStream;
 import io.hurray4j.transport.internal.verb.DefaultOutgoingTensor;
-import io.hurray4j.transport.internal.verb.FetchVerb;
-import io.hurray4j.transport.internal.verb.OperationVerb;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -23,9 +21,7 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,7 +50,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Each channel needs a handler of its own. Once it is in a pipeline, the methods that it adds to
  * Netty's may be called from any thread, and none of them blocks.
  */
-public final class HurrayHandler extends ChannelDuplexHandler {
+public final class HurrayHandler extends ChannelDuplexHandler implements ClientOperations {
   private final ChannelLink.Role role;
   private final ConnectionMetrics metrics;
   private final CompletableFuture<Void> ready = new LoopFuture<>(this::inEventLoop);
@@ -112,24 +108,21 @@ public final class HurrayHandler extends ChannelDuplexHandler {
   }
 
   /**
-   * Returns where to allocate tensors so that they cross with no copy: this connection's pool of
-   * shared memory, or ordinary memory if it has none. It closes with the connection, and what was
-   * allocated stays valid.
+   * {@inheritDoc}
    *
    * @throws IllegalStateException before {@link #whenReady()} has completed
    */
+  @Override
   public Allocator allocator() {
     return readySession().allocator();
   }
 
   /**
-   * Returns where to allocate on a device so that tensors cross with no copy: this connection's
-   * pool of CUDA memory, or where there can be none, the runtime's own context. Do not close it.
-   * Once the connection has ended, it allocates from the runtime's context.
+   * {@inheritDoc}
    *
-   * @throws DeviceUnavailableException if the runtime has no context for {@code device}
    * @throws IllegalStateException before {@link #whenReady()} has completed
    */
+  @Override
   public DeviceContext deviceContext(DeviceTag device) {
     return readySession().deviceContext(device);
   }
@@ -146,102 +139,36 @@ public final class HurrayHandler extends ChannelDuplexHandler {
     return link().submit(((DefaultOutgoingTensor) tensor).take());
   }
 
-  /** Fetches a tensor. It goes to the result and not to the pipeline; the caller closes it. */
-  public Transfer<ReceivedTensor> fetch(Fetch fetch) {
-    return link().submit(new FetchVerb.Outbound(fetch));
+  TransportOptions options() {
+    return role.options();
   }
 
-  /** Calls a method, as {@link TensorClient#call(String, NamedTensors)} does. */
-  public Transfer<NamedTensors> call(String method, NamedTensors inputs) {
-    return link().submit(OperationVerb.call(method, inputs, null));
+  <T> Transfer<T> submit(ClientStream<T> stream) {
+    return link().submit(stream);
   }
 
-  /** Calls a method, as {@link TensorClient#call(String, NamedTensors, Duration)} does. */
-  public Transfer<NamedTensors> call(String method, NamedTensors inputs, Duration timeout) {
-    return link().submit(OperationVerb.call(method, inputs, requireNonNull(timeout)));
-  }
-
-  /** Stores all of {@code tensors} or none, as {@link TensorClient#putAll} does. */
-  public Transfer<Void> putAll(NamedTensors tensors) {
-    return link().submit(OperationVerb.putAll(tensors));
-  }
-
-  /** Fetches one version of many keys, as {@link TensorClient#fetchAll(String)} does. */
-  public Transfer<NamedTensors> fetchAll(String prefix) {
-    return fetchAll(prefix, DeviceTag.CPU);
-  }
-
-  /** Fetches one version of many keys onto a device. */
-  public Transfer<NamedTensors> fetchAll(String prefix, DeviceTag device) {
-    return link().submit(OperationVerb.fetchAll(prefix, device));
-  }
-
-  /** Waits for a newer version of a prefix, as {@link TensorClient#fetchNewer} does. */
-  public Transfer<NamedTensors> fetchNewer(String prefix, long version, Duration wait) {
-    return fetchNewer(prefix, version, wait, DeviceTag.CPU);
-  }
-
-  /** Waits for a newer version of a prefix, and fetches it onto a device. */
-  public Transfer<NamedTensors> fetchNewer(
-      String prefix, long version, Duration wait, DeviceTag device) {
-    return link().submit(OperationVerb.fetchNewer(prefix, version, requireNonNull(wait), device));
-  }
-
-  /** Replaces a whole prefix, as {@link TensorClient#replaceAll} does. */
-  public Transfer<Long> replaceAll(String prefix, NamedTensors tensors) {
-    return link().submit(OperationVerb.replaceAll(prefix, tensors));
-  }
-
-  /** Lists the clients that hold old versions, as {@link TensorClient#holders} does. */
-  public Transfer<List<Holder>> holders() {
-    return link().submit(OperationVerb.holders());
-  }
-
-  /** Lists the first page of the store's keys that have {@code prefix}. */
-  public Transfer<KeyPage> list(String prefix) {
-    return link().submit(OperationVerb.list(prefix, null));
-  }
-
-  /** Lists the page of those keys that follows the key {@code after}. */
-  public Transfer<KeyPage> list(String prefix, String after) {
-    return link().submit(OperationVerb.list(prefix, requireNonNull(after)));
-  }
-
-  /** Deletes a key of the store, and returns whether it was there. */
-  public Transfer<Boolean> delete(String key) {
-    return link().submit(OperationVerb.delete(key));
-  }
-
-  /** Completes once the store has {@code key}, or fails with {@link TimeoutException}. */
-  public Transfer<Void> whenPresent(String key, Duration timeout) {
-    return link().submit(OperationVerb.await(key, requireNonNull(timeout)));
-  }
-
-  /** Pings the peer, from either end, and returns the time until its answer. */
+  /** {@inheritDoc} A server can ping too. */
+  @Override
   public CompletableFuture<Duration> ping() {
     return session().ping();
   }
 
-  /**
-   * Returns whether the send queue has room. While it is full, a put or a fetch fails with {@link
-   * SendQueueFullException}. It is also false while tensors that were sent are unanswered and the
-   * process is running out of file descriptors for segments.
-   */
+  @Override
   public boolean isWritable() {
     return session().sendWindow().hasRoom();
   }
 
-  /** Returns a future that is done if the send queue has room, or else once it is half empty. */
+  @Override
   public CompletableFuture<Void> whenWritable() {
     return session().sendWindow().whenRoom();
   }
 
-  /** Returns what this connection has done so far. */
+  @Override
   public Counters counters() {
     return metrics.read();
   }
 
-  /** Closes the channel at once. Transfers that were not answered fail. */
+  @Override
   public void abort() {
     link().abort(new IOException("the connection was aborted"));
   }

@@ -38,7 +38,7 @@ public sealed interface TensorRequest extends AutoCloseable permits DefaultTenso
 
   /**
    * Returns where to allocate a reply on {@link #deviceTag()}, unless that is the CPU; see {@link
-   * HurrayHandler#deviceContext}.
+   * ClientOperations#deviceContext}.
    */
   DeviceContext deviceContext();
 

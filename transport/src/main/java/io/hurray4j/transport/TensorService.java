@@ -32,7 +32,7 @@ public final class TensorService {
   public interface Method {
     /**
      * Returns the outputs, which the service closes. An exception fails this call alone, and the
-     * caller is sent its message.
+     * caller is sent its message and its class. Throw {@link InvalidInputException} for bad inputs.
      */
     NamedTensors invoke(Call call) throws Exception;
   }
@@ -66,6 +66,8 @@ public final class TensorService {
   public static final class Builder {
     private final Map<String, Method> blocking = new HashMap<>();
     private final Map<String, AsyncMethod> async = new HashMap<>();
+    private @Nullable AsyncMethod others;
+    private @Nullable CallObserver observer;
     private @Nullable TensorStore store;
     private @Nullable Consumer<ReceivedTensor> puts;
     private @Nullable Consumer<TensorRequest> requests;
@@ -87,6 +89,18 @@ public final class TensorService {
     /** Adds a method that starts on the event loop, and may answer later. */
     public Builder asyncMethod(String name, AsyncMethod method) {
       async.put(requireNew(name), requireNonNull(method));
+      return this;
+    }
+
+    /** Gives {@code method} the calls of every name that has no method of its own, for a proxy. */
+    public Builder otherMethods(AsyncMethod method) {
+      others = requireNonNull(method);
+      return this;
+    }
+
+    /** Shows {@code observer} every call of a method that the service has. */
+    public Builder callObserver(CallObserver observer) {
+      this.observer = requireNonNull(observer);
       return this;
     }
 
@@ -129,7 +143,8 @@ public final class TensorService {
     }
 
     /**
-     * Sets how many more may wait before the next gets {@code LIMIT_EXCEEDED}: 4,096 by default.
+     * Sets how many more may wait before the next is refused as {@link CallOutcome#BUSY}: 4,096 by
+     * default.
      */
     public Builder maxWaitingCalls(int calls) {
       maxWaitingCalls = atLeast(0, calls);
@@ -149,7 +164,7 @@ public final class TensorService {
       TensorStore kept = store;
       return new TensorService(
           new Service(
-              new Methods(blocking, async, maxRunningCalls, maxWaitingCalls),
+              new Methods(blocking, async, others, observer, maxRunningCalls, maxWaitingCalls),
               kept == null ? null : kept.service(),
               puts != null || kept == null ? puts : kept::accept,
               requests != null || kept == null ? requests : kept::answer));

@@ -29,4 +29,10 @@ public abstract sealed class Transfer<T> extends AbandonableFuture<T> permits Tr
    * empty until then, and for other transfers.
    */
   public abstract Map<String, Receipt> receipts();
+
+  /**
+   * Returns whether it has failed before any of it left this end, so that it is safe to repeat
+   * whatever it would have done.
+   */
+  public abstract boolean neverSent();
 }

@@ -2,6 +2,7 @@ package io.hurray4j.transport;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.transport.internal.wire.Refusal;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -25,9 +26,12 @@ public final class TransferException extends IOException {
           "SHARD_MISMATCH");
 
   private final int errorCode;
+  private final String text;
   private final @Nullable Rule rule;
+  private final @Nullable String exceptionType;
+  private final boolean busy;
 
-  /** An exception for an error with this number and text. */
+  /** An exception for an error with this number and text, which may start with a rule code. */
   public TransferException(int errorCode, String text) {
     this(
         errorCode,
@@ -35,13 +39,34 @@ public final class TransferException extends IOException {
         Stream.of(Rule.values())
             .filter(known -> text.startsWith(known + ":") || text.startsWith(known + " at "))
             .findFirst()
-            .orElse(null));
+            .orElse(null),
+        null,
+        false);
   }
 
-  private TransferException(int errorCode, String text, @Nullable Rule rule) {
+  /** An exception with every part given. A null rule or type is not known. */
+  public TransferException(
+      int errorCode,
+      String text,
+      @Nullable Rule rule,
+      @Nullable String exceptionType,
+      boolean busy) {
     super((rule == null ? name(errorCode) + ": " : "") + Text.escape(text));
     this.errorCode = errorCode;
+    this.text = text;
     this.rule = rule;
+    this.exceptionType = exceptionType;
+    this.busy = busy;
+  }
+
+  /** Returns what a caller gets when a server refuses it under {@code rule}. */
+  public static TransferException of(Rule rule, String why) {
+    return new Refusal(rule, why).toTransferException();
+  }
+
+  /** Returns what a caller gets from a server that {@linkplain #isBusy is too busy}. */
+  public static TransferException busy(String why) {
+    return Refusal.busy(why).toTransferException();
   }
 
   private static String name(int errorCode) {
@@ -55,7 +80,30 @@ public final class TransferException extends IOException {
     return errorCode;
   }
 
-  /** Returns the rule that the text names. Other implementations name none. */
+  /**
+   * Returns the error's text as it was sent. Unlike the message, it is not escaped for printing.
+   */
+  public String text() {
+    return text;
+  }
+
+  /**
+   * Returns the class of the exception that a method threw, such as {@code ValueError} or {@code
+   * java.io.IOException}. It is the peer's text: escape it before printing it.
+   */
+  public Optional<String> exceptionType() {
+    return Optional.ofNullable(exceptionType);
+  }
+
+  /**
+   * Returns whether the server only had too much waiting, so that the same may succeed later. The
+   * rule is then {@code LIMIT_EXCEEDED}.
+   */
+  public boolean isBusy() {
+    return busy;
+  }
+
+  /** Returns the rule that was broken. Other implementations name none. */
   public Optional<Rule> rule() {
     return Optional.ofNullable(rule);
   }

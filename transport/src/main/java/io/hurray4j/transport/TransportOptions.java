@@ -39,6 +39,7 @@ public final class TransportOptions {
     @Nullable EventLoopGroup eventLoops;
     @Nullable Allocator sharedPool;
     @Nullable ConnectionObserver observer;
+    @Nullable CallObserver callObserver;
 
     Settings copy() {
       Settings copy = new Settings();
@@ -61,6 +62,7 @@ public final class TransportOptions {
       copy.eventLoops = eventLoops;
       copy.sharedPool = sharedPool;
       copy.observer = observer;
+      copy.callObserver = callObserver;
       return copy;
     }
   }
@@ -217,6 +219,14 @@ public final class TransportOptions {
     return Optional.ofNullable(settings.observer);
   }
 
+  /**
+   * Returns who sees the calls that a client makes: by default, nobody. A service has {@linkplain
+   * TensorService.Builder#callObserver its own}.
+   */
+  public Optional<CallObserver> callObserver() {
+    return Optional.ofNullable(settings.callObserver);
+  }
+
   /** Returns these options with another {@link #maxConnectionBytes()}. */
   public TransportOptions withMaxConnectionBytes(long bytes) {
     return with(next -> next.maxConnectionBytes = atLeast(0, bytes));
@@ -325,6 +335,11 @@ public final class TransportOptions {
   /** Returns these options with an {@link #observer()}. */
   public TransportOptions withObserver(ConnectionObserver observer) {
     return with(next -> next.observer = requireNonNull(observer));
+  }
+
+  /** Returns these options with a {@link #callObserver()}. */
+  public TransportOptions withCallObserver(CallObserver observer) {
+    return with(next -> next.callObserver = requireNonNull(observer));
   }
 
   private TransportOptions with(Consumer<Settings> change) {

@@ -112,7 +112,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
     Connection connection =
         new Connection(
             this, TransportOptions.on(DeviceRuntime.on(memory)).withLimits(limits), meter);
-    Methods methods = new Methods(Map.of(), Map.of("k0", this::hold), 1, 0);
+    Methods methods = new Methods(Map.of(), Map.of("k0", this::hold), null, null, 1, 0);
     session =
         new Session(
             connection,
@@ -230,7 +230,7 @@ final class ModelPeer implements Link, SideChannel, SideChannelSource {
             case 1 -> OperationVerb.fetchAll("", DeviceTag.CPU);
             case 2 -> OperationVerb.list("", null);
             case 3 -> OperationVerb.delete("k0");
-            default -> OperationVerb.call("k0", inputs, null);
+            default -> OperationVerb.call("k0", inputs, null, null);
           };
       Transfer<?> asked = session.submit(operation);
       transfers.add(asked);

@@ -4,7 +4,6 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.transport.ConnectionObserver;
 import io.hurray4j.transport.Counters;
 import io.hurray4j.transport.Peer;
-import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.EnumMap;
@@ -88,9 +87,7 @@ public final class ConnectionMetrics {
   public void refused(Refusal refusal) {
     refusals.merge(refusal.rule(), 1L, Long::sum);
     FlightEvents.refusal(refusal);
-    report(
-        (observer, peer) ->
-            observer.onRefusal(peer, new TransferException(refusal.code(), refusal.text())));
+    report((observer, peer) -> observer.onRefusal(peer, refusal.toTransferException()));
   }
 
   public void broken(Throwable cause) {

@@ -20,6 +20,7 @@ public final class TransferFuture<T> extends Transfer<T> {
   private final Owner owner;
   private volatile long transferredBytes;
   private volatile long totalBytes;
+  private volatile boolean neverSent;
   private Map<String, Receipt> receipts = Map.of(); // Published by completing.
 
   public TransferFuture(Owner owner) {
@@ -36,6 +37,15 @@ public final class TransferFuture<T> extends Transfer<T> {
 
   public void setReceipts(Map<String, Receipt> sent) {
     receipts = sent;
+  }
+
+  public void setNeverSent() {
+    neverSent = true;
+  }
+
+  @Override
+  public boolean neverSent() {
+    return neverSent && isDone();
   }
 
   /** Returns false if the application gave up first, and so will never see {@code result}. */

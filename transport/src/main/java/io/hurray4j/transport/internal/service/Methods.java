@@ -1,21 +1,26 @@
 package io.hurray4j.transport.internal.service;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.transport.CallObserver;
+import io.hurray4j.transport.InvalidInputException;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.internal.connection.Upcalls;
 import io.hurray4j.transport.internal.connection.Workers;
+import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
+import io.hurray4j.transport.internal.verb.InboundOperation;
 import io.hurray4j.transport.internal.wire.Refusal;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A service's methods, and the bounded threads that run those which may block. Thread-safe. */
 public final class Methods {
@@ -23,16 +28,27 @@ public final class Methods {
 
   private final Map<String, TensorService.Method> blocking;
   private final Map<String, TensorService.AsyncMethod> async;
+  private final TensorService.@Nullable AsyncMethod others;
+  private final @Nullable CallObserver observer;
   private final int maxRunning;
   private final int maxWaiting;
   private final ThreadPoolExecutor threads;
   private final AtomicInteger admitted = new AtomicInteger();
 
+  /**
+   * The methods with these names.
+   *
+   * @param others takes the calls of every other name, or is null
+   */
   public Methods(
       Map<String, TensorService.Method> blocking,
       Map<String, TensorService.AsyncMethod> async,
+      TensorService.@Nullable AsyncMethod others,
+      @Nullable CallObserver observer,
       int maxRunning,
       int maxWaiting) {
+    this.others = others;
+    this.observer = observer;
     this.blocking = Map.copyOf(blocking);
     this.async = Map.copyOf(async);
     this.maxRunning = maxRunning;
@@ -41,6 +57,9 @@ public final class Methods {
   }
 
   void requireKnown(String name) throws Refusal {
+    if (others != null) {
+      return;
+    }
     if (blocking.isEmpty() && async.isEmpty()) {
       throw new Refusal(Rule.OPERATION_UNSUPPORTED, "this server has no methods");
     }
@@ -56,16 +75,18 @@ public final class Methods {
   }
 
   /** Takes over a call of a known method, on the session's thread. */
-  void start(DefaultCall call) {
+  void start(InboundOperation operation, List<DefaultReceivedTensor> inputs) {
+    DefaultCall call = new DefaultCall(operation, inputs, observer);
     TensorService.Method method = blocking.get(call.method());
     if (method == null) {
-      Upcalls.run(Methods::startAsync, requireNonNull(async.get(call.method())), call);
+      Upcalls.run(
+          Methods::startAsync, requireNonNull(async.getOrDefault(call.method(), others)), call);
     } else if (admitted.incrementAndGet() - maxRunning > maxWaiting) {
       admitted.decrementAndGet();
       call.decline(
-          new Refusal(
-              Rule.LIMIT_EXCEEDED,
-              maxRunning + " calls are running and " + maxWaiting + " wait, which is the limit"));
+          Refusal.busy(
+              maxRunning + " calls are running and " + maxWaiting + " wait, which is the limit"),
+          null);
     } else {
       Turn turn = new Turn(method, call);
       var unused = call.whenCancelled().thenRun(turn::leaveQueue);
@@ -74,7 +95,7 @@ public final class Methods {
   }
 
   private static void startAsync(TensorService.AsyncMethod method, DefaultCall call) {
-    try {
+    try (CallObserver.Scope scope = call.enterMethod()) {
       method.start(call);
       call.failIfDropped();
     } catch (Throwable failure) {
@@ -83,11 +104,11 @@ public final class Methods {
   }
 
   private static void fail(DefaultCall call, Throwable failure) {
-    if (!call.isCancelled()) {
+    if (!call.isCancelled() && !(DefaultCall.unwrap(failure) instanceof InvalidInputException)) {
       LOG.log(
           System.Logger.Level.WARNING, "method " + Text.quote(call.method()) + " threw", failure);
     }
-    call.fail(requireNonNullElse(failure.getMessage(), failure.getClass().getName()));
+    call.fail(failure);
   }
 
   /** One call's place among those that run and wait. */
@@ -118,10 +139,11 @@ public final class Methods {
 
     // The place is free before the answer leaves, or the caller's next call could find it taken.
     private NamedTensors invoke() throws Exception {
-      try {
-        return call.isCancelled()
-            ? NamedTensors.of()
-            : requireNonNull(method.invoke(call), "the method returned null");
+      boolean runs = !call.isCancelled();
+      try (CallObserver.Scope scope = runs ? call.enterMethod() : null) {
+        return runs
+            ? requireNonNull(method.invoke(call), "the method returned null")
+            : NamedTensors.of();
       } finally {
         admitted.decrementAndGet();
       }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Service implements Application {
   /** Sends puts and requests to the pipeline, and has no methods and no store. */
   public static final Service NONE =
-      new Service(new Methods(Map.of(), Map.of(), 1, 0), null, null, null);
+      new Service(new Methods(Map.of(), Map.of(), null, null, 1, 0), null, null, null);
 
   private static final System.Logger LOG = System.getLogger(Service.class.getName());
 
@@ -97,7 +97,7 @@ public final class Service implements Application {
       InboundOperation operation, List<DefaultReceivedTensor> tensors, Link link) {
     link.noteDelivery();
     if (operation.header().getKind() == Envelope.Kind.CALL) {
-      methods.start(new DefaultCall(operation, tensors));
+      methods.start(operation, tensors);
     } else {
       requireNonNull(store).answer(operation, tensors);
     }

@@ -96,7 +96,16 @@ final class Dispatcher {
   }
 
   private void onEnvelope(int id, Envelope envelope) throws Refusal, IOException {
+    if (envelope.getWantsFailures() && verbs != null) {
+      streams.sendFailures();
+    }
     switch (envelope.getKind()) {
+      case FAILURE -> {
+        if (verbs != null) {
+          throw handshake.unexpected("FAILURE envelope");
+        }
+        onFailure(id, Refusal.read(envelope.getFailure()));
+      }
       case ATTACH -> handshake.onAttach(id, envelope);
       case LOCATE -> onLocator(id, envelope);
       case RETIRE -> planes.onRetire(envelope);

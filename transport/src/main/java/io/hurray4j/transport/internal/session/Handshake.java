@@ -90,7 +90,11 @@ final class Handshake {
     try {
       offered = sideChannels.openSideChannel(token);
       Envelope attach =
-          attach().setToken(ByteString.copyFrom(token)).setRings(wantsRings()).build();
+          attach()
+              .setToken(ByteString.copyFrom(token))
+              .setRings(wantsRings())
+              .setWantsFailures(true)
+              .build();
       connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, attach));
     } catch (IOException e) {
       made.cannotLend("the server offers no side channel (" + e.getMessage() + ")");

@@ -7,6 +7,7 @@ import io.hurray4j.transport.internal.receive.Origin;
 import io.hurray4j.transport.internal.wire.Refusal;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stream that the peer has begun and the application answers, once, from any thread. Its public
@@ -19,6 +20,7 @@ public abstract class AnsweredStream extends Stream {
   private final CompletableFuture<Boolean> sent = new CompletableFuture<>();
 
   private boolean declined;
+  private volatile @Nullable Throwable cancellation;
 
   AnsweredStream(Context context) {
     this.context = context;
@@ -83,6 +85,7 @@ public abstract class AnsweredStream extends Stream {
     releaseOutbound();
     sent.complete(false);
     if (!declined) {
+      cancellation = cause;
       cancelled.complete(null);
     }
   }
@@ -93,7 +96,12 @@ public abstract class AnsweredStream extends Stream {
   }
 
   public final boolean isCancelled() {
-    return cancelled.isDone();
+    return cancellation != null;
+  }
+
+  /** Returns why it was cancelled, or null if it has not been. */
+  public final @Nullable Throwable cancellation() {
+    return cancellation;
   }
 
   /**

@@ -55,6 +55,7 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   /** Fails it without its having been submitted. */
   public final void reject(Throwable cause) {
     releaseOutbound();
+    future.setNeverSent();
     future.fail(cause);
   }
 
@@ -73,9 +74,19 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   public final void abandon() {
     Connection owner = connection;
     if (owner != null) {
-      Refusal refusal = new Refusal(Rule.TRANSFER_CANCELLED, "the client gave it up");
+      Refusal refusal = cancellation();
       owner.tasks().post(() -> giveUp(refusal), ended -> {});
     }
+  }
+
+  /** Returns what the server is told when the application gives this up. */
+  Refusal cancellation() {
+    return new Refusal(Rule.TRANSFER_CANCELLED, "the client gave it up");
+  }
+
+  /** Returns whether a timeout of its own says how long to wait for a silent server. */
+  boolean hasOwnTimeout() {
+    return false;
   }
 
   @Override
@@ -102,6 +113,9 @@ public abstract class ClientStream<T> extends Stream implements TransferFuture.O
   final void onFailed(Throwable cause) {
     releaseOutbound();
     requireNonNull(window).leave(outboundBytes);
+    if (id == 0) {
+      future.setNeverSent();
+    }
     complete(cause);
   }
 

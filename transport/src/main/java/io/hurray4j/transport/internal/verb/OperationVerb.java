@@ -6,6 +6,8 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.CallObservation;
+import io.hurray4j.transport.CallObserver;
 import io.hurray4j.transport.Holder;
 import io.hurray4j.transport.KeyPage;
 import io.hurray4j.transport.NamedTensors;
@@ -62,10 +64,28 @@ public final class OperationVerb {
 
   /** Returns a call, which holds the buffers of {@code inputs}. */
   public static ClientStream<NamedTensors> call(
-      String method, NamedTensors inputs, @Nullable Duration timeout) {
+      String method,
+      NamedTensors inputs,
+      @Nullable Duration timeout,
+      @Nullable CallObserver observer) {
     Envelope.Builder header = withTimeout(header(Envelope.Kind.CALL, method), timeout);
-    return new OutboundOperation<>(
-        withMetadata(header, inputs), partsOf(inputs), OperationVerb::toNamedTensors);
+    if (observer == null) {
+      return call(withMetadata(header, inputs.metadata()), inputs);
+    }
+    Map<String, String> metadata = new LinkedHashMap<>(inputs.metadata());
+    CallObservation observation = CallObservation.start(observer, method, metadata);
+    try {
+      return call(withMetadata(header.setWantsTiming(true), metadata), inputs)
+          .observedBy(observation);
+    } catch (RuntimeException unusable) {
+      observation.end(unusable, null);
+      throw unusable;
+    }
+  }
+
+  private static OutboundOperation<NamedTensors> call(
+      Envelope.Builder header, NamedTensors inputs) {
+    return new OutboundOperation<>(header, partsOf(inputs), OperationVerb::toNamedTensors);
   }
 
   /** Returns an operation that stores {@code tensors}, and holds their buffers. */
@@ -133,7 +153,7 @@ public final class OperationVerb {
   }
 
   private static Envelope.Builder header(Envelope.Kind kind, String name) {
-    return Envelope.newBuilder().setKind(kind).setName(requireText(name));
+    return Envelope.newBuilder().setKind(kind).setName(requireText(name)).setWantsFailures(true);
   }
 
   // Protobuf would send half of a surrogate pair as a question mark.
@@ -148,12 +168,11 @@ public final class OperationVerb {
         : header.setTimeoutMicros(Math.max(1, TimeUnit.MICROSECONDS.convert(timeout)));
   }
 
-  /** Returns {@code header} with the metadata of {@code tensors}. */
-  public static Envelope.Builder withMetadata(Envelope.Builder header, NamedTensors tensors) {
-    tensors
-        .metadata()
-        .forEach(
-            (key, value) -> header.addMetadata(Metadata.newBuilder().setKey(key).setValue(value)));
+  /** Returns {@code header} with {@code metadata} added. */
+  public static Envelope.Builder withMetadata(
+      Envelope.Builder header, Map<String, String> metadata) {
+    metadata.forEach(
+        (key, value) -> header.addMetadata(Metadata.newBuilder().setKey(key).setValue(value)));
     return header;
   }
 

@@ -9,9 +9,12 @@ import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.transport.CallObservation;
+import io.hurray4j.transport.CallTiming;
 import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.proto.Timing;
 import io.hurray4j.transport.internal.receive.DefaultReceivedTensor;
 import io.hurray4j.transport.internal.receive.Expectation;
 import io.hurray4j.transport.internal.receive.InboundTransfer;
@@ -22,6 +25,7 @@ import io.hurray4j.transport.internal.wire.MessageCodec;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,6 +51,8 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
   private @Nullable Envelope result;
   private @Nullable InboundGroup outputs;
   private @Nullable Future<?> deadline;
+  private volatile @Nullable CallObservation observation;
+  private volatile boolean isLate;
 
   OutboundOperation(
       Envelope.Builder header, Map<String, List<Tensor>> tensors, ResultReader<T> reader) {
@@ -68,10 +74,54 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
       long grace = OperationKinds.waits(kind) ? WAIT_GRACE_MICROS : 0;
       deadline =
           Workers.schedule(
-              () -> future.completeExceptionally(timedOut()),
+              this::onDeadline,
               Math.min(micros, Long.MAX_VALUE - grace) + grace,
               TimeUnit.MICROSECONDS);
     }
+  }
+
+  /** Has {@code observed} told how this ends. Call it before this is submitted. */
+  OutboundOperation<T> observedBy(CallObservation observed) {
+    observation = observed;
+    future.addListener((value, failure) -> observed.end(failure, null));
+    return this;
+  }
+
+  // Where we end it ourselves, the observer knows before the caller does.
+  private void report(@Nullable Throwable failure) {
+    CallObservation observed = observation;
+    if (observed != null && !future.isDone()) {
+      observed.end(failure, failure == null ? timingOf(requireNonNull(result)) : null);
+    }
+  }
+
+  private static @Nullable CallTiming timingOf(Envelope result) {
+    Timing timing = result.getTiming();
+    return result.hasTiming()
+        ? new CallTiming(
+            Duration.ofNanos(Math.max(0, timing.getQueueNanos())),
+            Duration.ofNanos(Math.max(0, timing.getMethodNanos())),
+            Math.max(1, timing.getBatchSize()))
+        : null;
+  }
+
+  private void onDeadline() {
+    TimeoutException late = timedOut();
+    isLate = true;
+    report(late);
+    future.completeExceptionally(late);
+  }
+
+  @Override
+  Refusal cancellation() {
+    return isLate
+        ? new Refusal(Rule.DEADLINE_EXCEEDED, "the client's timeout has passed")
+        : super.cancellation();
+  }
+
+  @Override
+  boolean hasOwnTimeout() {
+    return kind == Envelope.Kind.CALL && deadline != null;
   }
 
   private TimeoutException timedOut() {
@@ -171,6 +221,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
       T value = reader.read(requireNonNull(result), tensors);
       future.setReceipts(request.countSent(context().connection().metrics()));
       cancelDeadline();
+      report(null);
       if (!succeed(value)) {
         tensors.forEach(DefaultReceivedTensor::close);
       }
@@ -207,16 +258,21 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
 
   @Override
   void complete(Throwable cause) {
+    Throwable failure = explain(cause);
+    report(failure);
+    future.fail(failure);
+  }
+
+  private Throwable explain(Throwable cause) {
     if (isError(cause, Rule.DEADLINE_EXCEEDED)) {
-      future.fail(timedOut());
+      return deadline != null ? timedOut() : new TimeoutException(cause.getMessage());
     } else if (result == null
         && cause instanceof TransferException error
         && meansUnknownOperation(error)) {
       String why = "the server does not know " + kind + "; it said " + error.getMessage();
-      future.fail(new Refusal(Rule.OPERATION_UNSUPPORTED, why).toException());
-    } else {
-      future.fail(cause);
+      return TransferException.of(Rule.OPERATION_UNSUPPORTED, why);
     }
+    return cause;
   }
 
   /** Returns whether this is how a server that does not know our operations answers one. */

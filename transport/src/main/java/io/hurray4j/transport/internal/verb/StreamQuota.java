@@ -16,7 +16,7 @@ final class StreamQuota {
 
   void open(Stream stream) throws Refusal {
     if (streams >= limits.maxOpenStreams()) {
-      throw new Refusal(Rule.LIMIT_EXCEEDED, streams + " streams are open, which is the limit");
+      throw Refusal.busy(streams + " streams are open, which is the limit");
     }
     streams++;
     stream.countedBy = this;

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.function.BinaryOperator;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The table of a connection's streams. It alone opens and closes them, and sends their errors. */
@@ -38,6 +39,7 @@ public final class Streams {
   private int lastSerial;
   private int awaitingPeer;
   private boolean closing;
+  private boolean sendsFailures;
 
   public Streams(Connection connection) {
     this.connection = connection;
@@ -46,6 +48,11 @@ public final class Streams {
   /** Sets the size to which errors are cut. */
   public void setPeerMessageBytes(long bytes) {
     peerMessageBytes = bytes;
+  }
+
+  /** Sends errors as {@code FAILURE} envelopes from here on. */
+  public void sendFailures() {
+    sendsFailures = true;
   }
 
   public boolean isEmpty() {
@@ -238,7 +245,12 @@ public final class Streams {
   public void sendError(int id, Refusal refusal) {
     connection.metrics().refused(refusal);
     connection.out().drain();
-    connection.out().send(refusal.toMessage(id, peerMessageBytes));
+    connection
+        .out()
+        .send(
+            sendsFailures
+                ? refusal.toEnvelope(id, peerMessageBytes)
+                : refusal.toMessage(id, peerMessageBytes));
   }
 
   private @Nullable Stream close(int id) {
@@ -271,6 +283,21 @@ public final class Streams {
         giveUp(stream, refusal);
       }
     }
+  }
+
+  /**
+   * Ends every stream but the calls that have a timeout, if there are any such calls, and returns
+   * whether there are.
+   */
+  public boolean keepOnlyTimedCalls(Refusal refusal) {
+    Predicate<Stream> isTimed =
+        stream -> stream instanceof ClientStream<?> own && own.hasOwnTimeout();
+    List<Stream> streams = all();
+    boolean anyTimed = streams.stream().anyMatch(isTimed);
+    if (anyTimed) {
+      streams.stream().filter(isTimed.negate()).forEach(stream -> giveUp(stream, refusal));
+    }
+    return anyTimed;
   }
 
   /** Lets what is open finish, and refuses what the peer begins from here on. */
