@@ -20,5 +20,11 @@
       <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-codec</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -9,6 +9,7 @@ import io.hurray4j.runtime.internal.host.FileLoader;
 import io.hurray4j.runtime.internal.host.HostAllocator;
 import io.hurray4j.runtime.internal.host.SegmentPool;
 import io.hurray4j.runtime.internal.host.SharedSegment;
+import io.hurray4j.runtime.internal.linux.Cgroups;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -69,10 +70,14 @@ public sealed interface Allocator extends AutoCloseable permits AbstractAllocato
     return SharedSegment.whyUnavailable() == null;
   }
 
-  /** Returns half of the memory of this machine or container, a limit that suits a receiver. */
+  /**
+   * Returns half of the memory of this machine, or of the process's control group if that has less:
+   * a limit that suits a receiver.
+   */
   static long defaultLimitBytes() {
-    return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize()
-        / 2;
+    long total =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    return Math.min(total, Cgroups.memoryLimitBytes()) / 2;
   }
 
   /** Returns zeroed memory, aligned to 64 or more. */

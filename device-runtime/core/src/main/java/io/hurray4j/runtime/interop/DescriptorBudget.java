@@ -38,6 +38,11 @@ public enum DescriptorBudget {
     return HELD.getAndUpdate(held -> held + count <= most ? held + count : held) + count <= most;
   }
 
+  /** Returns whether one more descriptor would be granted for this use now. */
+  public boolean hasRoom() {
+    return HELD.get() < (long) LIMIT * eighths / 8;
+  }
+
   /** Returns whether less than an eighth of the budget is left for this use. */
   public boolean isRunningOut() {
     return HELD.get() > (long) LIMIT * (eighths - 1) / 8;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A device buffer that is being sent or is lent, held by reference count. A device has no
  * copy-on-write, so until the last reference goes the runtime enqueues no write to it. Usable from
- * any thread, and no call waits for the device.
+ * any thread, and no call blocks on the device.
  */
 public interface DeviceLoan extends Lendable {
   /**
@@ -20,7 +20,16 @@ public interface DeviceLoan extends Lendable {
    * @param closer runs what may wait for the driver, once the last reference has gone
    */
   static DeviceLoan of(DeviceBuffer buffer, Executor closer) {
-    return new DefaultDeviceLoan(buffer, closer);
+    return new DefaultDeviceLoan(buffer, closer, false);
+  }
+
+  /**
+   * As {@link #of}, for a thread that may block. It polls pending work for a tenth of a
+   * millisecond, so that after short work the loan is ready, and what the work held is released,
+   * with no second thread.
+   */
+  static DeviceLoan polling(DeviceBuffer buffer, Executor closer) {
+    return new DefaultDeviceLoan(buffer, closer, true);
   }
 
   /** Completes, on any thread, when the work that was pending on it at the start has run. */

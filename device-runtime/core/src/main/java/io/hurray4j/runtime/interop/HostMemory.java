@@ -52,6 +52,11 @@ public interface HostMemory extends Lendable {
   /** Returns where a peer could map this memory, or null if it is not in a shared segment. */
   @Nullable SharedRange sharedRange();
 
+  /** Returns why a pool of shared memory gave ordinary memory instead, or null if none did. */
+  default @Nullable String whyNotShared() {
+    return null;
+  }
+
   /** Returns a holder that takes over one reference. */
   Bytes toBytes();
 }

@@ -4,11 +4,29 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.host.AbstractAllocator;
 import io.hurray4j.runtime.internal.host.HostAllocator;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
+import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A limit within an allocator's own, such as one connection's share. Usable from any thread. */
 public final class MemoryQuota {
   private final AbstractAllocator total;
   private final HostAllocator own;
+  private IdleMemory.@Nullable Pool cache;
+
+  private record Cache(MemoryBudget budget, LongSupplier idle, Runnable evict)
+      implements IdleMemory.Pool {
+    @Override
+    public long idleBytes() {
+      return idle.getAsLong();
+    }
+
+    @Override
+    public void trim() {
+      evict.run();
+    }
+  }
 
   /** A quota whose bytes also count against {@code total}. */
   public MemoryQuota(String name, long limitBytes, Allocator total) {
@@ -45,8 +63,35 @@ public final class MemoryQuota {
     return own.allocateArriving(byteSize, alignment);
   }
 
+  /** Offers the part of this quota that is only a cache to whoever needs room, on any thread. */
+  public synchronized void offerIdle(LongSupplier idleBytes, Runnable trim) {
+    cache = new Cache(own, idleBytes, trim);
+    IdleMemory.HOST.add(cache);
+  }
+
+  /** Gives back what {@link #offerIdle} offered. */
+  public synchronized void trim() {
+    if (cache != null) {
+      cache.trim();
+    }
+  }
+
+  /** Repeats a refused attempt as idle memory is evicted, or throws {@link NoRoomException}. */
+  public void retry(long wantedBytes, Runnable attempt) {
+    IdleMemory.HOST.retry(
+        own,
+        wantedBytes,
+        () -> {
+          attempt.run();
+          return true;
+        });
+  }
+
   /** Ends allocation. What is live stays valid, and counts until it is freed. */
-  public void shutDown() {
+  public synchronized void shutDown() {
     own.shutDown();
+    if (cache != null) {
+      IdleMemory.HOST.remove(cache);
+    }
   }
 }

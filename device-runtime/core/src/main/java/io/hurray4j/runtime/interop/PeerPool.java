@@ -34,9 +34,9 @@ public final class PeerPool {
     return pool;
   }
 
-  /** Drops every segment that has no buffer in use. */
-  public void trim() {
-    pool.trim();
+  /** Notes that the peer had no room. It pays for whole segments, so ours then fit closely. */
+  public void onPeerFull() {
+    pool.stopReusingLarger();
   }
 
   /** From here on no range is reused, and each segment goes when its last buffer does. */

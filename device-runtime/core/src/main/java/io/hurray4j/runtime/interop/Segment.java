@@ -39,4 +39,14 @@ public interface Segment {
   default void addDropListener(Consumer<Segment> listener) {}
 
   default void removeDropListener(Consumer<Segment> listener) {}
+
+  /** Returns what dropping it refunds to a budget of this process. */
+  default long chargedBytes() {
+    return 0;
+  }
+
+  /** Counts a dropped segment that a peer still maps, room or no room, and returns the refund. */
+  default Runnable chargeAgain() {
+    return () -> {};
+  }
 }

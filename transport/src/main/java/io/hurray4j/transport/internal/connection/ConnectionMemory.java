@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The tensor memory that one connection may hold, within the limit that all connections share.
  *
- * <p>Before it refuses, it takes back the idle segments of every connection, which are only a
- * cache. Then, if another connection fills a quarter of the shared limit with unfinished transfers
- * that are larger than this one's, those give way: one slow peer cannot starve the rest.
+ * <p>Before it refuses, it evicts the idle memory of every pool that shares the limit. Then, if
+ * another connection fills a quarter of the shared limit with unfinished transfers that are larger
+ * than this one's, those give way: one slow peer cannot starve the rest.
  */
 public final class ConnectionMemory {
   private static final Set<ConnectionMemory> OPEN = ConcurrentHashMap.newKeySet();
@@ -47,7 +47,7 @@ public final class ConnectionMemory {
   private final AtomicLong unfinishedBytes = new AtomicLong();
   // What those transfers are about to give back, which other connections may spend already.
   private final AtomicLong yieldingBytes = new AtomicLong();
-  private volatile Runnable dropIdleSegments = () -> {};
+
   private volatile Runnable dropUnfinished = () -> {};
 
   ConnectionMemory(TransportOptions options) {
@@ -65,18 +65,6 @@ public final class ConnectionMemory {
   public void open(Runnable dropUnfinished) {
     this.dropUnfinished = dropUnfinished;
     OPEN.add(this);
-  }
-
-  /**
-   * Adds something that gives back this connection's idle segments. It may be run on any thread.
-   */
-  public void onShortage(Runnable dropIdle) {
-    Runnable earlier = dropIdleSegments;
-    dropIdleSegments =
-        () -> {
-          earlier.run();
-          dropIdle.run();
-        };
   }
 
   public MemoryQuota quota() {
@@ -164,7 +152,7 @@ public final class ConnectionMemory {
 
   /** Tells that the unfinished transfers have been dropped for another connection. */
   public void yielded() {
-    dropIdleSegments.run();
+    quota.trim();
     yieldingBytes.set(0);
   }
 
@@ -207,8 +195,7 @@ public final class ConnectionMemory {
   private void claim(long bytes, LongConsumer attempt) throws Refusal {
     NoRoomException full = tryWith(attempt, 0);
     if (full != null) {
-      dropIdleSegments.run();
-      full = tryWith(attempt, 0);
+      full = tryWith(overdraft -> quota.retry(bytes, () -> attempt.accept(overdraft)), 0);
     }
     Allocator own = quota.allocator();
     if (full != null && bytes <= own.limitBytes() - own.reservedBytes()) {
@@ -222,12 +209,7 @@ public final class ConnectionMemory {
   private @Nullable NoRoomException claimFromOthers(long bytes, LongConsumer attempt) {
     List<ConnectionMemory> others =
         OPEN.stream().filter(other -> other != this && other.total.equals(total)).toList();
-    for (ConnectionMemory other : others) {
-      other.dropIdleSegments.run();
-      if (tryWith(attempt, 0) == null) {
-        return null;
-      }
-    }
+
     long ownBytes = Math.max(announcedBytes.get(), unfinishedBytes.get()) + bytes;
     long overdraft = 0;
     for (ConnectionMemory other : others) {

@@ -64,9 +64,15 @@ public final class OutboundPart {
       }
       case DeviceBuffer device -> {
         onDevice = onDevice == null ? new DeviceLoan[onHost.length] : onDevice;
-        onDevice[index] = device.byteSize() == 0 ? null : DeviceLoan.of(device, Workers::free);
+        onDevice[index] = device.byteSize() == 0 ? null : lend(device);
       }
     }
+  }
+
+  private static DeviceLoan lend(DeviceBuffer buffer) {
+    return Workers.currentExecutor() == null
+        ? DeviceLoan.polling(buffer, Workers::free)
+        : DeviceLoan.of(buffer, Workers::free);
   }
 
   public TensorDescriptor descriptor() {

@@ -63,6 +63,7 @@ public final class Session {
     this.application = application;
     this.streams = new Streams(connection);
     this.pings = new PingVerb(connection);
+    connection.out().sendPingsWith(pings::whenRead);
     this.sendWindow = new SendWindow(connection.options().maxSendQueueBytes(), connection.link());
     this.handshake = new Handshake(connection, sideChannels, application == null);
     this.hasFreeId = streams::hasFreeId;

@@ -12,7 +12,8 @@ import java.util.function.Function;
 
 /** Ping: either end asks, and the other answers. A peer answers in order, so it needs no stream. */
 public final class PingVerb {
-  private record Sent(Consumer<Duration> onPong, CompletableFuture<?> answer, long nanos) {}
+  private record Sent(
+      Consumer<Duration> onPong, CompletableFuture<?> answer, long nanos, boolean isAwaited) {}
 
   private final Connection connection;
   private final Queue<Sent> sent = new ArrayDeque<>();
@@ -33,15 +34,27 @@ public final class PingVerb {
         .post(
             () -> {
               sent.add(
-                  new Sent(time -> answer.complete(onPong.apply(time)), answer, System.nanoTime()));
+                  new Sent(
+                      time -> answer.complete(onPong.apply(time)),
+                      answer,
+                      System.nanoTime(),
+                      true));
               connection.out().send(new Message.Ping(Message.CONTROL_STREAM));
             },
             answer::completeExceptionally);
     return answer;
   }
 
+  /** Pings the peer on the session's thread, with no limit on how long it may take to answer. */
+  public CompletableFuture<?> whenRead() {
+    CompletableFuture<Duration> answer = new CompletableFuture<>();
+    sent.add(new Sent(answer::complete, answer, System.nanoTime(), false));
+    connection.out().send(new Message.Ping(Message.CONTROL_STREAM));
+    return answer;
+  }
+
   public boolean awaitsAnswer() {
-    return !sent.isEmpty();
+    return !sent.isEmpty() && sent.stream().anyMatch(Sent::isAwaited);
   }
 
   public void onPing(int streamId) {

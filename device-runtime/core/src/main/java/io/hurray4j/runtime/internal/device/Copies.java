@@ -47,13 +47,16 @@ final class Copies {
     // Only a segment's own device is sure to reach it, and every device reaches the host's memory.
     boolean onSource = !here.equals(there) && to.isHostVisible() && !from.isHostVisible();
     DefaultDeviceStream stream = (onSource ? source : target).stream();
-    DefaultDeviceStream other = (onSource ? target : source).stream();
-    stream.orderAfter(other);
+    stream.orderAfter((onSource ? target : source).stream());
     stream.enqueue(
         List.of(from, to),
-        queue ->
-            queue.copy(from.memory(), source.position(), to.memory(), target.position(), byteSize));
-    other.orderAfter(stream);
+        queue -> {
+          source.recheckAccess(false);
+          target.recheckAccess(true);
+          queue.copy(from.memory(), source.position(), to.memory(), target.position(), byteSize);
+        });
+    source.orderAfter(stream);
+    target.orderAfter(stream);
   }
 
   static void upload(DefaultBytes source, DefaultDeviceBuffer target) {
@@ -64,7 +67,7 @@ final class Copies {
       if (storage.isImported()) {
         upload(storage.memory(AccessPolicy.ALLOW_COPY), target);
       } else if (storage.byteSize() > 0) {
-        enqueueUpload(storage, target);
+        enqueueUpload(storage, target, () -> target.recheckAccess(true));
       }
     } finally {
       storage.release();
@@ -75,41 +78,48 @@ final class Copies {
   static void uploadClaimed(DefaultBytes source, DefaultDeviceBuffer target) {
     Storage storage = source.retainStorage();
     try {
-      enqueueUpload(storage, target);
+      enqueueUpload(storage, target, () -> {});
     } finally {
       storage.release();
     }
   }
 
-  private static void enqueueUpload(Storage source, DefaultDeviceBuffer target) {
+  private static void enqueueUpload(Storage source, DefaultDeviceBuffer target, Runnable recheck) {
     MemorySegment host = source.memory(AccessPolicy.ALLOW_COPY);
     DeviceAllocation allocation = target.allocation().peek();
-    target.stream()
-        .enqueue(
-            List.of(source, allocation),
-            queue -> queue.upload(host, allocation.memory(), target.position()));
+    target.enqueue(
+        List.of(source, allocation),
+        queue -> {
+          recheck.run();
+          queue.upload(host, allocation.memory(), target.position());
+        });
   }
 
   static void download(DefaultDeviceBuffer source, DefaultBytes target) {
     check(target.byteSize(), source, false);
     if (source.byteSize() > 0) {
-      downloadClaimed(source, target);
+      enqueueDownload(source, target, () -> source.recheckAccess(false));
     }
   }
 
   /** Downloads a range that is not empty, with no check that it is unmapped. */
   static void downloadClaimed(DefaultDeviceBuffer source, DefaultBytes target) {
+    enqueueDownload(source, target, () -> {});
+  }
+
+  private static void enqueueDownload(
+      DefaultDeviceBuffer source, DefaultBytes target, Runnable recheck) {
     DeviceAllocation allocation = source.allocation().peek();
-    DefaultDeviceStream stream = source.stream();
     target.writeLater(
         AccessPolicy.ALLOW_COPY,
         storage -> {
           MemorySegment host = storage.memory(AccessPolicy.ZERO_COPY);
-          long number =
-              stream.enqueue(
-                  List.of(storage, allocation),
-                  queue -> queue.download(allocation.memory(), source.position(), host));
-          return () -> stream.await(number);
+          return source.enqueue(
+              List.of(storage, allocation),
+              queue -> {
+                recheck.run();
+                queue.download(allocation.memory(), source.position(), host);
+              });
         });
   }
 

@@ -17,12 +17,15 @@ import io.hurray4j.runtime.RawMemory;
 import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.internal.host.AbstractAllocator;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.Reference;
+import io.hurray4j.runtime.spi.Queue;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 
 /**
  * Implements {@link DeviceBuffer}: a typed range of a {@link DeviceAllocation}, and the stream that
@@ -88,24 +91,69 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   /** Throws if such work would disturb a mapping of the host's, or a peer. */
   void checkAccess(boolean writes) {
     if (writes) {
-      allocation.peek().checkWritable(offset, byteSize);
+      allocation.peek().checkWritable(offset, byteSize, true);
     }
     allocation.peek().checkUnmapped(writes);
   }
 
-  /** Returns a future that completes when no write that has been enqueued so far is pending. */
-  CompletableFuture<Void> whenWritten() {
-    CompletableFuture<Void> lastWrite = allocation.peek().lastWrite();
-    if (lastWrite != null) {
-      return lastWrite;
+  /**
+   * Repeats {@link #checkAccess} as work is enqueued, under the stream's lock. A loan or a mapping
+   * is declared first and then waits for the stream, so either it covers this work or this throws.
+   */
+  void recheckAccess(boolean writes) {
+    if (writes) {
+      allocation.peek().checkWritable(offset, byteSize, false);
     }
+    allocation.peek().checkUnmapped(writes);
+  }
+
+  /** Keeps work, loans and other mappings off the memory, until the result closes. */
+  DeviceAllocation.Mapping claim(boolean writable) {
+    DeviceAllocation.Mapping claim = allocation.peek().claim(writable);
+    try {
+      if (writable) {
+        allocation.peek().checkWritable(offset, byteSize, false);
+      }
+      return claim;
+    } catch (RuntimeException lentMeanwhile) {
+      claim.close();
+      throw lentMeanwhile;
+    }
+  }
+
+  /** Enqueues work on its stream, and returns how to wait for that. */
+  Runnable enqueue(List<? extends RefCounted> held, Consumer<Queue> work) {
+    DefaultDeviceStream used = stream();
+    long number = used.enqueue(held, work);
+    orderAfter(used);
+    return () -> used.await(number);
+  }
+
+  /** Makes its later work wait for {@code other}, even if another thread is reassigning it. */
+  void orderAfter(DefaultDeviceStream other) {
+    synchronized (sharedStream) {
+      stream().orderAfter(other);
+    }
+  }
+
+  /** Returns a future that completes when no write that has been enqueued so far is pending. */
+  CompletableFuture<Void> whenWritten(long pollNanos) {
+    CompletableFuture<Void> lastWrite = allocation.peek().lastWrite();
+    return lastWrite != null ? lastWrite : whenIdle(pollNanos);
+  }
+
+  private CompletableFuture<Void> whenIdle(long pollNanos) {
     return allocation.peek().hasPendingWork() || mayBeInForeignWork()
-        ? stream().whenDone()
+        ? stream().whenDone(pollNanos)
         : StreamWaiter.DONE;
   }
 
+  // Writes are refused from before the wait starts, so that it covers all of them.
   void seal() {
-    allocation.peek().seal(whenWritten());
+    CompletableFuture<Void> sealed = new CompletableFuture<>();
+    if (allocation.peek().seal(sealed.thenCompose(now -> whenIdle(0)))) {
+      sealed.complete(null);
+    }
   }
 
   boolean closesAtOnce() {
@@ -239,18 +287,19 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   }
 
   void fill(long from, long length, byte[] pattern) {
-    allocation.use(
-        held -> {
-          held.checkWritable(offset + from, length);
-          held.checkUnmapped(true);
-          if (length > 0) {
-            stream()
-                .enqueue(
-                    List.of(held),
-                    queue ->
-                        queue.fill(held.memory(), held.start() + offset + from, length, pattern));
-          }
-        });
+    try (DefaultDeviceBuffer range =
+        new DefaultDeviceBuffer(this, sharedStream, type, offset + from, length)) {
+      range.checkAccess(true);
+      if (length > 0) {
+        DeviceAllocation held = range.allocation.peek();
+        range.enqueue(
+            List.of(held),
+            queue -> {
+              range.recheckAccess(true);
+              queue.fill(held.memory(), range.position(), length, pattern);
+            });
+      }
+    }
   }
 
   /**
@@ -313,9 +362,11 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
     DefaultDeviceContext next = (DefaultDeviceContext) context;
     allocation.use(
         held -> {
-          next.stream().orderAfter(stream());
-          held.moveTo(next.pool());
-          sharedStream.set(next.stream());
+          synchronized (sharedStream) {
+            next.stream().orderAfter(stream());
+            held.moveTo(next.pool());
+            sharedStream.set(next.stream());
+          }
         });
   }
 

@@ -8,6 +8,7 @@ import io.hurray4j.runtime.spi.Program;
 import io.hurray4j.runtime.spi.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
   private void launch(DriverResource<Program> compiled) {
     List<DeviceAllocation> allocations = new ArrayList<>();
     Set<DefaultDeviceStream> streams = new LinkedHashSet<>();
+    Map<DefaultDeviceBuffer, Use> placed = new LinkedHashMap<>();
     Map<Long, Long> addresses = new HashMap<>();
     for (Binding binding : bindings) {
       allocations.add(binding.cell.word().allocation().peek());
@@ -81,6 +83,7 @@ public final class DefaultDeviceGraph implements DeviceGraph {
         buffer.checkAccess(binding.use.writes);
         allocations.add(buffer.allocation().peek());
         streams.add(buffer.stream());
+        placed.put(buffer, binding.use);
         addresses.put(binding.cell.address(), buffer.address());
       }
     }
@@ -95,10 +98,12 @@ public final class DefaultDeviceGraph implements DeviceGraph {
     streams.forEach(own::orderAfter);
     own.enqueue(
         held,
-        queue ->
-            queue.launch(
-                compiled.value(), allocations.stream().map(DeviceAllocation::memory).toList()));
-    streams.forEach(stream -> stream.orderAfter(own));
+        queue -> {
+          placed.forEach((buffer, use) -> buffer.recheckAccess(use.writes));
+          queue.launch(
+              compiled.value(), allocations.stream().map(DeviceAllocation::memory).toList());
+        });
+    placed.keySet().forEach(buffer -> buffer.orderAfter(own));
   }
 
   // Row by row where the spans meet, since tiles that lie side by side interleave.

@@ -22,16 +22,22 @@ public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
   private final WriteGuard.Frozen frozen;
   private final Executor closer;
 
-  public DefaultDeviceLoan(DeviceBuffer lent, Executor closer) {
+  // The range is frozen first, so that the wait covers every write that another thread got in.
+  public DefaultDeviceLoan(DeviceBuffer lent, Executor closer, boolean mayPoll) {
     DefaultDeviceBuffer buffer = (DefaultDeviceBuffer) lent;
-    buffer.checkAccess(false);
     this.handle = buffer.handle();
     this.position = buffer.position();
     this.closer = closer;
-    this.ready = buffer.whenWritten();
-    long offset = buffer.offset();
     this.allocation = buffer.allocation().retain();
-    this.frozen = allocation.writes().freeze(offset, handle.byteSize());
+    this.frozen = allocation.writes().freeze(buffer.offset(), handle.byteSize());
+    try {
+      buffer.checkAccess(false);
+      this.ready = buffer.whenWritten(mayPoll ? StreamWaiter.POLL_NANOS : 0);
+    } catch (RuntimeException | Error failure) {
+      frozen.thaw();
+      allocation.release();
+      throw failure;
+    }
   }
 
   Memory memory() {

@@ -6,16 +6,15 @@ import io.hurray4j.runtime.DeviceException;
 import io.hurray4j.runtime.DeviceStream;
 import io.hurray4j.runtime.DeviceUnavailableException;
 import io.hurray4j.runtime.ExportedBuffer;
+import io.hurray4j.runtime.internal.ownership.Daemons;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.Reference;
 import io.hurray4j.runtime.spi.Queue;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -23,35 +22,26 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link DeviceStream}: a driver's queue, and the references that its pending work
- * holds. Operations are numbered. Their references go when a wait, or a fence that a background
- * thread polls, shows that they have run.
+ * holds. Those go when a wait, or a fence that a background thread polls, shows that they have run.
  *
- * <p>No stream's lock is taken while another's is held, and none is held across a wait.
+ * <p>The lock of its {@link PendingWork} is the stream's. No stream's lock is taken while another's
+ * is held, and none is held across a wait.
  */
 public final class DefaultDeviceStream implements DeviceStream {
   private static final int MAX_PENDING = 4096;
   private static final long POLL_MILLIS = 10;
+  private static final ScheduledExecutorService TIMER = Daemons.timer("hurray4j-device-timer");
   // A thread for each poll that is running, since one stream's driver call can block for long.
-  private static final Executor POLLER =
-      CompletableFuture.delayedExecutor(
-          POLL_MILLIS,
-          TimeUnit.MILLISECONDS,
-          Executors.newCachedThreadPool(
-              Thread.ofPlatform().daemon().name("hurray4j-device-poller").factory()));
-
-  private record Pending(long number, List<? extends RefCounted> held) {}
+  private static final Executor POLLERS = Daemons.cachedPool("hurray4j-device-poller");
 
   private final DefaultDeviceContext context;
   private final Reference<DriverResource<Queue>> queue;
-  private final Deque<Pending> pending = new ArrayDeque<>();
-  // Held while references go, so that a wait never returns before another thread has let them go.
-  private final Object retiring = new Object();
+  private final PendingWork pending = new PendingWork();
   private final StreamWaiter waiter = new StreamWaiter();
   private CompletableFuture<Void> lastWait = StreamWaiter.DONE;
   private long lastWaitNumber;
   private volatile boolean exposed;
-  private volatile long enqueued;
-  private volatile long retired;
+
   private boolean polling;
   private volatile boolean closing;
   private final CompletableFuture<Void> destroyed = new CompletableFuture<>();
@@ -74,31 +64,16 @@ public final class DefaultDeviceStream implements DeviceStream {
    * @param held what the work needs, to each of which the caller has a reference
    */
   long enqueue(List<? extends RefCounted> held, Consumer<Queue> work) {
-    if (last() - retired >= MAX_PENDING) {
+    if (pending.count() >= MAX_PENDING) {
       synchronize();
     }
-    synchronized (this) {
+    synchronized (pending) {
       Queue open = openQueue();
-      // Held even if the call throws, since a driver may have enqueued part of it.
-      held.forEach(RefCounted::retain);
-      countWork(held, 1);
-      long number = enqueued + 1;
-      pending.add(new Pending(number, held));
-      enqueued = number;
       if (!polling) {
         polling = true;
         pollLater(null);
       }
-      work.accept(open);
-      return enqueued;
-    }
-  }
-
-  private static void countWork(List<? extends RefCounted> held, int change) {
-    for (RefCounted one : held) {
-      if (one instanceof DeviceAllocation allocation) {
-        allocation.countWork(change);
-      }
+      return pending.add(held, () -> work.accept(open));
     }
   }
 
@@ -110,26 +85,21 @@ public final class DefaultDeviceStream implements DeviceStream {
   }
 
   boolean holdsMemoryOf(DefaultDeviceContext owner) {
-    synchronized (retiring) {
-      synchronized (this) {
-        return pending.stream()
-            .flatMap(work -> work.held.stream())
-            .anyMatch(
-                held ->
-                    held instanceof DeviceAllocation allocation
-                        && allocation.owner().context().isKinOf(owner));
-      }
-    }
+    return pending.holdsAny(
+        held ->
+            held instanceof DeviceAllocation allocation
+                && allocation.owner().context().isKinOf(owner));
   }
 
   /** Returns the number of the newest operation. */
   long last() {
-    return enqueued;
+    return pending.last();
   }
 
   @Override
-  public synchronized DefaultDeviceEvent record() {
-    return new DefaultDeviceEvent(context.driver(), openQueue().record(), this, enqueued);
+  public DefaultDeviceEvent record() {
+    return pending.mark(
+        number -> new DefaultDeviceEvent(context.driver(), openQueue().record(), this, number));
   }
 
   @Override
@@ -151,7 +121,7 @@ public final class DefaultDeviceStream implements DeviceStream {
   }
 
   private boolean mayBeBusy() {
-    return exposed || last() > retired;
+    return exposed || pending.count() > 0;
   }
 
   /** Keeps a reference to {@code memory} until all the work so far has run, if it is still live. */
@@ -167,21 +137,29 @@ public final class DefaultDeviceStream implements DeviceStream {
     }
   }
 
-  /** Returns a future that completes, on any thread, when all the work so far has run. */
-  CompletableFuture<Void> whenDone() {
+  /**
+   * Returns a future that completes, on any thread, when all the work so far has run.
+   *
+   * @param pollNanos how long this thread may poll, which spares short work a second thread
+   */
+  CompletableFuture<Void> whenDone(long pollNanos) {
     if (!mayBeBusy()) {
       return StreamWaiter.DONE;
     }
-    synchronized (this) {
+    DefaultDeviceEvent marker;
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    synchronized (pending) {
       if (closing) {
         return destroyed;
+      } else if (!exposed && lastWaitNumber == last()) {
+        return lastWait;
       }
-      if (exposed || lastWaitNumber != enqueued) {
-        lastWait = waiter.add(record());
-        lastWaitNumber = enqueued;
-      }
-      return lastWait;
+      marker = record();
+      lastWait = done;
+      lastWaitNumber = last();
     }
+    waiter.add(marker, done, pollNanos);
+    return done;
   }
 
   @Override
@@ -196,8 +174,17 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   /** Makes later work here wait for the work so far on {@code other}. */
   void orderAfter(DefaultDeviceStream other) {
-    if (!other.equals(this) && !closing && other.mayBeBusy() && !other.destroyed.isDone()) {
-      try (DefaultDeviceEvent marker = other.record()) {
+    if (other.equals(this) || closing || !other.mayBeBusy()) {
+      return;
+    }
+    DefaultDeviceEvent marker;
+    synchronized (other.pending) {
+      marker = other.closing ? null : other.record();
+    }
+    if (marker == null) {
+      other.awaitDestroyed();
+    } else {
+      try (marker) {
         waitFor(marker);
       }
     }
@@ -210,12 +197,7 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   @Override
   public void synchronize() {
-    queue.use(
-        open -> {
-          long upTo = last();
-          open.value().synchronize();
-          retire(upTo);
-        });
+    queue.use(open -> pending.awaitAll(open.value()::synchronize));
     DeviceException failed = seenByOther.getAndSet(null);
     if (failed != null) {
       throw failed;
@@ -234,17 +216,17 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   /** Returns whether an operation is known to have run. */
   boolean hasRun(long number) {
-    return retired >= number;
+    return pending.hasRun(number);
   }
 
   /** Waits for one operation, also if the stream has closed since. */
   void await(long number) {
     try {
-      if (retired < number || seenByOther.get() != null) {
+      if (!hasRun(number) || seenByOther.get() != null) {
         synchronize();
       }
     } catch (IllegalStateException closed) {
-      if (retired < number) {
+      if (!hasRun(number)) {
         throw closed;
       }
     }
@@ -252,21 +234,13 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   /** Lets go of what the operations up to {@code number} held, which are known to have run. */
   void retire(long number) {
-    synchronized (retiring) {
-      for (Pending done = nextDone(number); done != null; done = nextDone(number)) {
-        countWork(done.held, -1);
-        done.held.forEach(held -> DriverResource.destroyQuietly(held::release));
-      }
-      retired = Math.max(retired, number);
-    }
-  }
-
-  private synchronized @Nullable Pending nextDone(long number) {
-    return pending.isEmpty() || pending.element().number > number ? null : pending.remove();
+    pending.retire(number);
   }
 
   private void pollLater(@Nullable DefaultDeviceEvent marker) {
-    POLLER.execute(() -> poll(marker));
+    var unused =
+        TIMER.schedule(
+            () -> POLLERS.execute(() -> poll(marker)), POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   private void poll(@Nullable DefaultDeviceEvent previous) {
@@ -276,15 +250,15 @@ public final class DefaultDeviceStream implements DeviceStream {
         marker.close();
         marker = null;
       }
-      synchronized (this) {
-        polling = !pending.isEmpty() && !closing;
+      synchronized (pending) {
+        polling = pending.count() > 0 && !closing;
         if (polling) {
           pollLater(marker == null ? record() : marker);
           return;
         }
       }
     } catch (RuntimeException leftForTheNextWait) {
-      synchronized (this) {
+      synchronized (pending) {
         polling = false;
       }
     }
@@ -302,27 +276,36 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   /** Waits, and destroys the queue. If the work cannot be shown to have ended, its memory stays. */
   void destroy() {
-    synchronized (this) {
-      if (closing) {
-        return;
-      }
+    boolean wasClosing;
+    synchronized (pending) {
+      wasClosing = closing;
       closing = true;
     }
-    context.forget(this);
+    if (wasClosing) {
+      awaitDestroyed();
+      return;
+    }
     try {
       synchronize();
       destroyed.complete(null);
-    } catch (DeviceException reportedOnce) {
+      queue.close();
+    } catch (RuntimeException | Error reportedOnce) {
       destroyed.completeExceptionally(reportedOnce);
       synchronize();
       queue.close();
       throw reportedOnce;
+    } finally {
+      context.forget(this); // Only now, since the context's own waits cover the streams it knows.
     }
-    queue.close();
+  }
+
+  /** Waits for the thread that is closing the stream, which reports any failure. */
+  private void awaitDestroyed() {
+    destroyed.exceptionally(failure -> null).join();
   }
 
   @Override
   public String toString() {
-    return "DeviceStream[" + context.device() + ", " + (last() - retired) + " pending]";
+    return "DeviceStream[" + context.device() + ", " + pending.count() + " pending]";
   }
 }

@@ -184,9 +184,16 @@ public final class DeviceAllocation extends TrackedMemory {
     return addressGiven;
   }
 
-  /** Makes it read-only. It has its final contents once {@code written} has completed. */
-  void seal(CompletableFuture<Void> written) {
+  /**
+   * Makes it read-only, or returns false if it is already. It has its final contents once {@code
+   * written} has completed.
+   */
+  synchronized boolean seal(CompletableFuture<Void> written) {
+    if (lastWrite != null) {
+      return false;
+    }
     lastWrite = written;
+    return true;
   }
 
   /** Returns what {@link #seal} was given, or null if it is writable. */
@@ -201,14 +208,14 @@ public final class DeviceAllocation extends TrackedMemory {
     return guard;
   }
 
-  void checkWritable(long offset, long byteSize) {
+  void checkWritable(long offset, long byteSize, boolean mayWait) {
     if (lastWrite != null) {
       throw new IllegalStateException(
           "the buffer is read-only, since a store shares it among its clients; write to a copy");
     }
     WriteGuard guard = writes;
     if (guard != null) {
-      guard.requireWritable(offset, byteSize);
+      guard.requireWritable(offset, byteSize, mayWait);
     }
   }
 
@@ -259,6 +266,13 @@ public final class DeviceAllocation extends TrackedMemory {
   public final class Mapping implements AutoCloseable {
     private @Nullable MemorySegment inPlace;
 
+    /** Maps a range of host-visible memory in place. If it throws, the caller still closes this. */
+    void map(long offset, long byteSize, boolean writable) {
+      if (byteSize > 0) {
+        inPlace = DeviceAllocation.this.memory().map(start + offset, byteSize, writable);
+      }
+    }
+
     public MemorySegment memory() {
       return inPlace == null ? MemorySegment.NULL : inPlace;
     }
@@ -283,20 +297,6 @@ public final class DeviceAllocation extends TrackedMemory {
     mappings++;
     mappedForWriting = writable;
     return new Mapping();
-  }
-
-  /** Claims host-visible memory, and maps a range of it in place. */
-  public Mapping map(long offset, long byteSize, boolean writable) {
-    Mapping mapping = claim(writable);
-    try {
-      if (byteSize > 0) {
-        mapping.inPlace = memory().map(start + offset, byteSize, writable);
-      }
-      return mapping;
-    } catch (RuntimeException | Error failure) {
-      mapping.close();
-      throw failure;
-    }
   }
 
   // By whole allocations, since OpenCL leaves work on an object undefined while any part is mapped.

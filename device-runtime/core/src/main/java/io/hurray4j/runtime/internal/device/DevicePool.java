@@ -10,29 +10,40 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.ownership.Chore;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
 import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import io.hurray4j.runtime.internal.ownership.Retention;
 import io.hurray4j.runtime.internal.segment.DeviceSegmentPool;
+import io.hurray4j.runtime.internal.segment.Unmapper;
 import io.hurray4j.runtime.spi.Driver;
 import io.hurray4j.runtime.spi.Memory;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A device context's memory pool. Driver allocations are rounded to one of eight sizes per
- * doubling. Idle ones are kept for reuse for 20 to 30 seconds, and up to a quarter of the limit. A
- * connection's or a store's pool takes what other processes can map from segments instead.
+ * doubling. Idle ones serve requests down to half their size, for 20 to 30 seconds or until {@link
+ * Retention} or {@link IdleMemory} evicts them. A connection's or a store's pool takes what other
+ * processes can map from segments instead.
  */
-public final class DevicePool extends MemoryBudget {
+public final class DevicePool extends MemoryBudget implements IdleMemory.Pool {
   private static final int SIZE_STEPS_PER_DOUBLING = 8;
+
+  private static final Map<Driver, IdleMemory> IDLE_BY_DEVICE =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private record Bin(MemoryClass memoryClass, long byteSize) {}
 
@@ -41,6 +52,8 @@ public final class DevicePool extends MemoryBudget {
 
   private final DefaultDeviceContext context;
   private final long leastAlignment;
+  private final IdleMemory idleOnDevice;
+  private final Retention retention = new Retention(this);
   private final @Nullable DeviceSegmentPool segments;
   // Who serves once this has closed. A connection may end while its pool's user is at work.
   private final DevicePool successor;
@@ -65,7 +78,17 @@ public final class DevicePool extends MemoryBudget {
             ? BufferHandle.MIN_ALIGNMENT
             : BufferHandle.PAGE_ALIGNMENT;
     this.successor = isOfConnection ? requireNonNull(parent) : this;
+    this.idleOnDevice = idleMemoryOf(context);
     this.segments = segments.apply(this);
+    idleOnDevice.add(this);
+  }
+
+  private static IdleMemory idleMemoryOf(DefaultDeviceContext context) {
+    long limitBytes = context.device().memoryBytes() / 4;
+    return context.device().tag().equals(DeviceTag.CPU)
+        ? IdleMemory.HOST
+        : IDLE_BY_DEVICE.computeIfAbsent(
+            context.driver(), driver -> new IdleMemory(() -> limitBytes));
   }
 
   static DevicePool of(DefaultDeviceContext context, String name, long limitBytes) {
@@ -89,7 +112,12 @@ public final class DevicePool extends MemoryBudget {
         /* isOfConnection= */ store == null,
         pool ->
             new DeviceSegmentPool(
-                context.driver(), pool, maxSegments, store, pool.idleCheck::request));
+                context.driver(),
+                pool,
+                maxSegments,
+                store,
+                pool.idleOnDevice,
+                pool.idleCheck::request));
   }
 
   @Nullable DeviceSegmentPool segments() {
@@ -156,7 +184,9 @@ public final class DevicePool extends MemoryBudget {
           afterReclaiming(
               byteSize, () -> from.allocate(memoryClass, byteSize, alignment, 0, false));
     }
-    return DeviceAllocation.inSegment(this, range, memoryClass, byteSize, alignment);
+    return range == null
+        ? successor.allocate(memoryClass, byteSize, alignment)
+        : DeviceAllocation.inSegment(this, range, memoryClass, byteSize, alignment);
   }
 
   private long paddedBytes(MemoryClass memoryClass, long byteSize, long alignment) {
@@ -174,8 +204,14 @@ public final class DevicePool extends MemoryBudget {
             BufferHandle.MIN_ALIGNMENT, Long.highestOneBit(neededBytes) / SIZE_STEPS_PER_DOUBLING);
     Bin bin = new Bin(memoryClass, Unsigned.alignUp(neededBytes, step));
     Memory memory = takeIdle(bin);
+    if (memory != null) {
+      return memory;
+    }
+    if (mustEvict(bin.byteSize)) {
+      evict(all -> retention.surplus(all, entry -> entry.memory.byteSize(), bin.byteSize));
+    }
     try {
-      return memory != null ? memory : create(bin);
+      return create(bin);
     } catch (NoRoomException tight) {
       return null;
     }
@@ -183,12 +219,30 @@ public final class DevicePool extends MemoryBudget {
 
   private synchronized @Nullable Memory takeIdle(Bin bin) {
     Deque<Idle> free = idle.get(bin);
+    if ((free == null || free.isEmpty()) && isHalfFree()) {
+      free = idle.get(findLarger(bin));
+    }
     Memory memory = free == null || free.isEmpty() ? null : free.pop().memory;
     idleBytes -= memory == null ? 0 : memory.byteSize();
     return memory;
   }
 
-  private <T> T afterReclaiming(long neededBytes, Supplier<T> allocation) {
+  private synchronized boolean mustEvict(long wantedBytes) {
+    return idleBytes > retention.keptBytes(idleBytes, wantedBytes);
+  }
+
+  private Bin findLarger(Bin wanted) {
+    return idle.keySet().stream()
+        .filter(
+            bin ->
+                bin.memoryClass.equals(wanted.memoryClass)
+                    && !requireNonNull(idle.get(bin)).isEmpty())
+        .filter(bin -> bin.byteSize > wanted.byteSize && bin.byteSize / 2 <= wanted.byteSize)
+        .min(Comparator.comparingLong(Bin::byteSize))
+        .orElse(wanted);
+  }
+
+  private <T extends @Nullable Object> T afterReclaiming(long neededBytes, Supplier<T> allocation) {
     if (neededBytes > limitBytes()) {
       throw noRoom(neededBytes);
     }
@@ -196,6 +250,17 @@ public final class DevicePool extends MemoryBudget {
     try {
       return allocation.get();
     } catch (NoRoomException full) {
+      // With room under the limit, the driver has refused, and other contexts' caches are in the
+      // way.
+      if (fitsNow(neededBytes)) {
+        idleOnDevice.trimAll();
+        Unmapper.awaitPending();
+        try {
+          return allocation.get();
+        } catch (NoRoomException stillFull) {
+          // What leaked may be in the way too.
+        }
+      }
       if (!LeakDetector.reclaim()) {
         throw full;
       }
@@ -207,6 +272,7 @@ public final class DevicePool extends MemoryBudget {
   private Memory create(Bin bin) {
     reserve(bin.byteSize);
     try {
+      idleOnDevice.grewBy(bin.byteSize);
       return context.driver().allocate(bin.memoryClass, bin.byteSize);
     } catch (RuntimeException | Error failure) {
       refund(bin.byteSize);
@@ -231,13 +297,32 @@ public final class DevicePool extends MemoryBudget {
     DriverResource.destroyQuietly(memory::free);
   }
 
-  /** Gives all idle memory to the driver. */
-  void trim() {
-    idleCheck.cancel();
-    trimIf(ignored -> true);
-    if (segments != null) {
-      segments.dropIdleBeyond(0);
+  @Override
+  public MemoryBudget budget() {
+    return this;
+  }
+
+  @Override
+  public long idleBytes() {
+    long inSegments = segments == null ? 0 : segments.idleBytes();
+    synchronized (this) {
+      return idleBytes + inSegments;
     }
+  }
+
+  @Override
+  public void trim() {
+    idleCheck.cancel();
+    evict(all -> all);
+    if (segments != null) {
+      segments.dropIdle();
+    }
+  }
+
+  @Override
+  public synchronized void shutDown() {
+    super.shutDown();
+    idleOnDevice.remove(this);
   }
 
   /** Gives the driver what has been idle for several checks. Returns whether more is idle. */
@@ -245,28 +330,35 @@ public final class DevicePool extends MemoryBudget {
     long check;
     synchronized (this) {
       check = ++checks;
+      retention.decay();
     }
     boolean anySegment = segments != null && segments.dropUnused(IDLE_CHECKS);
-    return trimIf(entry -> check - entry.sinceCheck >= IDLE_CHECKS) || anySegment;
+    return evict(
+            all -> all.stream().filter(entry -> check - entry.sinceCheck >= IDLE_CHECKS).toList())
+        || anySegment;
   }
 
-  private boolean trimIf(Predicate<Idle> expired) {
+  /**
+   * Gives the driver what {@code chooser} picks of the idle memory. Returns whether any is left.
+   */
+  private boolean evict(UnaryOperator<List<Idle>> chooser) {
     synchronized (trimming) {
-      List<Memory> trimmed = new ArrayList<>();
+      List<Idle> chosen;
       boolean anyLeft;
       synchronized (this) {
-        for (Deque<Idle> free : idle.values()) {
-          while (!free.isEmpty() && expired.test(free.getLast())) {
-            trimmed.add(free.removeLast().memory);
-            idleBytes -= trimmed.getLast().byteSize();
-          }
+        chosen = chooser.apply(idle.values().stream().flatMap(Deque::stream).toList());
+        if (!chosen.isEmpty()) {
+          Set<Idle> leaving = Collections.newSetFromMap(new IdentityHashMap<>());
+          leaving.addAll(chosen);
+          idle.values().forEach(free -> free.removeIf(leaving::contains));
+          idleBytes -= chosen.stream().mapToLong(entry -> entry.memory.byteSize()).sum();
         }
         idle.values().removeIf(Deque::isEmpty);
         anyLeft = !idle.isEmpty();
       }
-      for (Memory memory : trimmed) {
-        destroy(memory);
-        refund(memory.byteSize());
+      for (Idle entry : chosen) {
+        destroy(entry.memory);
+        refund(entry.memory.byteSize());
       }
       return anyLeft;
     }

@@ -64,10 +64,16 @@ final class HostAccess {
     }
   }
 
+  // The claim comes before the wait, so that no other thread's work can slip in between.
   private static View inPlace(DefaultDeviceBuffer range, MapMode mode) {
-    range.stream().synchronize();
-    DeviceAllocation.Mapping mapping =
-        range.allocation().peek().map(range.offset(), range.byteSize(), mode != MapMode.READ);
+    DeviceAllocation.Mapping mapping = range.claim(mode != MapMode.READ);
+    try {
+      range.stream().synchronize();
+      mapping.map(range.offset(), range.byteSize(), mode != MapMode.READ);
+    } catch (RuntimeException | Error failure) {
+      mapping.close();
+      throw failure;
+    }
     return view(
         range,
         mapping.memory(),
@@ -81,7 +87,7 @@ final class HostAccess {
 
   // The claim lasts from before the copy is read until it has been written back.
   private static View staged(DefaultDeviceBuffer range, MapMode mode) {
-    DeviceAllocation.Mapping claim = range.allocation().peek().claim(mode != MapMode.READ);
+    DeviceAllocation.Mapping claim = range.claim(mode != MapMode.READ);
     try (DefaultBytes fresh = (DefaultBytes) Bytes.allocate(range.byteSize())) {
       if (mode == MapMode.WRITE) {
         range.stream().synchronize();

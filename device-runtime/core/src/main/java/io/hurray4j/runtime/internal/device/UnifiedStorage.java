@@ -32,13 +32,17 @@ public final class UnifiedStorage extends Allocation {
       return allocator.track(new Empty(allocator, aligned, MemoryClass.UNIFIED));
     }
     DeviceAllocation allocation = context.pool().allocate(MemoryClass.UNIFIED, byteSize, aligned);
+    DeviceAllocation.Mapping mapping = allocation.claim(true);
     try {
-      DeviceAllocation.Mapping mapping = allocation.map(0, byteSize, true);
+      mapping.map(0, byteSize, true);
       mapping.memory().fill((byte) 0);
       return allocator.track(new UnifiedStorage(allocator, context, allocation, mapping));
     } catch (RuntimeException | Error failure) {
-      allocation.release();
-      throw failure;
+      try (mapping) {
+        throw failure;
+      } finally {
+        allocation.release();
+      }
     }
   }
 

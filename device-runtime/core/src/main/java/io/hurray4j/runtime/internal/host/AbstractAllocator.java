@@ -11,6 +11,7 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.LoadFailedException;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
 import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
 import java.io.IOException;
@@ -97,10 +98,22 @@ public abstract non-sealed class AbstractAllocator extends MemoryBudget implemen
     try {
       return allocateMemory(byteSize, aligned, zeroed);
     } catch (NoRoomException full) {
-      if (byteSize > limitBytes() || !LeakDetector.reclaim()) {
+      return afterReclaiming(full, byteSize, () -> allocateMemory(byteSize, aligned, zeroed));
+    }
+  }
+
+  /** Repeats a refused allocation without the pools' idle memory, and then without what leaked. */
+  <T> T afterReclaiming(NoRoomException refusal, long byteSize, Supplier<T> allocation) {
+    if (byteSize > limitBytes()) {
+      throw refusal;
+    }
+    try {
+      return IdleMemory.HOST.retry(this, byteSize, allocation);
+    } catch (NoRoomException full) {
+      if (!LeakDetector.reclaim()) {
         throw full;
       }
-      return allocateMemory(byteSize, aligned, zeroed);
+      return IdleMemory.HOST.retry(this, byteSize, allocation);
     }
   }
 

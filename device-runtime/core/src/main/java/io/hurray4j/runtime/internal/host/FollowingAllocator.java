@@ -1,6 +1,7 @@
 package io.hurray4j.runtime.internal.host;
 
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.NoRoomException;
 import java.util.function.Supplier;
 
 /** Allocates from whichever allocator is current, such as the pool of a client's connection. */
@@ -15,8 +16,17 @@ public final class FollowingAllocator extends AbstractAllocator {
 
   @Override
   Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
-    AbstractAllocator target = ((AbstractAllocator) current.get()).forCopies();
+    AbstractAllocator target = target();
     return target.allocateMemory(byteSize, Math.max(alignment, target.leastAlignment()), zeroed);
+  }
+
+  @Override
+  <T> T afterReclaiming(NoRoomException refusal, long byteSize, Supplier<T> allocation) {
+    return target().afterReclaiming(refusal, byteSize, allocation);
+  }
+
+  private AbstractAllocator target() {
+    return ((AbstractAllocator) current.get()).forCopies();
   }
 
   @Override

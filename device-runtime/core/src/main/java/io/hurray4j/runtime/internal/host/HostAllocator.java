@@ -28,14 +28,24 @@ public final class HostAllocator extends AbstractAllocator {
 
   @Override
   Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
+    return allocate(this, byteSize, alignment, zeroed, null);
+  }
+
+  /** Returns ordinary memory that counts against {@code owner}, which may have wanted it shared. */
+  static Allocation allocate(
+      AbstractAllocator owner,
+      long byteSize,
+      long alignment,
+      boolean zeroed,
+      @Nullable String whyNotShared) {
     long padded = byteSize + alignment - 1;
-    reserve(padded);
+    owner.reserve(padded);
     long base = Heap.allocate(padded, zeroed);
     if (base == 0) {
-      refund(padded);
+      owner.refund(padded);
       throw systemHasNoRoom(padded);
     }
-    return track(new Block(base, byteSize, alignment, padded));
+    return owner.track(new Block(owner, base, byteSize, alignment, padded, whyNotShared));
   }
 
   /** Returns uninitialized memory that is charged as it is filled. Untouched pages cost nothing. */
@@ -45,20 +55,28 @@ public final class HostAllocator extends AbstractAllocator {
     if (base == 0) {
       throw systemHasNoRoom(byteSize);
     }
-    return track(new Block(base, byteSize, aligned, 0));
+    return track(new Block(this, base, byteSize, aligned, 0, null));
   }
 
   private static NoRoomException systemHasNoRoom(long bytes) {
     return new NoRoomException("the system has no room for " + bytes + " bytes");
   }
 
-  private final class Block extends Allocation implements ArrivingMemory {
+  private static final class Block extends Allocation implements ArrivingMemory {
     private final long base;
+    private final @Nullable String whyNotShared;
     private long chargedBytes;
 
-    Block(long base, long byteSize, long alignment, long chargedBytes) {
-      super(HostAllocator.this, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment);
+    Block(
+        AbstractAllocator owner,
+        long base,
+        long byteSize,
+        long alignment,
+        long chargedBytes,
+        @Nullable String whyNotShared) {
+      super(owner, Libc.at(Unsigned.alignUp(base, alignment), byteSize), alignment);
       this.base = base;
+      this.whyNotShared = whyNotShared;
       this.chargedBytes = chargedBytes;
     }
 
@@ -71,9 +89,14 @@ public final class HostAllocator extends AbstractAllocator {
               ? padded
               : Math.min(padded, Unsigned.alignUp(filledBytes, page));
       if (due > chargedBytes) {
-        reserve(due - chargedBytes, overdraftBytes);
+        allocator.reserve(due - chargedBytes, overdraftBytes);
         chargedBytes = due;
       }
+    }
+
+    @Override
+    public @Nullable String whyNotShared() {
+      return whyNotShared;
     }
 
     @Override
@@ -84,7 +107,7 @@ public final class HostAllocator extends AbstractAllocator {
     @Override
     protected void giveBack() {
       Heap.free(base);
-      refund(chargedBytes);
+      allocator.refund(chargedBytes);
     }
   }
 

@@ -3,6 +3,7 @@ package io.hurray4j.runtime.internal.host;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.internal.linux.Libc;
+import io.hurray4j.runtime.internal.linux.MappingBudget;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -59,14 +60,20 @@ public abstract class ImportedStorage extends Storage {
       throw new EOFException(
           "expected " + byteSize + " bytes at " + offset + "; the file has " + file.size());
     }
+    MappingBudget.acquire();
     Arena arena = Arena.ofShared();
+    Runnable unmap =
+        () -> {
+          arena.close();
+          MappingBudget.release();
+        };
     try {
       MemorySegment mapped = file.map(FileChannel.MapMode.READ_ONLY, offset, byteSize, arena);
       long alignment = Long.lowestOneBit(offset | BufferHandle.PAGE_ALIGNMENT);
       MemorySegment memory = Libc.at(mapped.address(), byteSize);
-      return of(memory, alignment, "a mapped file", HostAllocator.GLOBAL, arena::close);
+      return of(memory, alignment, "a mapped file", HostAllocator.GLOBAL, unmap);
     } catch (IOException | RuntimeException failure) {
-      arena.close();
+      unmap.run();
       throw failure;
     }
   }

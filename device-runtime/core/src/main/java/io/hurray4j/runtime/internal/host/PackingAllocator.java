@@ -8,6 +8,7 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Mappings;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
 import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.runtime.interop.PackedSegments;
 import io.hurray4j.runtime.interop.Segment;
@@ -150,6 +151,7 @@ public final class PackingAllocator extends AbstractAllocator implements PackedS
     long offset = Unsigned.alignUp(shelf.end, alignment);
     long footprint = Mappings.wholePages(byteSize);
     reserve(footprint, Long.MAX_VALUE / 2);
+    IdleMemory.HOST.grewBy(footprint);
     shelf.end = offset + footprint;
     shelf.usedBytes += footprint;
     shelf.liveBuffers++;

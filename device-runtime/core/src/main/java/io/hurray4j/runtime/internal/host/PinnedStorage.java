@@ -6,7 +6,6 @@ import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
-import io.hurray4j.runtime.internal.ownership.LeakDetector;
 import java.lang.foreign.MemorySegment;
 
 /** Page-locked host memory: the CPU's {@code host_pinned} class. */
@@ -33,10 +32,8 @@ public final class PinnedStorage extends Allocation {
     try {
       return lockOnce(allocator, byteSize, aligned);
     } catch (NoRoomException full) {
-      if (byteSize > allocator.limitBytes() || !LeakDetector.reclaim()) {
-        throw full;
-      }
-      return lockOnce(allocator, byteSize, aligned);
+      return allocator.afterReclaiming(
+          full, byteSize, () -> lockOnce(allocator, byteSize, aligned));
     }
   }
 

@@ -4,8 +4,13 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.linux.Mappings;
 import io.hurray4j.runtime.internal.ownership.Chore;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
+import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import io.hurray4j.runtime.internal.ownership.Retention;
 import io.hurray4j.runtime.interop.DescriptorBudget;
+import io.hurray4j.runtime.interop.Segment;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -13,7 +18,9 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,15 +28,24 @@ import org.jspecify.annotations.Nullable;
  * first touching a segment costs more than sending its bytes through a socket. Each segment keeps a
  * file descriptor, so once there are many, blocks of all sizes share the new ones.
  *
- * <p>A segment is retired once it has been idle for 20 to 30 seconds. When a new one is needed,
- * idle ones are retired at once, oldest first, until it fits the limit and they take no more than a
- * quarter of that.
+ * <p>A free block also serves requests down to half its size. A segment is retired once it has been
+ * idle for 20 to 30 seconds, or sooner as {@link Retention} and {@link IdleMemory} decide. If the
+ * process has no file descriptor or mapping left for a new one, the pool gives ordinary memory.
  */
-public final class SegmentPool extends AbstractAllocator {
+public final class SegmentPool extends AbstractAllocator implements IdleMemory.Pool {
   private static final long FIRST_SEGMENT_BYTES = 256 << 10;
   private static final long LARGEST_CUT_SEGMENT_BYTES = 64 << 20;
   private static final int SIZE_STEPS_PER_DOUBLING = 8;
   private static final int MOST_UNMIXED_SEGMENTS = 256;
+
+  /** The limit has room for a segment, but the system does not. */
+  private static final class NoSegment extends Exception {
+    private static final long serialVersionUID = 1;
+
+    NoSegment(NoRoomException cause) {
+      super(cause.getMessage(), cause);
+    }
+  }
 
   /** The blocks of one size. */
   private static final class Bin {
@@ -39,6 +55,10 @@ public final class SegmentPool extends AbstractAllocator {
 
     Bin(long blockBytes) {
       this.blockBytes = blockBytes;
+    }
+
+    boolean serves(long alignment) {
+      return !free.isEmpty() && blockBytes % alignment == 0;
     }
   }
 
@@ -54,13 +74,17 @@ public final class SegmentPool extends AbstractAllocator {
       this.segment = segment;
     }
 
+    long byteSize() {
+      return segment.memory().byteSize();
+    }
+
     // A block serves any alignment that divides its size.
     long nextOffset(Bin bin) {
       return Unsigned.alignUp(cutBytes, Math.min(Long.lowestOneBit(bin.blockBytes), MAX_ALIGNMENT));
     }
 
     boolean fits(Bin bin) {
-      return bin.blockBytes <= segment.memory().byteSize() - nextOffset(bin);
+      return bin.blockBytes <= byteSize() - nextOffset(bin);
     }
   }
 
@@ -91,12 +115,15 @@ public final class SegmentPool extends AbstractAllocator {
     }
   }
 
-  private final Map<Long, Bin> bins = new HashMap<>();
+  private final NavigableMap<Long, Bin> bins = new TreeMap<>();
+  private final Retention retention = new Retention(this);
   private final Set<Slab> slabs = new LinkedHashSet<>();
   private final int maxSegments;
   private final Chore idleCheck = new Chore(IDLE_CHECK_PERIOD, this::retireUnused);
+
   private @Nullable Bin lastBin;
   private @Nullable Slab mixed;
+  private boolean reusesLarger = true;
 
   /** A pool that counts against {@code parent} too. */
   public SegmentPool(
@@ -114,38 +141,66 @@ public final class SegmentPool extends AbstractAllocator {
   @Override
   Allocation allocateMemory(long byteSize, long alignment, boolean zeroed) {
     long step = Math.max(alignment, Long.highestOneBit(byteSize) / SIZE_STEPS_PER_DOUBLING);
+    long blockBytes = Unsigned.alignUp(byteSize, step);
     Block block;
     SharedStorage storage;
-    synchronized (this) {
-      block = take(Unsigned.alignUp(byteSize, step));
-      storage =
-          track(
-              new SharedStorage(this, block.slab.segment, block.first(byteSize), alignment, block));
+    boolean isNew;
+    try {
+      synchronized (this) {
+        Bin bin = findFree(blockBytes, alignment);
+        isNew = bin == null;
+        block = (bin == null ? grow(blockBytes) : bin).free.pop();
+        block.slab.inUse++;
+        block.slab.idleChecks = 0;
+        storage =
+            track(
+                new SharedStorage(
+                    this, block.slab.segment, block.first(byteSize), alignment, block));
+      }
+    } catch (NoSegment e) {
+      return HostAllocator.allocate(this, byteSize, alignment, zeroed, e.getMessage());
     }
-    if (zeroed && block.dirty) {
+    if (isNew) {
+      IdleMemory.HOST.grewBy(blockBytes);
+    } else if (zeroed && block.dirty) {
       storage.memory(AccessPolicy.ZERO_COPY).fill((byte) 0);
     }
     return storage;
   }
 
-  private Block take(long blockBytes) {
+  private @Nullable Bin findFree(long blockBytes, long alignment) {
     Bin bin = lastBin;
     if (bin == null || bin.blockBytes != blockBytes || bin.free.isEmpty()) {
       bin = bins.get(blockBytes);
       if (bin == null || bin.free.isEmpty()) {
-        bin = grow(bin == null ? new Bin(blockBytes) : bin);
+        return findLarger(blockBytes, alignment);
       }
       lastBin = bin;
     }
-    Block block = bin.free.pop();
-    block.slab.inUse++;
-    block.slab.idleChecks = 0;
-    return block;
+    return bin;
+  }
+
+  // Only while there is room to spare, since the rest of the block is then lost to other requests.
+  private @Nullable Bin findLarger(long blockBytes, long alignment) {
+    if (reusesLarger && isHalfFree()) {
+      for (Bin bin : bins.tailMap(blockBytes, false).values()) {
+        if (bin.blockBytes / 2 > blockBytes) {
+          break;
+        } else if (bin.serves(alignment)) {
+          return bin;
+        }
+      }
+    }
+    return null;
   }
 
   // Each new segment doubles its bin, so that many blocks need few segments.
-  private Bin grow(Bin bin) {
-    retireIdle(limitBytes() / 4, maxSegments - 1);
+  private Bin grow(long blockBytes) throws NoSegment {
+    retention.surplus(idle(), Slab::byteSize, blockBytes).forEach(this::retire);
+    if (slabs.size() >= maxSegments) {
+      idle().stream().findFirst().ifPresent(this::retire);
+    }
+    Bin bin = bins.getOrDefault(blockBytes, new Bin(blockBytes));
     if (slabs.size() >= Math.min(DescriptorBudget.limit() / 8, MOST_UNMIXED_SEGMENTS)) {
       return growFromMixed(bin);
     }
@@ -159,7 +214,7 @@ public final class SegmentPool extends AbstractAllocator {
   }
 
   // Each new segment is an eighth of the pool, whatever sizes are asked for.
-  private Bin growFromMixed(Bin bin) {
+  private Bin growFromMixed(Bin bin) throws NoSegment {
     Slab slab = mixed;
     if (slab == null || !slab.fits(bin)) {
       slab = open(Math.max(bin.blockBytes, reservedBytes() / 8), bin.blockBytes);
@@ -169,7 +224,7 @@ public final class SegmentPool extends AbstractAllocator {
     return bin;
   }
 
-  private Slab open(long wantedBytes, long leastBytes) {
+  private Slab open(long wantedBytes, long leastBytes) throws NoSegment {
     SharedSegment segment;
     try {
       segment = createSegment(wantedBytes);
@@ -179,6 +234,9 @@ public final class SegmentPool extends AbstractAllocator {
     }
     Slab slab = new Slab(segment);
     slabs.add(slab);
+    if (!isClosed()) {
+      IdleMemory.HOST.add(this);
+    }
     return slab;
   }
 
@@ -191,19 +249,25 @@ public final class SegmentPool extends AbstractAllocator {
     bin.free.addLast(new Block(slab, bin, offset));
   }
 
-  private SharedSegment createSegment(long byteSize) {
+  private SharedSegment createSegment(long byteSize) throws NoSegment {
     if (slabs.size() >= maxSegments) {
       throw new NoRoomException(
           byteSize + " bytes wanted, but all " + maxSegments + " segments of the pool are in use");
     }
-    return SharedSegment.create(this, byteSize);
+    long length = Mappings.wholePages(byteSize);
+    reserve(length);
+    try {
+      return SharedSegment.createReserved(this, Segment.Sharing.POOLED, length);
+    } catch (NoRoomException shortage) {
+      throw new NoSegment(shortage);
+    }
   }
 
   // Under the lock, which the storage takes.
   private void recycle(Block block) {
     block.dirty = true;
     block.slab.inUse--;
-    if (!isClosed()) {
+    if (!isClosed() && !block.slab.segment.isAbandoned) {
       block.bin.free.push(block);
       idleCheck.request();
     } else if (block.slab.inUse == 0) {
@@ -211,25 +275,19 @@ public final class SegmentPool extends AbstractAllocator {
     }
   }
 
-  private void retireIdle(long keepIdleBytes, int keepSegments) {
-    List<Slab> idle = slabs.stream().filter(slab -> slab.inUse == 0).toList();
-    long idleBytes = idle.stream().mapToLong(slab -> slab.segment.memory().byteSize()).sum();
-    for (Slab slab : idle) {
-      if (idleBytes > keepIdleBytes || slabs.size() > keepSegments) {
-        idleBytes -= slab.segment.memory().byteSize();
-        retire(slab);
-      }
-    }
+  private List<Slab> idle() {
+    return slabs.stream().filter(slab -> slab.inUse == 0).toList();
   }
 
   /** Retires the segments that several checks found idle. Returns whether any other is idle. */
   private synchronized boolean retireUnused() {
-    List<Slab> idle = slabs.stream().filter(slab -> slab.inUse == 0).toList();
+    List<Slab> idle = idle();
     for (Slab slab : idle) {
       if (++slab.idleChecks >= IDLE_CHECKS) {
         retire(slab);
       }
     }
+    retention.decay();
     return idle.stream().anyMatch(slabs::contains);
   }
 
@@ -247,9 +305,24 @@ public final class SegmentPool extends AbstractAllocator {
     slab.segment.destroy();
   }
 
-  /** Retires every segment that has no block in use. */
+  /** From here on a buffer gets a block of its own size, for a peer that is short of room. */
+  public synchronized void stopReusingLarger() {
+    reusesLarger = false;
+  }
+
+  @Override
+  public MemoryBudget budget() {
+    return this;
+  }
+
+  @Override
+  public synchronized long idleBytes() {
+    return idle().stream().mapToLong(Slab::byteSize).sum();
+  }
+
+  @Override
   public synchronized void trim() {
-    retireIdle(0, 0);
+    idle().forEach(this::retire);
   }
 
   /** From here on no block is reused, and each segment goes when its last block does. */
@@ -257,6 +330,7 @@ public final class SegmentPool extends AbstractAllocator {
   public synchronized void shutDown() {
     super.shutDown();
     idleCheck.cancel();
+    IdleMemory.HOST.remove(this);
     trim();
   }
 }

@@ -27,6 +27,9 @@ public final class SharedSegment implements Segment {
   private final Set<Consumer<Segment>> dropListeners = new HashSet<>();
   private int descriptor;
 
+  /** Whether a peer that was cut off may still be reading some of it. The owner guards it. */
+  boolean isAbandoned;
+
   private SharedSegment(
       AbstractAllocator owner, Sharing sharing, Memfd.Created created, long chargedBytes) {
     this.owner = owner;
@@ -47,11 +50,18 @@ public final class SharedSegment implements Segment {
     }
   }
 
-  /** Returns a segment whose whole size counts against its owner: it cannot give pages back. */
+  /**
+   * Returns a dedicated segment, whose whole size counts against its owner: it cannot give pages
+   * back.
+   */
   static SharedSegment create(AbstractAllocator owner, long byteSize) {
     long length = Mappings.wholePages(byteSize);
-    Sharing sharing = owner instanceof SegmentPool ? Sharing.POOLED : Sharing.DEDICATED;
     owner.reserve(length);
+    return createReserved(owner, Sharing.DEDICATED, length);
+  }
+
+  /** Returns a segment for whole pages that {@code owner} has reserved, or refunds them. */
+  static SharedSegment createReserved(AbstractAllocator owner, Sharing sharing, long length) {
     try {
       return new SharedSegment(owner, sharing, createFile(length), length);
     } catch (NoRoomException e) {
@@ -120,6 +130,16 @@ public final class SharedSegment implements Segment {
   @Override
   public synchronized void removeDropListener(Consumer<Segment> listener) {
     dropListeners.remove(listener);
+  }
+
+  @Override
+  public long chargedBytes() {
+    return chargedBytes;
+  }
+
+  @Override
+  public Runnable chargeAgain() {
+    return owner.overdraw(chargedBytes);
   }
 
   MemorySegment memory() {

@@ -53,6 +53,9 @@ class SharedStorage extends Allocation implements SharedRange {
 
   @Override
   protected void giveBack() {
+    if (isSharedForGood()) {
+      segment.isAbandoned = true;
+    }
     onFree.run();
   }
 }

@@ -8,7 +8,6 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Memory mappings. One that may hold tensors starts at a multiple of 2 MiB. */
 public final class Mappings {
@@ -26,10 +25,6 @@ public final class Mappings {
   private static final Call MLOCK = new Call("mlock", JAVA_INT, JAVA_LONG, JAVA_LONG);
   private static final Call MADVISE = new Call("madvise", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
   private static final long PAGE_BYTES = pageBytes();
-
-  // Half of Linux's default vm.max_map_count. A JVM that cannot map a thread's stack aborts.
-  private static final int MAX_MAPPINGS = 32_000;
-  private static final AtomicInteger MAPPINGS = new AtomicInteger();
 
   private Mappings() {}
 
@@ -71,22 +66,19 @@ public final class Mappings {
 
   public static void unmap(MemorySegment memory) {
     unmap(memory.address(), wholePages(memory.byteSize()));
-    MAPPINGS.decrementAndGet();
+    MappingBudget.release();
   }
 
   private static MemorySegment map(
       long byteSize, int protection, int flags, int descriptor, boolean aligned)
       throws SystemCallException {
+    MappingBudget.acquire();
     try {
-      if (MAPPINGS.incrementAndGet() > MAX_MAPPINGS) {
-        throw SystemCallException.noMemory(
-            "mmap", "this process holds " + MAX_MAPPINGS + " mappings, which is the limit");
-      }
       return aligned
           ? mapAligned(byteSize, protection, flags, descriptor)
           : Libc.at(MMAP.invoke(0L, byteSize, protection, flags, descriptor, 0L), byteSize);
     } catch (SystemCallException e) {
-      MAPPINGS.decrementAndGet();
+      MappingBudget.release();
       throw e;
     }
   }

@@ -2,7 +2,7 @@ package io.hurray4j.runtime.internal.ownership;
 
 import java.time.Duration;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -10,20 +10,7 @@ import java.util.concurrent.TimeUnit;
  * thread exists only while a task is scheduled.
  */
 public final class Housekeeper {
-  private static final ScheduledThreadPoolExecutor TIMER =
-      new ScheduledThreadPoolExecutor(
-          1,
-          Thread.ofPlatform()
-              .daemon()
-              .name("hurray4j-housekeeper")
-              .inheritInheritableThreadLocals(false)
-              .factory());
-
-  static {
-    TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
-    TIMER.allowCoreThreadTimeOut(true);
-    TIMER.setRemoveOnCancelPolicy(true);
-  }
+  private static final ScheduledExecutorService TIMER = Daemons.timer("hurray4j-housekeeper");
 
   private Housekeeper() {}
 

@@ -99,6 +99,35 @@ public class MemoryBudget {
     }
   }
 
+  /** Counts memory that is in use already against the root, and returns what refunds it. */
+  public final Runnable overdraw(long bytes) {
+    root().reserve(bytes, Long.MAX_VALUE);
+    return () -> root().refund(bytes);
+  }
+
+  private MemoryBudget root() {
+    return parent == null ? this : parent;
+  }
+
+  final boolean sharesRootWith(MemoryBudget other) {
+    return root().equals(other.root());
+  }
+
+  /** Returns whether {@code bytes} would fit if every other child of the root held nothing. */
+  final boolean fitsIfOthersFree(long bytes) {
+    return bytes <= root().limitBytes && (parent == null || bytes <= limitBytes - reservedBytes());
+  }
+
+  /** Returns whether this budget and its root both have room for {@code bytes}. */
+  public final boolean fitsNow(long bytes) {
+    return bytes <= limitBytes - reservedBytes() && (parent == null || parent.fitsNow(bytes));
+  }
+
+  /** Returns whether this budget and its root are both at least half free. */
+  public final boolean isHalfFree() {
+    return reservedBytes() <= limitBytes / 2 && (parent == null || parent.isHalfFree());
+  }
+
   /** Returns the refusal of {@code bytes}, which is unsigned. */
   public final synchronized NoRoomException noRoom(long bytes) {
     long free = Math.max(0, limitBytes - reservedBytes);

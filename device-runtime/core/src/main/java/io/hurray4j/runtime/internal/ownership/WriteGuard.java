@@ -46,11 +46,9 @@ public final class WriteGuard {
     return range;
   }
 
-  /**
-   * Waits a moment for a range to thaw, and throws {@link IllegalStateException} unless it does.
-   */
-  public synchronized void requireWritable(long offset, long byteSize) {
-    long deadline = System.nanoTime() + PATIENCE_NANOS;
+  /** Throws {@link IllegalStateException} if a range is frozen, and does not thaw in a moment. */
+  public synchronized void requireWritable(long offset, long byteSize, boolean mayWait) {
+    long deadline = System.nanoTime() + (mayWait ? PATIENCE_NANOS : 0);
     while (isFrozen(offset, offset + byteSize)) {
       long left = deadline - System.nanoTime();
       if (left <= 0 || !await(left)) {

@@ -89,6 +89,16 @@ public final class DeviceSegment implements Segment {
     dropListeners.remove(listener);
   }
 
+  @Override
+  public long chargedBytes() {
+    return byteSize();
+  }
+
+  @Override
+  public Runnable chargeAgain() {
+    return pool.budget().overdraw(byteSize());
+  }
+
   boolean isDropped() {
     return dropped;
   }

@@ -5,7 +5,9 @@ import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.NoRoomException;
+import io.hurray4j.runtime.internal.ownership.IdleMemory;
 import io.hurray4j.runtime.internal.ownership.MemoryBudget;
+import io.hurray4j.runtime.internal.ownership.Retention;
 import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.runtime.interop.SharedRange;
 import io.hurray4j.runtime.spi.Driver;
@@ -38,6 +40,8 @@ public final class DeviceSegmentPool {
   private final MemoryBudget budget;
   private final int maxSegments;
   private final @Nullable Allocator store;
+  private final IdleMemory idleOnDevice;
+  private final Retention retention;
   private final Runnable onIdle;
   private final Object growing = new Object();
   // Smallest first, so that large ones stay whole.
@@ -54,12 +58,15 @@ public final class DeviceSegmentPool {
       MemoryBudget budget,
       int maxSegments,
       @Nullable Allocator store,
+      IdleMemory idleOnDevice,
       Runnable onIdle) {
     this.driver = driver;
     this.factory = driver.segments();
     this.budget = budget;
     this.maxSegments = maxSegments;
     this.store = store;
+    this.idleOnDevice = idleOnDevice;
+    this.retention = new Retention(budget);
     this.onIdle = onIdle;
   }
 
@@ -68,17 +75,22 @@ public final class DeviceSegmentPool {
     return memoryClass.equals(MemoryClass.STANDARD) || memoryClass.equals(MemoryClass.PEER);
   }
 
+  MemoryBudget budget() {
+    return budget;
+  }
+
   @Nullable Allocator store() {
     return store;
   }
 
   /**
-   * Returns a range for a buffer that is not empty.
+   * Returns a range for a buffer that is not empty. A peer's pool returns null if it needs a new
+   * segment and no file descriptor is left.
    *
    * @param followingBytes what will be asked for next and freed with it, so that it can be packed
    * @param spare whether a new segment may have room for later buffers too
    */
-  public Range allocate(
+  public @Nullable Range allocate(
       MemoryClass memoryClass, long byteSize, long alignment, long followingBytes, boolean spare) {
     long footprint = Unsigned.alignUp(byteSize, BufferHandle.PAGE_ALIGNMENT);
     Range range = find(memoryClass, footprint, alignment);
@@ -90,7 +102,11 @@ public final class DeviceSegmentPool {
       if (range != null) {
         return range;
       }
-      dropIdleBeyond(budget.limitBytes() / 4);
+      if (store == null && !DescriptorBudget.SEGMENT.hasRoom()) {
+        return null;
+      }
+      dropSurplus(footprint);
+      idleOnDevice.grewBy(footprint);
       long wanted = spare ? usualBytes(footprint, followingBytes) : footprint;
       return add(create(memoryClass, Unsigned.alignUp(wanted, factory.granularity())), footprint);
     }
@@ -216,15 +232,19 @@ public final class DeviceSegmentPool {
     }
   }
 
-  /** Drops idle segments, the largest first, until they take no more than {@code keptBytes}. */
-  public synchronized void dropIdleBeyond(long keptBytes) {
-    long idleBytes = totalBytes(segment -> segment.liveRanges == 0);
-    for (DeviceSegment segment : idle().reversed()) {
-      if (idleBytes > keptBytes) {
-        idleBytes -= segment.byteSize();
-        drop(segment);
-      }
+  private synchronized void dropSurplus(long wantedBytes) {
+    retention.surplus(idle(), DeviceSegment::byteSize, wantedBytes).forEach(this::drop);
+    if (segments.size() >= maxSegments) {
+      idle().stream().findFirst().ifPresent(this::drop);
     }
+  }
+
+  public synchronized long idleBytes() {
+    return totalBytes(segment -> segment.liveRanges == 0);
+  }
+
+  public synchronized void dropIdle() {
+    idle().forEach(this::drop);
   }
 
   /** Drops the segments that so many checks have found idle. Returns whether any other is idle. */
@@ -234,6 +254,7 @@ public final class DeviceSegmentPool {
         drop(segment);
       }
     }
+    retention.decay();
     return !idle().isEmpty();
   }
 

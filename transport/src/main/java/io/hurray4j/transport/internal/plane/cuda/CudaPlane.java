@@ -6,6 +6,7 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.DeviceContext;
+import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.runtime.interop.DeviceLoan;
 import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.runtime.interop.Segment;
@@ -113,9 +114,14 @@ public final class CudaPlane implements DataPlane {
     if (why != null) {
       return why;
     }
-    return DeviceSharing.isShareable(buffer.handle())
-        ? "buffer " + index + " was not allocated from this connection's device context"
-        : buffer.handle().memoryClass() + " memory cannot be exported to another process";
+    if (!DeviceSharing.isShareable(buffer.handle())) {
+      return buffer.handle().memoryClass() + " memory cannot be exported to another process";
+    }
+    return "buffer "
+        + index
+        + (DescriptorBudget.SEGMENT.isRunningOut()
+            ? " is in no segment: " + DescriptorBudget.describeShortage()
+            : " was not allocated from this connection's device context");
   }
 
   @Override

@@ -8,11 +8,12 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The peer's segments of one kind, from their arrival until they are retired. Only the session's
- * thread changes it; any may call {@link #forEach}.
+ * thread changes it; any may call {@link #forEach} and {@link #sum}.
  */
 public final class LiveSegments<S> {
   private final Map<Long, S> byId = new ConcurrentHashMap<>();
@@ -53,6 +54,10 @@ public final class LiveSegments<S> {
 
   public void forEach(Consumer<S> action) {
     byId.values().forEach(action);
+  }
+
+  public long sum(ToLongFunction<S> value) {
+    return byId.values().stream().mapToLong(value).sum();
   }
 
   public void clear() {

@@ -11,8 +11,10 @@ import io.hurray4j.transport.internal.unix.SegmentFile;
 import io.hurray4j.transport.internal.unix.SideChannel;
 import io.hurray4j.transport.internal.wire.Message;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -107,13 +109,21 @@ public final class SegmentChannel {
 
   /** Retires the segments that have been dropped since the last call. */
   public void sendRetirements() {
+    if (dropped.isEmpty()) {
+      return;
+    }
+    List<Segment> retired = new ArrayList<>();
     for (Segment segment = dropped.poll(); segment != null; segment = dropped.poll()) {
       Long id = sentIds.remove(segment);
       if (id != null) {
         Envelope retire =
             Envelope.newBuilder().setKind(Envelope.Kind.RETIRE).setSegmentId(id).build();
         connection.out().send(new Message.Enveloped(Message.CONTROL_STREAM, retire));
+        retired.add(segment);
       }
+    }
+    if (retired.stream().mapToLong(Segment::chargedBytes).sum() >= UnreturnedSegments.LEAST_BYTES) {
+      UnreturnedSegments.watch(retired, connection.out().whenRead());
     }
   }
 

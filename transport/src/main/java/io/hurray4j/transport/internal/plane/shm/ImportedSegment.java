@@ -122,6 +122,11 @@ final class ImportedSegment implements Segment {
     dispose();
   }
 
+  /** Returns the room that {@link #unmapIfIdle} would give back. */
+  synchronized long idleBytes() {
+    return charged && holders == 0 ? file.footprint() : 0;
+  }
+
   synchronized void unmapIfIdle() {
     if (holders > 0) {
       return;

@@ -47,6 +47,7 @@ final class ImportedSegments {
     this.quota = connection.memory().quota();
     this.maxSegments = connection.limits().maxSegments();
     this.live = new LiveSegments<>(arrival -> new ImportedSegment(arrival, quota, chargedSegments));
+    quota.offerIdle(() -> live.sum(ImportedSegment::idleBytes), this::unmapIdle);
   }
 
   LiveSegments<?> live() {
@@ -100,7 +101,7 @@ final class ImportedSegments {
   }
 
   /** Gives back the room of segments in which no buffer is held. Any thread may call it. */
-  void unmapIdle() {
+  private void unmapIdle() {
     live.forEach(ImportedSegment::unmapIfIdle);
   }
 

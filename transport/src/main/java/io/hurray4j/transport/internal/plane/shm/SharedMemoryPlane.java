@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
+import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.runtime.interop.PeerPool;
 import io.hurray4j.runtime.interop.Segment;
 import io.hurray4j.runtime.interop.SharedRange;
+import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransferPath;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.connection.Connection;
@@ -24,6 +26,7 @@ import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,13 +53,6 @@ public final class SharedMemoryPlane implements DataPlane {
             options.runtime().hostAllocator());
     this.imports = new ImportedSegments(connection, planes.borrowed());
     segments.receiveInto(Kind.HOST, imports.live());
-    connection
-        .memory()
-        .onShortage(
-            () -> {
-              imports.unmapIdle();
-              pool.trim();
-            });
   }
 
   @Override
@@ -79,14 +75,16 @@ public final class SharedMemoryPlane implements DataPlane {
     String why =
         part.onDevice(index) != null
             ? "belongs to a device context"
-            : whyNot(part, part.onHost(index).sharedRange(), placement);
+            : whyNot(part, part.onHost(index), placement);
     return why == null ? null : "buffer " + index + " " + why;
   }
 
   private @Nullable String whyNot(
-      OutboundPart part, @Nullable SharedRange range, RequestedPlacement placement) {
+      OutboundPart part, HostMemory memory, RequestedPlacement placement) {
+    SharedRange range = memory.sharedRange();
     if (range == null) {
-      return "is not in shared memory";
+      String cause = memory.whyNotShared();
+      return "is not in shared memory" + (cause == null ? "" : ": " + cause);
     }
     String why = whyHidden(range.segment(), part);
     long alignment = Math.max(placement.minAlignment(), BufferHandle.PAGE_ALIGNMENT);
@@ -136,6 +134,13 @@ public final class SharedMemoryPlane implements DataPlane {
     locator.setSegmentId(segmentId).setOffset(range.offset()).setDedicated(dedicated);
     connection.out().send(new Message.Enveloped(streamId, locator.build()));
     return memory.byteSize();
+  }
+
+  @Override
+  public void onPeerError(int streamId, TransferException error) {
+    if (error.rule().equals(Optional.of(Rule.NO_ROOM))) {
+      pool.onPeerFull();
+    }
   }
 
   @Override
