@@ -42,6 +42,16 @@
       </dependency>
       <dependency>
         <groupId>io.hurray4j</groupId>
+        <artifactId>hurray4j-workers</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.hurray4j</groupId>
+        <artifactId>hurray4j-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.hurray4j</groupId>
         <artifactId>hurray4j-runtime-contract</artifactId>
         <version>${project.version}</version>
       </dependency>

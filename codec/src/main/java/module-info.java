@@ -8,7 +8,8 @@ module io.hurray4j.codec {
       io.hurray4j.validator,
       io.hurray4j.formats,
       io.hurray4j.runtime,
-      io.hurray4j.transport;
+      io.hurray4j.transport,
+      io.hurray4j.workers;
   exports io.hurray4j.codec.internal.handle to
       io.hurray4j.validator,
       io.hurray4j.formats,
