@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static __thread char calling[64] = "work of another process";
+static __thread char calling[64] = "work";
 static char violations[4096];
 static int live[KINDS];
 static Result work_failure;
@@ -105,9 +105,9 @@ void standInLoseContext(Result code) {
 
 // Writes a line such as "2 stream" for each kind of thing that exists.
 void standInLive(char *text, int size) {
-  static const char *const names[KINDS] = {"",       "memory",      "import",     "stream",
-                                           "event",  "graph",       "executable", "module",
-                                           "handle", "reservation", "mapping"};
+  static const char *const names[KINDS] = {
+      "",       "memory", "stream",      "event",   "graph",       "executable",
+      "module", "handle", "reservation", "mapping", "registration"};
   LOCKED;
   *text = 0;
   for (int kind = MEMORY, used = 0; kind < KINDS && used < size; kind++)

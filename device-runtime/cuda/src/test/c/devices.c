@@ -6,7 +6,6 @@ enum {
   CONCURRENT_MANAGED_ACCESS = 89,
   VIRTUAL_MEMORY_SUPPORTED = 102,
   FILE_DESCRIPTOR_SUPPORTED = 103,
-  IPC_EVENT_SUPPORTED = 125,
   DEEPEST = 64
 };
 
@@ -128,8 +127,7 @@ Result cuDeviceTotalMem_v2(size_t *bytes, int device) {
 Result cuDeviceGetAttribute(int *value, int attribute, int device) {
   ENTER(DRIVER);
   REQUIRE_DEVICE(device);
-  bool ipc = attribute == IPC_EVENT_SUPPORTED || attribute == VIRTUAL_MEMORY_SUPPORTED ||
-             attribute == FILE_DESCRIPTOR_SUPPORTED;
+  bool ipc = attribute == VIRTUAL_MEMORY_SUPPORTED || attribute == FILE_DESCRIPTOR_SUPPORTED;
   REQUIRE(ipc || attribute == CONCURRENT_MANAGED_ACCESS, NOT_SUPPORTED,
           "the stand-in lacks this attribute");
   *value = (int)setting(ipc ? "CUDA_STAND_IN_IPC" : "CUDA_STAND_IN_CONCURRENT", 1);

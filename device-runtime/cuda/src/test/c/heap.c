@@ -1,12 +1,11 @@
 // Addresses come from an arena that the host cannot touch, and are never used twice. The bytes of
-// device memory lie at the same offset in a sparse file, after the table of Shared records.
+// device memory lie at the same offset in a sparse file.
 #include "stand_in.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
 static const uint64_t SIZE = 1ULL << 40;
-static uint64_t reserved = SHARED_COUNT * sizeof(Shared);
-static int shared_used;
+static uint64_t reserved;
 int heap_file;
 unsigned char *heap;
 Address arena;
@@ -35,12 +34,4 @@ Address reserve(uint64_t size, uint64_t remainder, uint64_t modulus) {
     return 0;
   reserved = offset + size;
   return arena + offset;
-}
-
-Shared *new_shared(int device) {
-  if (shared_used == SHARED_COUNT)
-    return NULL;
-  Shared *shared = (Shared *)heap + shared_used++;
-  shared->device = device;
-  return shared;
 }

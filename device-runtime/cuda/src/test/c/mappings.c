@@ -71,8 +71,8 @@ Result cuMemAddressFree(Address address, size_t size) {
   return SUCCESS;
 }
 
-// An importer cannot ask an allocation's size, so a wrong one is an error but no violation. cuda.h
-// allows a part from the start, which nothing here may count on.
+// An importer cannot ask an allocation's size, so a wrong one is an error but no violation. An H100
+// refused a part of one, and more than one, with the same code.
 Result cuMemMap(Address address, size_t size, size_t offset, Allocation *handle, uint64_t flags) {
   ENTER(CONTEXT);
   REQUIRE_LIVE(handle, HANDLE);
@@ -83,7 +83,7 @@ Result cuMemMap(Address address, size_t size, size_t offset, Allocation *handle,
   TRY(unsafe_in_capture());
   Physical *physical = handle->physical;
   if (size != physical->size)
-    return size > physical->size ? INVALID_VALUE : NOT_SUPPORTED;
+    return NOT_SUPPORTED;
   unsigned char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, physical->file, 0);
   if (bytes == MAP_FAILED)
     return OUT_OF_MEMORY;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 256, FRESH = 0xCD, FREED = 0xDD, ATTACH_GLOBAL = 1, PORTABLE_AND_MAPPED = 3 };
+enum { ALIGNMENT = 256, FRESH = 0xCD, ATTACH_GLOBAL = 1, PORTABLE_AND_MAPPED = 3 };
 enum { DEVICE_ORDINAL = 9 };
 
 Memory *memories;
@@ -34,8 +34,6 @@ Memory *memory_at(Address address, uint64_t size) {
 Result reach(const Context *from, Address address, uint64_t size, bool writes, Memory **found) {
   Memory *memory = *found = memory_at(address, size);
   REQUIRE(memory, ILLEGAL_ADDRESS, "work touches memory that is freed or out of bounds");
-  REQUIRE(!memory->shared || !memory->shared->destroyed, ILLEGAL_ADDRESS,
-          "work touches memory that its exporter has freed");
   if (memory->physical) {
     unsigned rights = from ? memory->rights[from->id] : memory->rights[0] | memory->rights[1];
     REQUIRE(rights, ILLEGAL_ADDRESS, "work touches a mapping that its device has no access to");
@@ -90,17 +88,11 @@ static Result release(Address address, bool pinned) {
           "not the start of a live allocation");
   REQUIRE((memory->place == PINNED) == pinned, INVALID_VALUE, "the wrong function for this memory");
   TRY(unsafe_in_capture());
-  if (memory->shared && is_open_elsewhere(memory->shared))
-    violation(SUCCESS, "another process has this memory open");
   if (memory->place == DEVICE)
     fallocate(heap_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, address - ALIGNMENT - arena,
               (memory->size + ALIGNMENT + PAGE - 1) / PAGE * PAGE);
   else
     protect(address, memory->size, PROT_NONE);
-  if (memory->shared) { // Only another process can still see it.
-    memory->shared->destroyed = true;
-    poison(memory, FREED, PAGE);
-  }
   *used(memory->place, memory->object.context) -= memory->size;
   remove_memory(memory);
   return SUCCESS;

@@ -7,7 +7,8 @@
 //   CUDA_STAND_IN_VERSION      what cuDriverGetVersion says (12000)
 //   CUDA_STAND_IN_PEERS        0: the devices cannot access each other
 //   CUDA_STAND_IN_CONCURRENT   0: no concurrent access to managed memory
-//   CUDA_STAND_IN_IPC          0: the devices say that they cannot share memory, in either way
+//   CUDA_STAND_IN_IPC          0: the devices say that they cannot share memory
+//   CUDA_STAND_IN_LOCKABLE     the most bytes that cuMemHostRegister locks (no limit)
 //   CUDA_STAND_IN_FOLDER       where exportable memory lies; processes with one folder see each
 //                              other's in cuMemGetInfo, and share the devices' capacity
 //   CUDA_STAND_IN_OUTLIVES     0: a planted fault, by which memory is lost when its maker unmaps it
@@ -30,7 +31,6 @@ typedef enum {
   NO_DEVICE = 100,
   INVALID_DEVICE = 101,
   INVALID_CONTEXT = 201,
-  CANNOT_MAP = 205,
   PEER_ACCESS_UNSUPPORTED = 217,
   INVALID_PTX = 218,
   UNSUPPORTED_PTX_VERSION = 222,
@@ -40,6 +40,8 @@ typedef enum {
   NOT_READY = 600,
   ILLEGAL_ADDRESS = 700,
   PEER_ACCESS_ALREADY_ENABLED = 704,
+  ALREADY_REGISTERED = 712,
+  NOT_REGISTERED = 713,
   MISALIGNED_ADDRESS = 716,
   NOT_SUPPORTED = 801,
   CAPTURE_UNSUPPORTED = 900,
@@ -100,7 +102,6 @@ bool peers_possible(void);
 typedef enum {
   DEAD,
   MEMORY,
-  IMPORT,
   STREAM,
   EVENT,
   GRAPH,
@@ -109,6 +110,7 @@ typedef enum {
   HANDLE,
   RESERVATION,
   MAPPING,
+  REGISTRATION,
   KINDS
 } Kind;
 typedef struct {
@@ -124,24 +126,14 @@ void destroy(void *object);
   REQUIRE_LIVE(handle, wanted);                                                                    \
   REQUIRE(((Object *)(handle))->context == current(), INVALID_HANDLE, #wanted " of another context")
 
-// heap.c: the file that holds device memory, and that other processes map.
+// heap.c: the file that holds device memory.
 
-typedef struct {
-  _Atomic bool destroyed;
-  _Atomic int opens, opener; // By other processes, and the last of those.
-  int device;
-  uint64_t offset, size;                        // Of memory.
-  _Atomic uint64_t recorded, wanted, completed; // Of an event, counted in records.
-} Shared;
-
-enum { SHARED_COUNT = 1 << 20 };
 extern int heap_file;
 extern unsigned char *heap;
 extern Address arena;
 bool open_heap(void);
 bool in_arena(Address address);
 Address reserve(uint64_t size, uint64_t remainder, uint64_t modulus);
-Shared *new_shared(int device);
 
 // memory.c
 
@@ -152,8 +144,6 @@ typedef struct Memory {
   Address address;
   uint64_t size;
   unsigned char *bytes;
-  Shared *shared; // Once exported or imported.
-  int opens;
   struct Physical *physical; // Of a mapping, which has rights for each device.
   unsigned rights[DEVICES];
   struct Memory *next;
@@ -185,20 +175,16 @@ uint64_t physical_bytes(int device);
 // streams.c
 
 typedef struct Stream Stream;
-typedef struct Peer Peer;
 
-// The work of a stream up to a position, or a record of an event of another process.
+// The work of a stream up to a position.
 typedef struct {
   Stream *stream;
   uint64_t position;
-  Shared *shared;
-  Peer *peer;
 } Point;
 
 typedef struct Work {
   Point after;
   Result (*run)(const struct Work *work, Context *context);
-  Point signal; // An exported event that this completes.
   bool on_host; // A host function, which runs on a thread of its own.
   struct Work *next;
   _Alignas(8) unsigned char arguments[];
@@ -210,7 +196,6 @@ Point end_of(Stream *stream);
 bool is_reached(Point point);
 bool advance(Point point);
 Result wait_for(Point point, Context *context);
-void serve_other_processes(void);
 Stream *resolve_stream(Stream *stream);
 bool is_patient(int *queries, int64_t *first_query);
 #define REQUIRE_STREAM(stream)                                                                     \
@@ -230,16 +215,15 @@ Result conflicts_with_capture(const Stream *stream);
 typedef struct {
   Object object;
   Point point;
-  Shared *shared;
-  Peer *peer; // If it was imported.
   int queries;
   int64_t first_query;
 } Event;
 
-// ipc.c
+// registrations.c: host memory that cuMemHostRegister has locked.
 
-bool is_alive(const Peer *peer);
-bool is_open_elsewhere(const Shared *shared);
+typedef struct Registration Registration;
+Result find_registration(Address address, uint64_t size, bool writes, Registration **found);
+Result registered_bytes(const Registration *registration, Address address, unsigned char **bytes);
 
 // kernels.c
 

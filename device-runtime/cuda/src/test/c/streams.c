@@ -49,22 +49,16 @@ Work *enqueue(Stream *stream, Result (*run)(const Work *, Context *), const void
 
 Point end_of(Stream *stream) { return (Point){.stream = stream, .position = stream->enqueued}; }
 
-bool is_reached(Point point) {
-  if (point.peer)
-    return point.shared->completed >= point.position;
-  return !point.stream || point.stream->done >= point.position;
-}
+bool is_reached(Point point) { return !point.stream || point.stream->done >= point.position; }
 
 static void run_first(Stream *stream) {
   Work *work = stream->first;
   Context *context = stream->object.context;
-  Result result = is_reached(work->after) ? SUCCESS : ILLEGAL_STATE;
-  if (!result && work->run && !(result = take_work_failure()))
+  Result result = SUCCESS;
+  if (work->run && !(result = take_work_failure()))
     result = work->run(work, context);
   if (!context->fault)
     context->fault = result;
-  if (work->signal.shared && work->signal.shared->completed < work->signal.position)
-    work->signal.shared->completed = work->signal.position;
   stream->first = work->next;
   stream->done++;
   free(work);
@@ -88,14 +82,8 @@ static bool has_returned(HostCall *call) {
   return call->state == RETURNED;
 }
 
-// Runs what comes before a point. Returns false while another process or a host function has yet to
-// do its part.
+// Runs what comes before a point. Returns false while a host function has yet to return.
 bool advance(Point point) {
-  if (point.peer && !is_reached(point)) {
-    if (point.shared->wanted < point.position)
-      point.shared->wanted = point.position;
-    return !is_alive(point.peer);
-  }
   while (!is_reached(point)) {
     Work *first = point.stream->first;
     if (!advance(first->after) || (first->on_host && !has_returned((HostCall *)first->arguments)))
@@ -110,32 +98,7 @@ Result wait_for(Point point, Context *context) {
     pause_unlocked();
   Result fault = context->fault;
   context->fault = SUCCESS;
-  return is_reached(point) ? fault : ILLEGAL_STATE;
-}
-
-// Returns the end of the last work in a stream that another process is waiting for.
-static Point wanted_of(Stream *stream) {
-  Point wanted = {.stream = stream};
-  uint64_t position = stream->done;
-  for (const Work *work = stream->first; work; work = work->next) {
-    position++;
-    if (work->signal.shared && work->signal.shared->wanted >= work->signal.position)
-      wanted.position = position;
-  }
-  return wanted;
-}
-
-static void *serve(void *unused) {
-  for (lock();; pause_unlocked())
-    for (Stream *stream = streams; stream; stream = stream->next)
-      advance(wanted_of(stream));
-  return unused;
-}
-
-void serve_other_processes(void) {
-  static bool serving;
-  pthread_t thread;
-  serving = serving || !pthread_create(&thread, NULL, serve, NULL);
+  return fault;
 }
 
 Result cuStreamCreate(Stream **result, unsigned flags) {

@@ -6,6 +6,7 @@ typedef struct {
   Address to, from;
   uint64_t size;
   bool between_peers;
+  Registration *to_locked, *from_locked;
 } Copy;
 
 typedef struct {
@@ -36,6 +37,8 @@ static Result run_copy(const Work *work, Context *context) {
   unsigned char *to, *from;
   TRY(locate(accessor(copy, copy->to, context), copy->to, copy->size, true, &to));
   TRY(locate(accessor(copy, copy->from, context), copy->from, copy->size, false, &from));
+  TRY(registered_bytes(copy->to_locked, copy->to, &to));
+  TRY(registered_bytes(copy->from_locked, copy->from, &from));
   memcpy(to, from, copy->size);
   return SUCCESS;
 }
@@ -64,6 +67,8 @@ static Result enqueue_copy(Copy copy, Stream *stream) {
           "the range is freed or out of bounds");
   REQUIRE(copy.to - copy.from >= copy.size && copy.from - copy.to >= copy.size, INVALID_VALUE,
           "the ranges overlap");
+  TRY(find_registration(copy.to, copy.size, true, &copy.to_locked));
+  TRY(find_registration(copy.from, copy.size, false, &copy.from_locked));
   enqueue(stream, run_copy, &copy, sizeof copy);
   if (copy.size && is_on_host(copy.to) && is_on_host(copy.from))
     for (Point end = end_of(stream); !advance(end);)
@@ -88,7 +93,7 @@ static bool belongs(Address address, const Context *context) {
 
 Result cuMemcpyAsync(Address to, Address from, size_t size, Stream *stream) {
   ENTER(CONTEXT);
-  return enqueue_copy((Copy){to, from, size, false}, stream);
+  return enqueue_copy((Copy){to, from, size, .between_peers = false}, stream);
 }
 
 Result cuMemcpyPeerAsync(Address to, Context *to_context, Address from, Context *from_context,
@@ -96,7 +101,7 @@ Result cuMemcpyPeerAsync(Address to, Context *to_context, Address from, Context 
   ENTER(CONTEXT);
   REQUIRE(belongs(to, to_context) && belongs(from, from_context), INVALID_VALUE,
           "not device memory of the context given");
-  return enqueue_copy((Copy){to, from, size, true}, stream);
+  return enqueue_copy((Copy){to, from, size, .between_peers = true}, stream);
 }
 
 Result cuMemsetD8Async(Address to, uint8_t value, size_t count, Stream *stream) {

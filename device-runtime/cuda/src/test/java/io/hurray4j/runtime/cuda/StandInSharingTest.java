@@ -1,13 +1,12 @@
 package io.hurray4j.runtime.cuda;
 
 import static java.util.concurrent.CompletableFuture.supplyAsync;
+import static jcuda.driver.CUresult.CUDA_ERROR_NOT_SUPPORTED;
 import static jcuda.driver.CUresult.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hurray4j.runtime.cuda.standin.Child;
 import io.hurray4j.runtime.cuda.standin.Raw;
 import io.hurray4j.runtime.cuda.standin.StandIn;
-import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,6 +47,8 @@ class StandInSharingTest {
     assertViolation("not a whole mapping", "cuMemSetAccess", address, 2 * UNIT, access, 1);
     assertViolation("must be 0", "cuMemMap", address, UNIT, UNIT, handle, 0);
     assertViolation("not reserved", "cuMemMap", address + UNIT, 2 * UNIT, 0, handle, 0);
+    assertThat(cuda.code("cuMemMap", address, UNIT, 0, handle, 0))
+        .isEqualTo(CUDA_ERROR_NOT_SUPPORTED);
     cuda.call("cuMemMap", address, 2 * UNIT, 0, handle, 0);
     assertViolation("mapped already", "cuMemMap", address, 2 * UNIT, 0, handle, 0);
     cuda.call("cuMemRelease", handle);
@@ -65,18 +66,6 @@ class StandInSharingTest {
     assertViolation("freed", "cuStreamSynchronize", 0);
     assertViolation("not a whole reservation", "cuMemAddressFree", address, UNIT);
     cuda.call("cuMemAddressFree", address, 2 * UNIT);
-  }
-
-  @Test
-  void reportsLegacyMemoryThatIsFreedWhileAnotherProcessHasItOpen() throws IOException {
-    long address = cuda.get("cuMemAlloc_v2", UNIT);
-    try (Child importer = new Child()) {
-      assertThat(importer.ask("open-legacy " + Child.legacyHandle(address))).isEqualTo("ok");
-      cuda.call("cuMemFree_v2", address);
-    }
-
-    assertThat(StandIn.violations())
-        .containsExactly("cuMemFree: another process has this memory open");
   }
 
   @Test

@@ -11,17 +11,12 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
-import java.lang.reflect.Field;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.UUID;
-import jcuda.driver.CUdeviceptr;
-import jcuda.driver.CUipcMemHandle;
-import jcuda.driver.JCudaDriver;
 
 /** Another process on the stand-in, which answers each line with a line. */
 public final class Child implements AutoCloseable {
@@ -51,23 +46,6 @@ public final class Child implements AutoCloseable {
   public String ask(String line) throws IOException {
     questions.println(line);
     return answers.readLine();
-  }
-
-  /** Returns the legacy handle of an allocation, in hex. A context must be current. */
-  public static String legacyHandle(long address) {
-    CUipcMemHandle handle = new CUipcMemHandle();
-    JCudaDriver.cuIpcGetMemHandle(handle, new CUdeviceptr().withByteOffset(address));
-    return HexFormat.of().formatHex(bytesOf(handle));
-  }
-
-  private static byte[] bytesOf(CUipcMemHandle handle) {
-    try {
-      Field field = CUipcMemHandle.class.getDeclaredField("reserved");
-      field.setAccessible(true);
-      return (byte[]) field.get(handle);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this JCuda keeps its handles elsewhere", e);
-    }
   }
 
   @Override
@@ -121,14 +99,6 @@ public final class Child implements AutoCloseable {
         case "allocate" -> memory = scope.allocate(2 << 20);
         case "export" ->
             memory = scope.driver.segments().create(MemoryClass.STANDARD, 2 << 20).memory();
-        case "open-legacy" -> {
-          CUipcMemHandle handle = new CUipcMemHandle();
-          ByteBuffer.wrap(bytesOf(handle)).put(HexFormat.of().parseHex(words[1]));
-          backend().load();
-          try (Raw unused = new Raw()) {
-            return JCudaDriver.cuIpcOpenMemHandle(new CUdeviceptr(), handle, 1) == 0 ? "ok" : "no";
-          }
-        }
         case "fill" ->
             scope.queue.fill(
                 memory, Long.parseLong(words[1]), 16, HexFormat.of().parseHex(words[2]));
