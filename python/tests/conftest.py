@@ -13,6 +13,7 @@ import hypothesis
 import pytest
 
 import hurray4j
+from gpu_host import STAND_IN, GpuHost
 from support import Gate, Jvm, Processes, eventually, held_resources
 
 hypothesis.settings.register_profile(
@@ -58,6 +59,12 @@ def processes():
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch", reason="this Python has no PyTorch")
+
+
+@pytest.fixture
+def host(processes, folder):
+    assert (STAND_IN / "libcuda.so.1").exists(), "the stand-in for libcuda needs a C compiler"
+    return GpuHost(processes, folder)
 
 
 @pytest.fixture

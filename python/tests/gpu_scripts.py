@@ -1,34 +1,45 @@
-"""What the scripts of test_gpu.py share. They run on the stand-in for libcuda."""
+"""What the scripts of the GPU tests share. They run on the stand-in for libcuda."""
 
 import ctypes
 import re
+import sys
 
 import numpy
 
 import hurray4j
 from hurray4j._arrays import dlpack
 from hurray4j._cuda import driver
+from hurray4j._cuda.reaper import REAPER
 
 LIBCUDA, LIBC = ctypes.CDLL("libcuda.so.1"), ctypes.CDLL(None)
-COLD_CALLS = "Alloc|Create|Import|Export|Map|Unmap|Reserve|Access|Free|Release|Destroy"
+COLD_CALLS = "Alloc|Create|Import|Export|Map|Unmap|Reserve|Access|Free|Release|Destroy|egister"
 
 
 def gpu():
     return driver.gpu(0)
 
 
-def read(tensor, dtype=None):
+def download(address, dtype, shape, steps):
+    if 0 in shape:
+        return numpy.empty(shape, dtype)
+    width = numpy.dtype(dtype).itemsize
+    raw = numpy.empty(width * (1 + sum(s * (n - 1) for s, n in zip(steps, shape))), "u1")
+    gpu().copy_now(raw.ctypes.data, address, raw.size)
+    return numpy.ndarray(shape, dtype, raw, 0, [s * width for s in steps])
+
+
+def address_in(capsule):
+    return dlpack.fields_of(capsule).data
+
+
+def read(tensor, dtype=None, **options):
     """Downloads a tensor as another library would, by what its capsule says."""
-    capsule = tensor.__dlpack__(max_version=(1, 0))
+    capsule = tensor.__dlpack__(stream=gpu().stream, max_version=(1, 0), **options)
     fields = dlpack.fields_of(capsule)
     assert (fields.device_type, fields.device_id) == (2, 0)
-    shape, width = tuple(fields.shape[i] for i in range(fields.ndim)), fields.bits // 8
-    if 0 in shape:
-        return numpy.empty(shape, dtype or tensor.dtype)
+    shape = tuple(fields.shape[i] for i in range(fields.ndim))
     steps = [fields.strides[i] if fields.strides else 0 for i in range(fields.ndim)]
-    raw = numpy.empty(width * (1 + sum(s * (n - 1) for s, n in zip(steps, shape))), "u1")
-    gpu().copy_now(raw.ctypes.data, fields.data, raw.size)
-    return numpy.ndarray(shape, dtype or tensor.dtype, raw, 0, [s * width for s in steps])
+    return download(fields.data, dtype or tensor.dtype, shape, steps)
 
 
 class Foreign:
@@ -63,10 +74,10 @@ def new_stream():
 
 
 def fill(tensor, value, stream, is_lasting=True):
-    """Enqueues a write of each byte, as PyTorch would. Its streams are never destroyed."""
+    """Enqueues a write of each byte through a view. PyTorch's streams are never destroyed."""
     if is_lasting:
         tensor.record_stream(stream)
-    capsule = tensor.__dlpack__(stream=stream)
+    capsule = tensor.__dlpack__(stream=stream, copy=False)
     size = int(numpy.prod(tensor.shape)) * dlpack.fields_of(capsule).bits // 8
     with gpu().current():
         driver.call("cuMemsetD8Async", dlpack.fields_of(capsule).data, value, size, stream)
@@ -102,6 +113,26 @@ def used_mib():
 
 def borrowed(client):
     return len(client._link.session.borrowed)
+
+
+def use_torch():
+    import torch_on_stand_in
+
+    return sys.modules.setdefault("torch", torch_on_stand_in)
+
+
+def settle(client):
+    """Ends each lease that can end, so that the peer reuses its memory, and counts the rest."""
+    REAPER.poll()
+    client.call("echo", {})
+    return borrowed(client)
+
+
+def is_listening(address):
+    try:
+        return hurray4j.Client(address).close() is None
+    except OSError:
+        return False
 
 
 def serve_echo(path):

@@ -27,7 +27,7 @@ def test_a_failure_fails_that_call_alone(listen, connect):
         "exit": lambda inputs: exit(),
         "lacks": lambda inputs: inputs["y"],
         "list": lambda inputs: [1],
-        "text": lambda inputs: {"y": numpy.array(["a"])},
+        "text": lambda inputs: {"y": numpy.array([["a"]])},
     }
     client = connect(listen(methods).address)
     for method, text in [

@@ -1,52 +1,10 @@
 """GPU tensors between processes on the stand-in for libcuda, which prints any misuse."""
 
 import os
-import subprocess
-import textwrap
 
 import pytest
 
-from support import PACKAGE, output, refused
-
-STAND_IN = PACKAGE.parent / "device-runtime/cuda/target/stand-in"
-IMPORTS = "import asyncio, ctypes, gc, threading, time\n"
-IMPORTS += "from gpu_scripts import *\nfrom support import eventually, refused\n"
-
-
-class GpuHost:
-    def __init__(self, processes, folder):
-        self._processes, self.socket = processes, f"unix:{folder}/s"
-        self._environment = {
-            **os.environ,
-            "PYTHONPATH": f"{PACKAGE}/src:{PACKAGE}/tests",
-            "LD_LIBRARY_PATH": str(STAND_IN),
-            "CUDA_VISIBLE_DEVICES": "0,1",
-            "CUDA_STAND_IN_FOLDER": str(folder),
-        }
-
-    def start(self, source, *arguments, **settings):
-        options = {"env": {**self._environment, **settings}, "stderr": subprocess.STDOUT}
-        return self._processes.python(IMPORTS + textwrap.dedent(source), *arguments, **options)
-
-    def run(self, source, *arguments, **settings):
-        assert output(self.start(source, *arguments, **settings)) == ""
-
-    def echo_server(self, address=None, started=False, **settings):
-        source = "gpu()\n" * started + "with serve_echo(sys.argv[1]): sys.stdin.read()"
-        server = self.start(source, address or self.socket, **settings)
-        return server, server.stdout.readline().strip()
-
-    def jvm_store(self):
-        arguments = "io.hurray4j.cli.Main", "serve", "--device", "cuda", "--listen", self.socket
-        server = self._processes.java(*arguments, env=self._environment, stderr=subprocess.STDOUT)
-        assert server.stdout.readline().startswith("listening")
-        return server
-
-
-@pytest.fixture
-def host(processes, folder):
-    assert (STAND_IN / "libcuda.so.1").exists(), "the stand-in for libcuda needs a C compiler"
-    return GpuHost(processes, folder)
+from support import refused
 
 
 def test_without_a_driver_a_gpu_is_refused_by_name(listen, connect):
@@ -143,14 +101,14 @@ def test_a_tensor_outlives_its_killed_sender_and_its_memory_goes_with_it(host):
         """
         client = hurray4j.Client(sys.argv[1])
         tensor = client.call("echo", {"x": client.allocate("int32", (9,), device="cuda")})["x"]
-        capsule = tensor.__dlpack__()
+        capsule = tensor.__dlpack__(copy=False)
         os.kill(int(sys.argv[2]), 9)
         eventually(lambda: client._link.session.failure)
         client.close()
         eventually(lambda: used_mib() == 2)
-        assert read(tensor).tolist() == [0] * 9
+        assert read(tensor, copy=False).tolist() == [0] * 9
         tensor.close()
-        time.sleep(0.1)
+        REAPER.await_freed()
         assert used_mib() == 2, "the capsule still has it"
         del capsule
         eventually(lambda: used_mib() == 0)
@@ -171,21 +129,19 @@ def test_a_lease_outlasts_its_streams_work_and_a_late_stream_holds_up_no_other(h
         fill(prompt, 3, new_stream())
         del late, prompt
         eventually(lambda: borrowed(client) == 1)
-        time.sleep(0.2)
-        assert borrowed(client) == 1
+        assert settle(client) == 1
         gate.open()
         eventually(lambda: borrowed(client) == 0)
 
         # The handle that another library gave to DLPack is never used again.
         gate, destroyed = Gate(), new_stream()
         late = client.call("echo", inputs)["x"]
-        late.__dlpack__(stream=destroyed)
+        address = dlpack.fields_of(view := late.__dlpack__(stream=destroyed, copy=False)).data
         with gpu().current():
+            driver.call("cuMemsetD8Async", address, 2, 64, gate.stream)
             LIBCUDA.cuStreamDestroy_v2(ctypes.c_void_p(destroyed))
-        fill(late, 2, gate.stream, is_lasting=False)
-        del late
-        time.sleep(0.2)
-        assert borrowed(client) == 1
+        del late, view
+        assert settle(client) == 1
         gate.open()
         eventually(lambda: borrowed(client) == 0)
 
@@ -195,7 +151,7 @@ def test_a_lease_outlasts_its_streams_work_and_a_late_stream_holds_up_no_other(h
                 slow = {"x": Foreign(numpy.full(1 << 22, 7, "u1"), gate.stream)}
                 late = asyncio.ensure_future(client.call("echo", slow))
                 await asyncio.sleep(0)
-                assert (read((await client.call("echo", inputs))["x"]) == 1).all()
+                assert (read((await client.call("echo", inputs))["x"], copy=False) == 1).all()
                 assert not late.done()
                 gate.open()
                 assert (read((await late)["x"]) == 7).all()

@@ -84,7 +84,7 @@ def test_any_byte_that_numpy_shows_as_true_is_sent_as_true(client):
 @pytest.mark.parametrize(
     "array, named",
     [
-        (numpy.array(["a"]), "<U1"),
+        (numpy.array([["a"]]), "<U1"),
         (numpy.array([None]), "object"),
         (numpy.zeros(1, "datetime64[s]"), "datetime64"),
         (numpy.zeros(1, numpy.longdouble), "float128"),
@@ -97,14 +97,14 @@ def test_what_hurray_cannot_represent_is_refused_by_name(client, array, named):
         client.put("x", array)
 
 
-def test_what_python_cannot_represent_is_refused_by_name_and_released(jvm, client):
-    with refused("TENSOR_REFUSED", "'packed 0'.*int4"):
-        client.fetch("packed 0")
+def test_what_python_cannot_represent_fails_by_name_when_it_is_used(jvm, client):
+    with client.fetch("packed 0") as tensor, refused("TENSOR_REFUSED", "'packed 0'.*int4"):
+        tensor.__dlpack__()
     jvm.await_leases(0)
 
 
 def test_misuse_is_named(client):
-    with pytest.raises(TypeError, match="not list"):
+    with pytest.raises(TypeError, match="item 0 is int"):
         client.put("x", [1, 2])
     with pytest.raises(TypeError, match="the key must be a str"):
         client.fetch(b"x")

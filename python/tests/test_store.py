@@ -135,7 +135,7 @@ def test_a_reader_sees_one_whole_version(client, address, connect):
 
 def test_a_group_with_a_bad_array_changes_nothing(client):
     with refused("TENSOR_REFUSED", "tensor 't/b'"):
-        client.put_all({"t/a": numpy.ones(1), "t/b": numpy.array(["a"])})
+        client.put_all({"t/a": numpy.ones(1), "t/b": numpy.array([["a"]])})
     assert client.keys("t/") == []
 
 

@@ -97,8 +97,32 @@ def test_an_allocated_tensor_is_filled_by_pytorch_and_sent(client):
     assert is_shared(tensor.torch().data_ptr())
     client.put("x", tensor.torch().fill_(1.5))
     assert client.fetch("values x").torch().tolist() == [[1.5] * 3] * 2
-    with pytest.raises(hurray4j.UnsupportedError, match="NumPy has no type bfloat16"):
-        tensor.numpy()
+
+
+def test_float4_crosses_as_pairs(listen, connect):
+    client = connect(listen().address)
+    pairs = torch.arange(8, dtype=torch.uint8).reshape(2, 4)
+    allocated = client.allocate(torch.float4_e2m1fn_x2, (2, 8))
+    allocated.torch().view(torch.uint8).copy_(pairs)
+    sent = pairs.view(torch.float4_e2m1fn_x2)
+
+    class Foreign:
+        __dlpack__, __dlpack_device__ = sent.__dlpack__, sent.__dlpack_device__
+
+    client.put_all({"a": sent, "b": allocated, "c": Foreign()})
+    for tensor in client.fetch_all("").values():
+        assert (tensor.dtype, tensor.shape) == ("float4_e2m1", (2, 8))
+        for found in tensor.torch(), torch.from_dlpack(tensor):
+            assert found.dtype == sent.dtype and found.view(torch.uint8).equal(pairs)
+
+
+def test_a_copy_is_made_or_refused_on_request(client):
+    received = client.fetch("pooled 3")
+    assert received.torch("cpu", copy=False).data_ptr() == received.numpy().ctypes.data
+    assert received.torch(copy=True).zero_().sum() == 0 and (received.numpy() == 3).all()
+    assert received.torch("meta").is_meta
+    with pytest.raises(ValueError, match="is not on cuda"):
+        received.torch("cuda", copy=False)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
+import threading
 from typing import TYPE_CHECKING, Any
 
-from ._arrays import dtypes, gpu_exchange
+from ._arrays import dlpack, dtypes, gpu_exchange, gpu_views, torch_gpu
 from ._arrays.dtypes import Array
 from ._arrays.gpu_arrays import GpuArray
-from ._cuda.buffers import stream_named, torch_stream
+from ._cuda import driver, streams
 from ._cuda.driver import ANY_STREAM, LEGACY_STREAM
 from .errors import unsupported
 from .tensor import Tensor
@@ -17,62 +19,78 @@ if TYPE_CHECKING:
 
 
 class CudaTensor(Tensor):
-    """A tensor on a GPU. Its contents are complete, so any stream may read it at once.
+    """A tensor on a GPU.
 
-    A GPU has no copy-on-write. A write shows in the sender's tensor, if the sender still has that.
-    If `read_only` is true, as it is for a store's tensors, a write ends this process's CUDA
-    context: clone first.
+    A GPU has no copy-on-write, and no library can be told about memory that is not its own. So the
+    first array that is made of a received tensor is a copy on the device. The tensor lies there
+    from then on, with all its later arrays, and the sender's memory is given back.
 
-    Its memory is given back once it and its arrays have gone, and the work so far has run on each
-    stream that asked for an array or was given to `record_stream`, and on PyTorch's current one.
+    A tensor from `allocate` is never copied, and nor is a store's, which is `read_only`. A write to
+    that ends this process's CUDA context: use `torch(copy=True)`.
     """
 
-    def __init__(self, array: GpuArray, copied: bool) -> None:
-        self.dtype, self.shape, self.copied = array.dtype.name, array.shape, copied
+    def __init__(self, array: GpuArray, copied: bool, is_allocated: bool = False) -> None:
+        self.dtype, self.copied = array.dtype.name, copied
+        self.shape = array.dtype.shape_in_elements(array.shape)
         self.device = f"cuda:{array.buffer.gpu.ordinal}"
         self.read_only: bool = array.buffer.is_read_only
-        self._type = array.dtype
+        self._type, self._is_allocated = array.dtype, is_allocated
         self._gpu_array: GpuArray | None = array
+        # Whether it stays where it is; and PyTorch's tensor, if that owns the place.
+        self._is_settled = is_allocated or self.read_only
+        self._in_torch: Any = None
+        self._lock = threading.RLock()
 
-    def torch(self) -> pytorch.Tensor:
-        """Returns a PyTorch CUDA tensor at the same address, for use on the current stream."""
+    def torch(self, device: Any = None, *, copy: bool | None = None) -> pytorch.Tensor:
+        """Returns a PyTorch tensor for use on the current stream, on `device` if one is given.
+
+        `copy=True` gives a new copy. `copy=False` gives a view of the sender's memory, who sees any
+        write; that is given back once the arrays have gone, and the work has run on each stream
+        that was current when one was made or dropped, or was given to `record_stream`.
+        """
         import torch
-        import torch.utils.dlpack
 
-        dtype = getattr(torch, self._type.torch_name, None)
-        if dtype is None:
-            raise unsupported(f"PyTorch {torch.__version__} has no type {self._type.torch_name}")
-        if not torch.cuda.is_available():
-            raise unsupported(f"PyTorch {torch.__version__} has no CUDA", "DEVICE_UNAVAILABLE")
-        torch.cuda.init()  # type: ignore[no-untyped-call]
-        array = self._open_gpu_array()
-        self.record_stream(torch_stream(array.buffer.gpu))
-        capsule = gpu_exchange.to_capsule(array, dtypes.of_numpy(self._type.carrier))
-        tensor = torch.utils.dlpack.from_dlpack(capsule)
-        return tensor if self._type.is_in_numpy else tensor.view(dtype)
+        torch_gpu.start_cuda(torch)
+        with self._lock:
+            tensor: pytorch.Tensor = self._in_pytorch(torch, copy)
+        moved = tensor if device is None else tensor.to(device)
+        if copy is False and moved is not tensor:
+            raise ValueError(f"a tensor on {self.device} cannot move to {device} without a copy")
+        return moved
 
     def record_stream(self, stream: Any) -> None:
-        """Says that it is also used on `stream`: PyTorch's, or a handle, which must outlive it.
-
-        PyTorch's method of this name does nothing for memory that is not its own.
-        """
-        handle = stream_named(getattr(stream, "cuda_stream", stream))
-        if not isinstance(handle, int) or handle < 0:
-            raise TypeError(f"a stream is PyTorch's or a handle, not {stream!r}")
+        """Says that a view is also used on `stream`: PyTorch's, CuPy's, or a handle, which must
+        outlive it. PyTorch's method of this name does nothing for memory that is not its own."""
         buffer = self._open_gpu_array().buffer
-        if str(getattr(stream, "device", self.device)) != self.device:
-            raise ValueError(f"the stream is on {stream.device}, and the tensor on {self.device}")
-        buffer.streams.add(handle)
+        if stream is None or (isinstance(stream, int) and stream >= 0):
+            buffer.use_on(streams.stream_named(stream))
+        elif hasattr(stream, "stream_id"):
+            if str(stream.device) != self.device:
+                raise ValueError(f"the stream is on {stream.device}, the tensor on {self.device}")
+            buffer.use_on(streams.handle_to_keep(streams.as_cuda_stream(stream)))
+        elif hasattr(stream, "ptr") or hasattr(stream, "__cuda_stream__"):
+            buffer.use_on(ANY_STREAM)
+        else:
+            raise TypeError(f"a stream is PyTorch's, CuPy's or a handle, not {stream!r}")
 
     def __dlpack__(self, **options: Any) -> Any:
-        """Takes the array API's `stream`, `max_version`, `dl_device` and `copy`."""
-        if options.get("copy") or options.get("dl_device") not in (None, self.__dlpack_device__()):
-            raise BufferError(f"a tensor on {self.device} is exported only in place")
-        array, stream = self._open_gpu_array(), stream_named(options.get("stream"))
-        # PyTorch never destroys a stream. Any other library may, before it drops the array.
-        lasting = LEGACY_STREAM, torch_stream(array.buffer.gpu), *array.buffer.streams
-        array.buffer.streams.add(stream if stream in lasting else ANY_STREAM)
-        return gpu_exchange.to_capsule(array, self._type, options.get("max_version"))
+        """Takes the array API's `stream`, `max_version`, `dl_device` and `copy`. As in `torch`,
+        `copy=False` gives a view of the sender's memory."""
+        copy, version = options.get("copy"), options.get("max_version")
+        own = self.__dlpack_device__()
+        wanted = tuple(map(int, options.get("dl_device") or own))
+        if wanted != own and (copy is False or wanted[0] not in (own[0], dlpack.CPU_DEVICE[0])):
+            raise BufferError(f"a tensor on {self.device} cannot be exported on {wanted} this way")
+        if wanted[0] != own[0]:
+            on_host = gpu_views.download(self._open_gpu_array())
+            return dlpack.export(on_host, self._type, dlpack.version_option(version))
+        if is_copy := bool(copy or wanted != own):
+            array = gpu_views.copy(self._open_gpu_array(), driver.gpu(wanted[1]))
+            array.buffer.use_on(ANY_STREAM)
+        else:
+            array = self._open_gpu_array() if copy is False else self._settled()
+            self._hand_to(options.get("stream"), array, copy is False or self._is_allocated)
+        return gpu_exchange.to_capsule(array, self._type, version, is_copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return gpu_exchange.DLPACK_CUDA, self._open_gpu_array().buffer.gpu.ordinal
@@ -82,31 +100,88 @@ class CudaTensor(Tensor):
         """Its user refers to this object, which therefore keeps the memory even once closed."""
         if not self._type.is_in_numpy:
             raise AttributeError(f"the CUDA array interface has no type {self.dtype}; use DLPack")
-        array = self._open_gpu_array()
-        self.record_stream(torch_stream(array.buffer.gpu))
-        self._kept = array
+        array = self._kept = self._settled()
+        array.buffer.await_writes(on_unknown_streams=False)
+        array.buffer.use_on(ANY_STREAM)
         return gpu_exchange.to_interface(array)
 
+    def __jax_array__(self) -> Any:
+        """JAX would otherwise use the CUDA array interface, and keep no reference to this."""
+        return importlib.import_module("jax.dlpack").from_dlpack(self)
+
     def __copy__(self) -> CudaTensor:
-        return CudaTensor(self._open_gpu_array(), self.copied)
+        duplicate = object.__new__(CudaTensor)
+        self._settled()
+        vars(duplicate).update(vars(self))
+        return duplicate
+
+    def __deepcopy__(self, memo: object) -> CudaTensor:
+        array = self._open_gpu_array()
+        return CudaTensor(gpu_views.copy(array, array.buffer.gpu), copied=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a tensor on {self.device} cannot be pickled; use its torch().cpu()")
+        raise TypeError(f"a tensor on {self.device} cannot be pickled; use its torch('cpu')")
 
     def close(self) -> None:
         """Gives up this object's hold on the memory. Arrays made from it stay valid."""
-        self._gpu_array = None
+        with self._lock:
+            self._gpu_array = self._in_torch = None
 
     def __repr__(self) -> str:
         state = ", closed" if self._gpu_array is None else ""
         return f"Tensor({self.dtype}, {self.shape}, {self.device}{state})"
 
+    def _in_pytorch(self, torch: Any, copy: bool | None) -> Any:
+        array = self._open_gpu_array()
+        if copy:
+            return torch_gpu.copy(torch, array)[0]
+        if copy is None and not self._is_settled:
+            self._in_torch, self._gpu_array = torch_gpu.copy(torch, array)
+            self._is_settled = True
+            return self._in_torch.detach()
+        gpu, current = array.buffer.gpu, streams.torch_stream(array.buffer.gpu)
+        if self._in_torch is not None:
+            with gpu.current():
+                if not gpu.is_capturing(streams.handle_now(current)):
+                    streams.order(gpu, streams.handle_now(current), array.buffer.pending_writes)
+                    self._in_torch.record_stream(current)
+        elif copy is None and not self._is_allocated:
+            array.buffer.use_on(ANY_STREAM)  # We will not hear of PyTorch's `record_stream`.
+        array.buffer.use_on(streams.handle_to_keep(current))
+        if self._in_torch is not None:
+            return self._in_torch.detach()
+        capsule = gpu_exchange.to_capsule(array, dtypes.of_numpy(self._type.carrier))
+        tensor = torch.from_dlpack(capsule)
+        return tensor if self._type.is_in_numpy else tensor.view(self._type.in_torch(torch))
+
+    def _settled(self) -> GpuArray:
+        """Moves the tensor out of the sender's memory, unless it is to stay there."""
+        with self._lock:
+            array = self._open_gpu_array()
+            if not self._is_settled and array.buffer.private_buffer is not None:
+                array = self._gpu_array = gpu_views.copy(array, array.buffer.gpu)
+            self._is_settled = True
+            return array
+
+    @staticmethod
+    def _hand_to(handle: int | None, array: GpuArray, names_its_streams: bool) -> None:
+        """Has a consumer's stream wait for the writes so far, as DLPack requires."""
+        buffer, gpu, stream = array.buffer, array.buffer.gpu, streams.stream_named(handle)
+        current = streams.handle_to_keep(streams.torch_stream(gpu))
+        if stream != ANY_STREAM and (pending := buffer.pending_writes):
+            with gpu.current():
+                streams.order(gpu, stream, pending | {current})
+        # PyTorch never destroys a stream. Any other library may, before it drops the array.
+        is_lasting = stream in (LEGACY_STREAM, current, *buffer.streams)
+        buffer.use_on(stream if is_lasting and names_its_streams else ANY_STREAM)
+
     def _open_gpu_array(self) -> GpuArray:
-        array = self._gpu_array
+        array, in_torch = self._gpu_array, self._in_torch
         if array is None:
             raise ValueError("the tensor is closed")
-        return array
+        # PyTorch's `resize_` moves the storage that all its views share.
+        return array if in_torch is None else array._replace(address=in_torch.data_ptr())
 
     def _open_array(self) -> Array:
-        text = f"the tensor is on {self.device}; use torch().cpu(), or fetch it to the CPU"
+        text = f"the tensor is on {self.device}; use torch('cpu'), or fetch it to the CPU"
         raise unsupported(text, "DEVICE_UNAVAILABLE")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
 
-from ._arrays import dlpack, modules
+from ._arrays import dlpack, dtypes, modules, sub_byte, torch_gpu
 from ._arrays.dtypes import Array, DataType
 from .errors import unsupported
 
@@ -24,15 +24,16 @@ class Tensor:
     change. The memory is given back once the tensor has been closed or dropped, and every array
     made from it has gone too.
 
-    `dtype` is Hurray's name for the element type, such as "float32". `copied` tells whether a
-    received tensor's bytes were copied, as they are when they come through the socket.
+    `dtype` is Hurray's name for the element type, such as "float32"; or "str" or "bytes" for a list
+    of those. `copied` tells whether a received tensor's bytes were copied, as they are when they
+    come through the socket.
     """
 
     device: str = "cpu"
 
     def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
         self.dtype: str = dtype.name
-        self.shape: tuple[int, ...] = array.shape
+        self.shape: tuple[int, ...] = dtype.shape_in_elements(array.shape)
         self.copied: bool = copied
         self._type, self._is_received = dtype, is_received
         self._array: Array | None = array
@@ -47,20 +48,38 @@ class Tensor:
         return data.toreadonly() if self._is_received else data
 
     def numpy(self) -> Array:
-        """Returns an array over the same memory. NumPy has no bfloat16 and no float8."""
-        if not self._type.is_in_numpy:
-            raise unsupported(f"NumPy has no type {self.dtype}; use torch(), DLPack or data")
-        return self._open_array().view()
+        """Returns an array over the same memory. bfloat16 and the narrower types need ml_dtypes,
+        and elements of less than a byte are unpacked into a read-only copy."""
+        array, dtype = self._numbers(), self._type
+        if dtype.is_in_numpy:
+            return array.view()
+        if dtype.lanes > 1:
+            return sub_byte.unpack(array, dtype.name).reshape(self.shape)
+        return array.view(dtypes.in_ml(dtype.name))
 
-    def torch(self) -> pytorch.Tensor:
-        """Returns a PyTorch tensor over the same memory; or a copy, if a stride is negative."""
+    def torch(self, device: Any = None, *, copy: bool | None = None) -> pytorch.Tensor:
+        """Returns a PyTorch tensor over the same memory; or a copy, if a stride is negative.
+
+        Given a CUDA `device`, it uploads on the current stream, straight from the sender's shared
+        memory where it can. `copy=True` always copies, and `copy=False` raises rather than copy.
+        """
         import torch
 
-        dtype = getattr(torch, self._type.torch_name, None)
-        if dtype is None:
-            raise unsupported(f"PyTorch {torch.__version__} has no type {self._type.torch_name}")
-        tensor = torch.from_numpy(self._forward_array())
-        return tensor if self._type.is_in_numpy else tensor.view(dtype)
+        array, dtype = self._forward_array(), self._type.in_torch(torch)
+        kind = "cpu" if device is None else torch.device(device).type
+        if copy is False and (kind != "cpu" or array is not self._array):
+            reason = "has a negative stride" if kind == "cpu" else f"is not on {device}"
+            raise ValueError(f"the tensor {reason}, so PyTorch can only have a copy")
+        if kind == "cuda" and not torch.version.hip:
+            uploaded: pytorch.Tensor = torch_gpu.upload(torch, device, self._type, array)
+            return uploaded
+        tensor = torch.from_numpy(array.copy("K") if copy else array)
+        tensor = tensor if self._type.is_in_numpy else tensor.view(dtype)
+        return tensor if kind == "cpu" else tensor.to(device)
+
+    def strings(self) -> list[Any]:
+        """Returns the list of str, or of bytes, that was sent."""
+        raise unsupported(f"the tensor holds numbers of {self.dtype}, and no strings")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         array = self.numpy()
@@ -102,9 +121,13 @@ class Tensor:
             raise ValueError("the tensor is closed")
         return array
 
+    def _numbers(self) -> Array:
+        """Returns the array, if its carriers are the tensor's elements."""
+        return self._open_array()
+
     def _forward_array(self) -> Array:
         """PyTorch has no negative strides, and given some by DLPack may end the process."""
-        array = self._open_array()
+        array = self._numbers()
         return array.copy() if array.ndim and min(array.strides) < 0 else array
 
 

@@ -18,6 +18,7 @@ CPU_DEVICE = 1, 0
 # The CPU, and the page-locked host memory of CUDA and of ROCm.
 _HOST_DEVICE_TYPES = 1, 3, 11
 _UNSIGNED = 1
+_HAS_VERSIONS = numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0"
 # Where the DLTensor starts, in the struct that a capsule of each name points to.
 _TENSOR_OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 32}
 
@@ -47,7 +48,7 @@ class DlTensor(ctypes.Structure):
 
     def data_type(self) -> DataType:
         """Returns the element type, or refuses one that we do not have."""
-        dtype = dtypes.BY_DLPACK.get((self.code, self.bits)) if self.lanes == 1 else None
+        dtype = dtypes.BY_DLPACK.get((self.code, self.bits, self.lanes))
         if dtype is None:
             width = f"{self.lanes} x {self.bits} bits"
             raise dtypes.no_such_type(f"of DLPack code {self.code} and {width}")
@@ -71,11 +72,21 @@ def fields_of(capsule: object) -> DlTensor:
     return DlTensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
 
 
+def version_option(max_version: Any) -> dict[str, Any]:
+    """Asks NumPy for a versioned capsule, if it makes them and the consumer reads them."""
+    return {"max_version": max_version} if _HAS_VERSIONS and max_version and max_version[0] else {}
+
+
 def export(array: Array, dtype: DataType, options: dict[str, Any]) -> object:
     """Returns a capsule over `array`, which has `dtype`'s carrier."""
     # NumPy before 1.25 exports no bool.
     capsule = (array.view(numpy.uint8) if dtype is dtypes.BOOL else array).__dlpack__(**options)
-    fields_of(capsule).code = dtype.dlpack_code
+    fields = fields_of(capsule)
+    fields.code, fields.bits, fields.lanes = (
+        dtype.dlpack_code,
+        fields.bits // dtype.lanes,
+        dtype.lanes,
+    )
     return capsule
 
 
@@ -92,14 +103,14 @@ def view(source: Any) -> tuple[DataType, Array]:
     fields = fields_of(capsule)
     dtype = fields.data_type()
     if dtype is dtypes.BOOL or not dtype.is_in_numpy:
-        fields.code = _UNSIGNED
+        fields.code, fields.bits, fields.lanes = _UNSIGNED, fields.bits * fields.lanes, 1
     exported: Any = _Exported(capsule)
     return dtype, numpy.from_dlpack(exported).view(dtype.carrier)
 
 
 def _export_of(source: Any) -> object:
     """Asks for a versioned capsule where NumPy reads one, since only that may be read-only."""
-    if numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0":
+    if _HAS_VERSIONS:
         try:
             return source.__dlpack__(max_version=(1, 0))
         except TypeError:

@@ -22,6 +22,12 @@ class GpuArray(NamedTuple):
         return math.prod(self.shape) * self.dtype.carrier.itemsize
 
     @property
+    def span_bytes(self) -> int:
+        """From the first element to the end of the last, if no stride is negative."""
+        reach = sum(step * (size - 1) for size, step in zip(self.shape, self.strides))
+        return 0 if 0 in self.shape else (reach + 1) * self.dtype.carrier.itemsize
+
+    @property
     def is_row_major(self) -> bool:
         steps = zip(self.shape, self.strides, row_major_strides(self.shape))
         return 0 in self.shape or all(size == 1 or real == packed for size, real, packed in steps)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy
 
 from .._cuda import driver
-from .._cuda.buffers import GpuBuffer, stream_named
+from .._cuda.buffers import GpuBuffer
+from .._cuda.streams import stream_named
 from .._memory.regions import Region
 from ..errors import unsupported
 from . import dlpack, dtypes
@@ -18,28 +19,30 @@ from .dtypes import DataType
 from .gpu_arrays import GpuArray, row_major_strides
 
 DLPACK_CUDA = 2
-_READ_ONLY = 1
+_READ_ONLY, _IS_COPIED = 1, 2
 # In a versioned capsule the flags come just before the DLTensor.
 _FLAGS_BYTES = 8
 _PLACEHOLDER = ctypes.create_string_buffer(16)
 
 
-def to_capsule(array: GpuArray, dtype: DataType, max_version: Any = None) -> object:
+def to_capsule(
+    array: GpuArray, dtype: DataType, max_version: Any = None, is_copy: bool = False
+) -> object:
     """Returns a capsule that keeps the array's buffer alive, and says that it holds `dtype`."""
     base = Region(ctypes.addressof(_PLACEHOLDER), len(_PLACEHOLDER), array.buffer).as_array()
     rank = len(array.shape)
     stand_in: Any = numpy.ndarray(array.shape, dtype.carrier, base, 0, (0,) * rank)
-    has_versions = numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0"
-    is_versioned = has_versions and max_version is not None and max_version[0] >= 1
-    capsule = dlpack.export(stand_in, dtype, {"max_version": max_version} if is_versioned else {})
+    options = dlpack.version_option(max_version)
+    capsule = dlpack.export(stand_in, dtype, options)
     tensor = dlpack.fields_of(capsule)
     tensor.data, tensor.byte_offset = array.address, 0
     tensor.device_type, tensor.device_id = DLPACK_CUDA, array.buffer.gpu.ordinal
     # NumPy leaves out the strides only of what has at most one element.
     for dimension in range(rank if tensor.strides else 0):
         tensor.strides[dimension] = array.strides[dimension]
-    if is_versioned and array.buffer.is_read_only:
-        ctypes.c_uint64.from_address(ctypes.addressof(tensor) - _FLAGS_BYTES).value |= _READ_ONLY
+    if options:
+        flags = ctypes.c_uint64.from_address(ctypes.addressof(tensor) - _FLAGS_BYTES)
+        flags.value |= _READ_ONLY * array.buffer.is_read_only | _IS_COPIED * is_copy
     return capsule
 
 

@@ -39,7 +39,7 @@ def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
 def _plain_type(descriptor: Descriptor) -> DataType | None:
     """Returns the type of a tensor whose elements simply lie in order, or None for any other."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
-    if dtype is None or dtype is dtypes.BOOL or 0 in descriptor.shape:
+    if dtype is None or dtype is dtypes.BOOL or dtype.lanes > 1 or 0 in descriptor.shape:
         return None
     check_shape(descriptor.shape, dtype)
     return dtype if descriptor.layout == ROW_MAJOR and not descriptor.byte_offset else None
@@ -49,14 +49,25 @@ def type_of(descriptor: Descriptor) -> DataType:
     """Returns the element type, or refuses a tensor that no array can show."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
     if dtype is None:
-        raise dtypes.no_such_type(descriptor.element.name)
+        name, is_narrow = descriptor.element.name, descriptor.element.bits < 8
+        raise unsupported(f"PyTorch and DLPack have no {name}; use {'numpy() or ' * is_narrow}data")
     check_shape(descriptor.shape, dtype)
+    if dtype.lanes > 1 and descriptor.layout != ROW_MAJOR:
+        raise unsupported(f"{dtype.name} is held in pairs, and so only row-major; use numpy()")
     return dtype
 
 
+def strides_of(descriptor: Descriptor) -> tuple[int, ...]:
+    """Returns strides in elements. That of a dimension of size 1 is never used, and so was not
+    checked; but PyTorch tells its memory formats by it, so one that is plausible is kept."""
+    most = 8 * descriptor.handle.byte_size
+    steps = zip(descriptor.shape, descriptor.strides)
+    return tuple(step if size > 1 or 0 <= step <= most else 0 for size, step in steps)
+
+
 def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType, Array, bool]:
-    shape, start = descriptor.shape, descriptor.byte_offset
     dtype = type_of(descriptor)
+    shape, start = dtype.shape_in_carriers(descriptor.shape), descriptor.byte_offset
     width = dtype.carrier.itemsize
     if 0 in shape:
         return dtype, numpy.empty(shape, dtype.carrier), copied
@@ -70,6 +81,5 @@ def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType
             buffer, start, copied = used.copy(), before, True
     strides = None
     if descriptor.layout != ROW_MAJOR:
-        # The stride of a dimension of size 1 is never used, and so was not checked.
-        strides = [step * width * (size > 1) for size, step in zip(shape, descriptor.strides)]
+        strides = [step * width for step in strides_of(descriptor)]
     return dtype, numpy.ndarray(shape, dtype.carrier, buffer, start, strides), copied

@@ -1,45 +1,74 @@
 """Bytes in GPU memory, and the streams that have been given them."""
 
 import sys
+from collections.abc import Callable
 
-from .driver import LEGACY_STREAM, Gpu
+from . import driver, mappings
+from .driver import ANY_STREAM, Gpu
 from .reaper import REAPER
-
-_PER_THREAD_STREAM = 2
-
-
-def stream_named(handle: int | None) -> int:
-    """Gives the legacy stream for each default stream. It is ordered with every thread's own."""
-    return LEGACY_STREAM if not handle or handle == _PER_THREAD_STREAM else handle
-
-
-def torch_stream(gpu: Gpu) -> int | None:
-    """Returns this thread's current stream in PyTorch, if that uses CUDA."""
-    cuda = getattr(sys.modules.get("torch"), "cuda", None)
-    if cuda is None or not cuda.is_initialized():
-        return None
-    return stream_named(cuda.current_stream(gpu.ordinal).cuda_stream)
+from .streams import handle_to_keep, order, torch_stream
 
 
 class GpuBuffer:
     """Bytes on a GPU. Once nothing refers to this, `owner` is kept until the work on `streams` has
-    run, and that on PyTorch's current stream."""
+    run, and that on PyTorch's current stream.
 
-    __slots__ = ("gpu", "address", "size", "owner", "is_read_only", "streams", "__weakref__")
+    If a peer has lent it, `private_buffer` gives memory of this process for a copy.
+    """
+
     _reaper = REAPER
     _is_finalizing = staticmethod(sys.is_finalizing)
+    # The collector finalizes all of a dead cycle at once, so owners are kept out of its reach.
+    _owners_in_use: dict[int, object] = {}
 
-    def __init__(
-        self, gpu: Gpu, address: int, size: int, owner: object, is_read_only: bool = False
-    ) -> None:
-        self.gpu, self.address, self.size = gpu, address, size
-        self.owner, self.is_read_only = owner, is_read_only
+    def __init__(self, gpu: Gpu, address: int, size: int, owner: object) -> None:
         self.streams: set[int] = set()
+        self.gpu, self.address, self.size, self.owner = gpu, address, size, owner
+        self.is_read_only = False
+        # Whether its allocator reuses it only after the work on the first of its streams.
+        self.is_stream_ordered = False
+        self.private_buffer: Callable[[Gpu, int], GpuBuffer] | None = None
+
+    def use_on(self, stream: int) -> None:
+        """Takes a handle that stays valid, or ANY_STREAM."""
+        self._reaper.start()
+        self._owners_in_use[id(self)] = self.owner
+        self.streams.add(stream)
+
+    @property
+    def pending_writes(self) -> set[int]:
+        """The streams on which it may be being written."""
+        return set() if self.is_read_only else self.streams.copy()
+
+    def await_writes(self, on_unknown_streams: bool = True) -> None:
+        pending = self.pending_writes - (set() if on_unknown_streams else {ANY_STREAM})
+        if pending:
+            stream = driver.BorrowedStream(self.gpu)
+            with self.gpu.current():
+                order(self.gpu, stream.handle, pending | {handle_to_keep(torch_stream(self.gpu))})
+                driver.call("cuStreamSynchronize", stream.handle)
+
+    def forget_streams(self) -> None:
+        """Says that their work has run."""
+        self.streams.clear()
+        self._owners_in_use.pop(id(self), None)
 
     def __del__(self) -> None:
-        if self.streams and not self._is_finalizing():
+        streams = getattr(self, "streams", None)
+        if not streams or self._is_finalizing():
+            return
+        if not self.is_stream_ordered or len(streams) > 1 or ANY_STREAM in streams:
             try:
-                self.streams.add(torch_stream(self.gpu) or LEGACY_STREAM)
+                streams.add(handle_to_keep(torch_stream(self.gpu)))
             except RuntimeError:
                 pass  # This is a forked child, or the context has been lost.
-            self._reaper.keep(self.owner, self.gpu, self.streams)
+            self._reaper.keep(self.owner, self.gpu, streams)
+        del self._owners_in_use[id(self)]
+
+
+def private_buffer(gpu: Gpu, size: int) -> GpuBuffer:
+    """Returns an allocation of the driver's, which no other process can map."""
+    if size == 0:
+        return GpuBuffer(gpu, 0, 0, None)
+    mapping = mappings.private(gpu, size)
+    return GpuBuffer(gpu, mapping.address, size, mapping)

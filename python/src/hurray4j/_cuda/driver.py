@@ -35,6 +35,7 @@ _SIGNATURES = {
     "cuDeviceGet": "pi",
     "cuDeviceGetUuid_v2": "pi",
     "cuDeviceGetAttribute": "pii",
+    "cuDeviceCanAccessPeer": "pii",
     "cuDevicePrimaryCtxRetain": "pi",
     "cuCtxPushCurrent_v2": "q",
     "cuCtxPopCurrent_v2": "p",
@@ -51,6 +52,8 @@ _SIGNATURES = {
     "cuEventSynchronize": "q",
     "cuMemAlloc_v2": "pq",
     "cuMemFree_v2": "q",
+    "cuMemHostRegister_v2": "qqi",
+    "cuMemHostUnregister": "q",
     "cuMemcpyAsync": "qqqq",
     "cuMemsetD8Async": "qbqq",
     "cuMemGetAllocationGranularity": "ppi",
@@ -65,7 +68,7 @@ _SIGNATURES = {
     "cuMemSetAccess": "qqpq",
 }
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _gpus: "list[Gpu]" = []
 _started_in: int | None = None
 
@@ -169,19 +172,34 @@ class Gpu:
         )
         self._idle_events: list[int] = []
         self.idle_streams: list[int] = []
+        self.own_streams = {LEGACY_STREAM}
+        self._context = self._stream = 0
 
-    @functools.cached_property
+    @property
     def context(self) -> int:
-        return result_of("cuDevicePrimaryCtxRetain", self._device)
+        if not self._context:
+            # Threads that race here get the same context, which is never released.
+            self._context = result_of("cuDevicePrimaryCtxRetain", self._device)
+        return self._context
 
-    @functools.cached_property
+    @property
     def stream(self) -> int:
         """A stream for copies that are waited for at once. It never waits for another."""
-        return self.new_stream()
+        if not self._stream:
+            with _lock:
+                self._stream = self._stream or self.new_stream()
+        return self._stream
 
     def new_stream(self) -> int:
         with self.current():
-            return result_of("cuStreamCreate", _NON_BLOCKING)
+            stream = result_of("cuStreamCreate", _NON_BLOCKING)
+        self.own_streams.add(stream)
+        return stream
+
+    def can_access(self, other: "Gpu") -> bool:
+        return other is not self and bool(
+            result_of("cuDeviceCanAccessPeer", self._device, other._device)
+        )
 
     def current(self) -> "_Current":
         if _started_in != os.getpid():

@@ -89,6 +89,11 @@ def _map(gpu: Gpu, handle: int, size: int, rights: int) -> Mapping:
         undo.callback(driver.call, "cuMemUnmap", address, size)
         access = (ctypes.c_int * 3)(_ON_DEVICE, gpu.ordinal, rights)
         driver.call("cuMemSetAccess", address, size, access, 1)
+        # PyTorch copies to another GPU directly where it can, which needs that one to have access.
+        for peer in driver.gpus():
+            if peer.can_access(gpu):
+                access[1] = peer.ordinal
+                driver.code_of("cuMemSetAccess", address, size, access, 1)
         return Mapping(gpu, address, size, undo.pop_all().close)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import numpy
@@ -10,10 +9,9 @@ import numpy
 from .._arrays import dtypes, gpu_exchange
 from .._arrays.dtypes import DataType
 from .._arrays.gpu_arrays import GpuArray, row_major
-from .._arrays.gpu_views import default_gpu, private_buffer
-from .._cuda import driver
-from .._cuda.buffers import GpuBuffer, stream_named, torch_stream
-from .._cuda.driver import ANY_STREAM, LEGACY_STREAM, Gpu
+from .._cuda import driver, streams
+from .._cuda.buffers import GpuBuffer, private_buffer
+from .._cuda.driver import LEGACY_STREAM, Gpu
 from .._memory.gpu_memory import GpuMemory
 from .._memory.gpu_outgoing import OutgoingBlock
 from .._memory.gpu_pool import GpuBlock, address_of_block
@@ -34,16 +32,6 @@ def is_on_gpu(source: Any) -> bool:
     return hasattr(source, "__cuda_array_interface__")
 
 
-def gpu_named(device: object) -> Gpu | None:
-    """Takes "cpu", for which it returns None, "cuda", "cuda:1", or such a PyTorch device."""
-    kind, _, index = str(device).partition(":")
-    if kind == "cpu" and not index:
-        return None
-    if kind != "cuda" or not (index.isdecimal() or not index):
-        raise ValueError(f"the device is {str(device)!r}; it must be cpu, cuda or cuda:N")
-    return driver.gpu(int(index)) if index else default_gpu()
-
-
 def allocate(
     memory: GpuMemory, gpu: Gpu, dtype: DataType, shape: tuple[int, ...], zeroed: bool
 ) -> CudaTensor:
@@ -58,23 +46,24 @@ def allocate(
         )
     if size and (zeroed or block is None):
         gpu.zero_now(buffer.address, size)
-    return CudaTensor(row_major(buffer, dtype, shape), copied=False)
+    return CudaTensor(row_major(buffer, dtype, shape), copied=False, is_allocated=True)
 
 
 def pack(memory: GpuMemory, source: Any) -> Outgoing:
     """Enqueues what fixes the values of `source`, after the work that is on its stream now."""
     array, stream = _view(source)
     gpu, size = array.buffer.gpu, array.byte_size
-    descriptor = descriptors.row_major(array.dtype.name, array.shape, handles.CUDA)
+    shape = array.dtype.shape_in_elements(array.shape)
+    descriptor = descriptors.row_major(array.dtype.name, shape, handles.CUDA)
     if size == 0:
         return Outgoing(descriptor, memoryview(b""))
     with gpu.current():
-        _refuse_capture(gpu, stream)
+        streams.refuse_capture(gpu, stream)
         if array.is_row_major and (allocation := _allocation_of(memory, array)):
-            _order(gpu, stream, allocation.streams)
+            streams.order(gpu, stream, allocation.pending_writes)
             assert isinstance(allocation.owner, Block)
             return Outgoing(descriptor, OutgoingBlock(allocation.owner, stream))
-        _order(gpu, stream, array.buffer.streams)
+        streams.order(gpu, stream, array.buffer.pending_writes)
         block = None if array.dtype is dtypes.BOOL else memory.take_block(gpu, size)
         if block is not None:
             _copy(source, array, block, stream)
@@ -89,20 +78,6 @@ def _allocation_of(memory: GpuMemory, array: GpuArray) -> GpuBuffer | None:
     return allocation if is_whole and is_packed and memory.can_lend(array.buffer.gpu) else None
 
 
-def _order(gpu: Gpu, stream: int, earlier: Iterable[int]) -> None:
-    for other in list(earlier):
-        if other == ANY_STREAM:
-            gpu.synchronize()
-        elif other != stream:
-            _refuse_capture(gpu, other)
-            gpu.order(stream, other)
-
-
-def _refuse_capture(gpu: Gpu, stream: int) -> None:
-    if gpu.is_capturing(stream):
-        raise unsupported("a tensor cannot be sent while a stream that it is on is being captured")
-
-
 def _copy(source: Any, array: GpuArray, block: GpuBlock, stream: int) -> None:
     if array.is_row_major:
         driver.call(
@@ -111,7 +86,9 @@ def _copy(source: Any, array: GpuArray, block: GpuBlock, stream: int) -> None:
     else:
         strided = _in_torch(source)
         buffer = GpuBuffer(array.buffer.gpu, address_of_block(block), array.byte_size, block)
-        target = CudaTensor(row_major(buffer, array.dtype, array.shape), copied=False)
+        target = CudaTensor(
+            row_major(buffer, array.dtype, array.shape), copied=False, is_allocated=True
+        )
         target.torch().copy_(strided)
 
 
@@ -139,8 +116,13 @@ def _view(source: Any) -> tuple[GpuArray, int]:
     """Returns an array that shows the values of `source` to work on the stream that it names."""
     if isinstance(source, CudaTensor):
         array = source._open_gpu_array()
-        gpu, streams = array.buffer.gpu, list(array.buffer.streams)
-        return array, (torch_stream(gpu) or max(LEGACY_STREAM, *streams)) if streams else gpu.stream
+        gpu, pending = array.buffer.gpu, array.buffer.pending_writes
+        if not pending:
+            return array, gpu.stream
+        current = streams.torch_stream(gpu)
+        return array, max(LEGACY_STREAM, *pending) if current is None else streams.handle_now(
+            current
+        )
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(source, torch.Tensor):
         return _view_torch(torch, source)
@@ -164,4 +146,4 @@ def _view_torch(torch: Any, source: Any) -> tuple[GpuArray, int]:
     gpu = driver.gpu(plain.device.index)
     buffer = GpuBuffer(gpu, address, 0, plain)
     array = GpuArray(buffer, address, dtype, tuple(plain.shape), tuple(plain.stride()))
-    return array, stream_named(torch.cuda.current_stream(gpu.ordinal).cuda_stream)
+    return array, streams.handle_now(torch.cuda.current_stream(gpu.ordinal))

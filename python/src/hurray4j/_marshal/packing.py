@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy
 
-from .._arrays import dtypes, views
+from .._arrays import dtypes, gpu_views, views
 from .._arrays.dtypes import Array
 from .._memory.host_memory import HostMemory
 from .._memory.regions import address_of, private_bytes
@@ -29,7 +29,8 @@ def allocate(
     element = dtypes.named(dtype)
     shape = tuple(map(operator.index, shape))
     views.check_shape(shape, element)
-    if device != "cpu" and (gpu := gpu_packing.gpu_named(device)):
+    shape = element.shape_in_carriers(shape)
+    if device != "cpu" and (gpu := gpu_views.gpu_named(device)):
         return gpu_packing.allocate(memory.gpu, gpu, element, shape, zeroed)
     size = math.prod(shape) * element.carrier.itemsize
     # Booleans are packed on their way, so the pool would save no copy.
@@ -45,8 +46,12 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
     """
     if memory is not None and type(source) not in _ON_HOST and gpu_packing.is_on_gpu(source):
         return gpu_packing.pack(memory.gpu, source)
-    dtype, array = sources.view(source)
-    descriptor = descriptors.row_major(dtype.name, array.shape)
+    found = sources.view(source)
+    if isinstance(found, sources.Packed):
+        return place(memory, *found, found.buffer.dtype, stays_unchanged, may_wait=True)
+    dtype, array = found
+    shape = array.shape if dtype.lanes == 1 else dtype.shape_in_elements(array.shape)
+    descriptor = descriptors.row_major(dtype.name, shape)
     if dtype is dtypes.BOOL:
         packed = numpy.packbits(array.reshape(-1), bitorder="little")
         return place(memory, descriptor, packed, packed.dtype, True, may_wait=True)

@@ -1,33 +1,74 @@
-"""Reads the values of whatever the user sends, without copying them."""
+"""Reads the values of whatever the user sends, without copying them where it can."""
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
-from .._arrays import dlpack, dtypes
+from .._arrays import dlpack, dtypes, strings, sub_byte
 from .._arrays.dtypes import Array, DataType
+from .._protocol import descriptors
+from .._protocol.descriptors import Descriptor
 from ..errors import unsupported
 from ..tensor import Tensor
+from .special_tensors import OpaqueTensor
 
 
-def view(source: Any) -> tuple[DataType, Array]:
+class Packed(NamedTuple):
+    """A tensor whose buffer is ready as it is."""
+
+    descriptor: Descriptor
+    buffer: Array
+
+
+def view(source: Any) -> tuple[DataType, Array] | Packed:
     """Returns the element type of `source`, and an array that shows the same values."""
     if type(source) is numpy.ndarray:
-        return dtypes.of_numpy(source.dtype), source
+        dtype = dtypes.in_numpy(source.dtype)
+        return (dtype, source) if dtype else _view_other_type(source)
+    if isinstance(source, OpaqueTensor):
+        buffer = source._open_array()
+        return Packed(source.descriptor.aligned_to(descriptors.PAGE_ALIGNMENT), buffer)
     if isinstance(source, Tensor):
         return source._type, source._open_array()
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(source, torch.Tensor):
         return _view_torch(torch, source)
-    if isinstance(source, (numpy.ndarray, numpy.generic)):
+    if isinstance(source, (list, tuple, str, bytes)):
+        return dtypes.UINT8, strings.encode(
+            source if isinstance(source, (list, tuple)) else [source]
+        )
+    if isinstance(source, (numpy.ndarray, numpy.generic, float, complex, bool)):
         if isinstance(source, numpy.ma.MaskedArray):
             raise unsupported("a masked array would lose its mask; send array.filled()")
         return view(numpy.asarray(source))
+    if isinstance(source, int):
+        if not -(1 << 63) <= source < 1 << 63:
+            raise unsupported(
+                f"an int is sent as int64, and this one has {source.bit_length()} bits"
+            )
+        return view(numpy.int64(source))
     if hasattr(source, "__dlpack__"):
         return dlpack.view(source)
-    wanted = "a Tensor, a NumPy array, a PyTorch tensor or an object with __dlpack__"
+    wanted = "a Tensor, an array of NumPy, PyTorch or DLPack, a number, or a list of str or bytes"
     raise TypeError(f"a tensor must be {wanted}, not {type(source).__name__}")
+
+
+def _view_other_type(array: Array) -> tuple[DataType, Array] | Packed:
+    """Takes an array of strings, or of a type of ml_dtypes."""
+    kind = array.dtype.kind
+    if kind in "USTO":
+        if array.ndim != 1:
+            text = f"an array of {array.dtype} is sent as a list, and its shape is {array.shape}"
+            raise unsupported(text)
+        try:
+            return dtypes.UINT8, strings.encode(array.tolist(), False if kind == "S" else None)
+        except TypeError:
+            raise unsupported(f"the array of {array.dtype} is not all str or all bytes") from None
+    name = dtypes.name_of_ml(array.dtype)
+    if (dtype := dtypes.BY_NAME.get(name)) and dtype.lanes == 1:
+        return dtype, array.view(dtype.carrier)
+    return Packed(descriptors.row_major(name, array.shape), sub_byte.pack(array, name))
 
 
 def _view_torch(torch: Any, source: Any) -> tuple[DataType, Array]:

@@ -1,10 +1,12 @@
 """Makes tensors of what has arrived."""
 
-from .._arrays import gpu_views, views
+from .._arrays import dtypes, gpu_views, strings, views
 from .._protocol.buffers import Incoming
+from .._protocol.descriptors import ROW_MAJOR
 from ..cuda_tensor import CudaTensor
-from ..errors import HurrayError, about, quote
+from ..errors import HurrayError, UnsupportedError, about, quote
 from ..tensor import Tensor
+from .special_tensors import OpaqueTensor, StringTensor
 
 
 def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
@@ -12,10 +14,7 @@ def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
     tensors: dict[str, Tensor] = {}
     try:
         for name in incoming:
-            if incoming[name].descriptor.handle.device:
-                tensors[name] = CudaTensor(*gpu_views.view(incoming[name]))
-            else:
-                tensors[name] = Tensor(*views.view(incoming[name]), True)
+            tensors[name] = _tensor(name, incoming[name])
         return tensors
     except HurrayError as error:
         tensors.clear()
@@ -26,3 +25,17 @@ def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
         raise refused
     finally:
         del refused
+
+
+def _tensor(name: str, tensor: Incoming) -> Tensor:
+    descriptor = tensor.descriptor
+    try:
+        if descriptor.handle.device:
+            return CudaTensor(*gpu_views.view(tensor))
+        dtype, array, copied = views.view(tensor)
+    except UnsupportedError as refusal:
+        return OpaqueTensor(name, tensor, refusal)
+    if array.ndim == strings.RANK and dtype is dtypes.UINT8 and descriptor.layout == ROW_MAJOR:
+        if kind := strings.kind_of(array):
+            return StringTensor(name, array, copied, *kind)
+    return Tensor(dtype, array, copied, True)

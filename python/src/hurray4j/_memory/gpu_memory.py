@@ -1,27 +1,36 @@
 """The GPU memory of one connection."""
 
 import itertools
+import sys
 import weakref
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 
 from .._cuda import driver
-from .._cuda.buffers import GpuBuffer
+from .._cuda.buffers import GpuBuffer, private_buffer
 from .._cuda.driver import Gpu
 from .._protocol import envelopes
 from .._protocol.envelopes import Envelope
 from .budget import Budget
-from .gpu_pool import GPU_SIZING, GpuBlock, GpuSegment, SharedGpuSegment
+from .gpu_pool import (
+    GPU_SIZING,
+    GpuBlock,
+    GpuSegment,
+    PrivateGpuSegment,
+    SharedGpuSegment,
+    address_of_block,
+)
 from .pool import Pool
 
 _REMEMBERED_STREAMS = 64
+_UNLIMITED = Budget(sys.maxsize)
 
 
 class GpuMemory:
     """Implements the protocol's `GpuTerms`, and supplies the GPU memory of what we send.
 
-    `retired` and `notify` are for its pools, of which each GPU has one.
+    `retired` and `notify` are for its pools, of which each GPU has its own.
     """
 
     is_usable = staticmethod(driver.is_usable)
@@ -63,7 +72,18 @@ class GpuMemory:
     def take_block(self, gpu: Gpu, size: int) -> GpuBlock | None:
         """Returns pooled memory for a tensor, or None if it has to cross the socket."""
         self.is_used = True
-        return self._take(gpu, SharedGpuSegment, size) if size and self.can_lend(gpu) else None
+        return (
+            self._take(gpu, SharedGpuSegment, size, self._budget)
+            if size and self.can_lend(gpu)
+            else None
+        )
+
+    def private_buffer(self, gpu: Gpu, size: int) -> GpuBuffer:
+        """Returns memory for the user's own copy of a tensor, which counts against no budget."""
+        block = self._take(gpu, PrivateGpuSegment, size, _UNLIMITED) if size else None
+        if block is None:
+            return private_buffer(gpu, size)
+        return GpuBuffer(gpu, address_of_block(block), size, block)
 
     def trim(self) -> None:
         for pool in list(self._pools.values()):
@@ -74,13 +94,11 @@ class GpuMemory:
         for pool in list(self._pools.values()):
             pool.close()
 
-    def _take(self, gpu: Gpu, kind: type, size: int) -> GpuBlock | None:
+    def _take(self, gpu: Gpu, kind: type, size: int, budget: Budget) -> GpuBlock | None:
         pool = self._pools.get((gpu, kind))
         if pool is None:
             create = partial(kind, gpu)
-            made = Pool(
-                self._budget, gpu, GPU_SIZING, create, self._ids, self._retired, self._notify
-            )
+            made = Pool(budget, gpu, GPU_SIZING, create, self._ids, self._retired, self._notify)
             pool = self._pools.setdefault((gpu, kind), made)
         return None if self._is_closed else pool.take(size, may_wait=True)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from .._cuda.buffers import GpuBuffer
+from .._cuda.driver import ANY_STREAM
 from .gpu_pool import GpuBlock
 
 
@@ -17,22 +18,24 @@ class OutgoingBlock:
     def __init__(self, block: GpuBlock, stream: int, source: object = None) -> None:
         self.segment, self.segment_id, self.offset = block.segment, block.segment_id, block.offset
         self.locator_fields, self._block = block.segment.locator_fields, block
-        self._used = GpuBuffer(block.segment.mapping.gpu, 0, 0, (block, source))
-        self._used.streams.add(stream)
-        self._event = block.segment.mapping.gpu.record(stream)
+        gpu = block.segment.mapping.gpu
+        self._used = GpuBuffer(gpu, 0, 0, (block, source))
+        self._used.use_on(stream if stream in gpu.own_streams else ANY_STREAM)
+        self._event = gpu.record(stream)
 
     def wait(self) -> None:
-        event, self._event = self._event, 0
+        gpu, event = self._used.gpu, self._event
         if event:
-            with self.segment.mapping.gpu.current():
-                self.segment.mapping.gpu.wait(event)
-            self.segment.mapping.gpu.recycle(event)
-            self._used.streams.clear()
+            with gpu.current():
+                gpu.wait(event)
+            self._event = 0
+            gpu.recycle(event)
+            self._used.forget_streams()
             self._used.owner = None
 
     def __del__(self) -> None:
         if getattr(self, "_event", 0):
-            self.segment.mapping.gpu.recycle(self._event)
+            self._used.gpu.recycle(self._event)
 
 
 def is_pending(item: object) -> bool:

@@ -58,7 +58,9 @@ class PeerGpuSegment:
         charge = self._whole_charge(locator.segment_size)
         mapping = self._mapping or self._map(*terms)
         loan = _Loan(mapping, charge, locator.lease_id, on_end)
-        return GpuBuffer(mapping.gpu, mapping.address + locator.offset, size, loan, terms[2])
+        buffer = GpuBuffer(mapping.gpu, mapping.address + locator.offset, size, loan)
+        buffer.is_read_only = terms[2]
+        return buffer
 
     def _whole_charge(self, size: int) -> Charge:
         """Any buffer keeps all of a segment alive, whatever the peer does."""

@@ -38,6 +38,14 @@ class SharedGpuSegment(GpuSegment):
         self.locator_fields = envelopes.gpu_locator_fields(gpu.uuid, size)
 
 
+class PrivateGpuSegment(GpuSegment):
+    """It is never sent."""
+
+    def __init__(self, gpu: Gpu, segment_id: int, size: int, budget: Budget) -> None:
+        super().__init__(segment_id, size, budget)
+        self.mapping = evicting(gpu, lambda: mappings.private(gpu, size))
+
+
 GpuBlock = Block[GpuSegment]
 
 

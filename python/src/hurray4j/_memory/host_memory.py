@@ -4,6 +4,7 @@ import socket
 from collections import deque
 from collections.abc import Callable
 
+from .._cuda.reaper import REAPER
 from .._protocol.buffers import Bytes, Landing, SharedRange
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
@@ -125,7 +126,9 @@ class HostMemory:
             raise refusal(
                 "DEVICE_UNAVAILABLE", "the handle says cuda, and its segment is the host's"
             )
-        return segment.borrow(locator, size, self._loans.end)
+        buffer = segment.borrow(locator, size, self._loans.end)
+        buffer.private_buffer = self.gpu.private_buffer
+        return buffer
 
     def skip(self, locator: Envelope) -> None:
         if self._find(locator.segment_id) and locator.dedicated:
@@ -146,6 +149,8 @@ class HostMemory:
         return segment.is_sent
 
     def has_news(self) -> bool:
+        if REAPER.waits:
+            REAPER.poll()
         return bool(self._loans.ended or self._loans.ended_ids or self._retired)
 
     def take_ended_leases(self) -> list[int]:
