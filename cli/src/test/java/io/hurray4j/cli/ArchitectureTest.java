@@ -89,7 +89,8 @@ class ArchitectureTest {
         store: wire connection receive verb
         service: wire connection plane receive verb store
         session: wire unix metrics connection ring plane plane.socket plane.segment plane.shm plane.cuda send receive verb
-        netty: wire unix metrics connection ring verb session
+        pipeline: connection
+        netty: wire unix metrics connection ring verb session pipeline
         """);
     add(
         layers,

@@ -19,6 +19,7 @@ import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -39,10 +40,11 @@ import org.jspecify.annotations.Nullable;
  * channel.pipeline().addLast(HurrayHandler.server(options, sideChannels), new MyTensorHandler());
  * }</pre>
  *
- * <p>A put is acknowledged once a handler has taken it and returned, unless it was {@linkplain
- * ReceivedTensor#refuse refused} or {@linkplain ReceivedTensor#defer deferred}. It is refused if a
- * handler throws, or if it reaches the pipeline's end. To see those two, this adds a small handler
- * of its own after each later one.
+ * <p>A put is acknowledged once a handler has taken it and returned, whatever queued it before,
+ * unless it was {@linkplain ReceivedTensor#refuse refused} or {@linkplain ReceivedTensor#defer
+ * deferred}. It is refused if a handler throws, or if it reaches the pipeline's end. To see all
+ * that, this wraps the later handlers in small ones of its own while a put or a request is on its
+ * way through them.
  *
  * <p>Closing the channel first lets its transfers finish, within {@link
  * TransportOptions#closeTimeout()}; {@link #abort} does not.
@@ -243,6 +245,14 @@ public final class HurrayHandler extends ChannelDuplexHandler implements ClientO
   @Override
   public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
     link().onClose(promise);
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
+    ctx.fireUserEventTriggered(event);
+    if (event instanceof ChannelInputShutdownReadComplete) { // Only with ALLOW_HALF_CLOSURE.
+      link().onInputShutdown();
+    }
   }
 
   @Override

@@ -11,7 +11,8 @@ import java.util.List;
  * A tensor to write to a client's channel. Usable from any thread. It has its own share of the
  * buffers, so the caller may close the tensor at once. A write to host memory then copies; device
  * memory cannot be written until the receiver is done with it. Writing this passes it to the
- * pipeline. Close it only if it is never written.
+ * pipeline. Close it only if it is never written. A {@code ChannelGroup} sends it on each of its
+ * channels.
  */
 public sealed interface OutgoingTensor extends AutoCloseable permits DefaultOutgoingTensor {
   /** Returns {@code tensor} to be put under {@code key}, copied if it has to be. */
@@ -38,7 +39,10 @@ public sealed interface OutgoingTensor extends AutoCloseable permits DefaultOutg
     return new DefaultOutgoingTensor(key, parts, policy);
   }
 
-  /** Returns the transfer, which completes when the peer accepts or refuses the tensor. */
+  /**
+   * Returns the transfer of its first write, which completes when the peer accepts or refuses the
+   * tensor.
+   */
   Transfer<Receipt> transfer();
 
   @Override

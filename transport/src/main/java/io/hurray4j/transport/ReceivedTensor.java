@@ -12,8 +12,8 @@ import java.util.Optional;
  * {@code tensor().share()}. It stays valid after its connection has closed or its sender has died,
  * unless it came by {@link TransferPath#CUDA_IPC}.
  *
- * <p>A put is accepted when the call that delivered it returns, whether it was closed or kept. To
- * answer otherwise, or later, use {@link #refuse} and {@link #defer}.
+ * <p>A put is accepted when the consumer or the handler that took it returns, whether it was closed
+ * or kept. To answer otherwise, or later, use {@link #refuse} and {@link #defer}.
  */
 public sealed interface ReceivedTensor extends AutoCloseable permits DefaultReceivedTensor {
   /** Returns its name: any text, and never to be used as a path. */

@@ -10,6 +10,8 @@ import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Link;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
+import io.hurray4j.transport.internal.pipeline.IdleHandlers;
+import io.hurray4j.transport.internal.pipeline.PipelineDelivery;
 import io.hurray4j.transport.internal.ring.Ring;
 import io.hurray4j.transport.internal.ring.RingLink;
 import io.hurray4j.transport.internal.ring.SharedRings;
@@ -23,7 +25,6 @@ import io.hurray4j.transport.internal.wire.Message;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.SingleThreadEventLoop;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -35,8 +36,6 @@ import org.jspecify.annotations.Nullable;
  * it sends. It runs on the handler's executor, but for the methods that say "any thread".
  */
 public final class ChannelLink implements Link, RingLink {
-  // A connection that carries one or two tensors would not earn back the first touch of its rings.
-  private static final int TURNS_BEFORE_POLLING = 8;
 
   private final ChannelHandlerContext ctx;
   private final Role role;
@@ -52,10 +51,9 @@ public final class ChannelLink implements Link, RingLink {
   private final OrderedWrites writes;
   private final GracefulClose closer;
   private final Waker waker;
-  private @Nullable SharedRings rings;
-  private int turns;
-  private boolean pollsByDefault;
-  private boolean pollsSocket;
+  private final LinkPolling polling;
+  private final IdleHandlers idleHandlers;
+
   private boolean started;
   private boolean inputEnded;
   private boolean throttled;
@@ -89,15 +87,16 @@ public final class ChannelLink implements Link, RingLink {
     this.input = new ChannelInput(ctx, session, output);
     this.stalls = new StallTimer(ctx, session, input, output);
     this.silence = new SilenceTimer(ctx, session, input, output);
-    this.pipeline = new PipelineDelivery(ctx);
+    this.pipeline = new PipelineDelivery(ctx, connection.tasks());
+    this.idleHandlers = new IdleHandlers(ctx);
+    this.polling = new LinkPolling(ctx, options, input, output);
     this.writes = new OrderedWrites(ctx, output);
     this.closer = new GracefulClose(ctx, session, output, options.closeTimeout());
     metrics.reportTo(options.observer(), remote::peer);
   }
 
-  /** Says, before the channel is registered, whether its loop polls if the options do not say. */
-  void setPollsByDefault(boolean polls) {
-    pollsByDefault = polls;
+  LinkPolling polling() {
+    return polling;
   }
 
   /** Any thread. */
@@ -164,7 +163,7 @@ public final class ChannelLink implements Link, RingLink {
   }
 
   public void onUnregistered() {
-    input.leaveLoop();
+    polling.leaveLoop();
   }
 
   /** Begins the handshake, once. */
@@ -191,6 +190,9 @@ public final class ChannelLink implements Link, RingLink {
   /** Takes over bytes from the peer. */
   public void onBytes(ByteBuf bytes) {
     input.add(bytes);
+    if (!Channels.isFirst(ctx)) {
+      waker.wake(); // A queue ahead of ours may pass bytes on, and never say that the read is over.
+    }
   }
 
   public void onReadComplete() {
@@ -223,7 +225,7 @@ public final class ChannelLink implements Link, RingLink {
   }
 
   /** Closes the connection once what the peer sent before its end of file has been dealt with. */
-  void onInputShutdown() {
+  public void onInputShutdown() {
     readRestOfRing();
     inputEnded = true;
     input.noteEnd();
@@ -295,15 +297,10 @@ public final class ChannelLink implements Link, RingLink {
   }
 
   private void pollAndFlush() {
-    if (turns < TURNS_BEFORE_POLLING) {
-      turns++;
-    } else if (pollsSocket) {
-      SocketPoller.onTraffic(ctx.executor());
-    } else {
-      input.onTraffic();
-    }
+    polling.onTraffic();
     do {
       session.poll();
+      pipeline.removeGuardsIfIdle();
       throttled |= !output.isWritable();
       output.flush();
     } while (input.resume());
@@ -314,11 +311,16 @@ public final class ChannelLink implements Link, RingLink {
     }
     stalls.update();
     silence.update();
+    idleHandlers.update(input.bytesRead(), output.bytesTaken());
     closer.update();
     if (inputEnded && input.isDrained()) {
       inputEnded = false;
-      onDisconnected();
-      var unused = ctx.close();
+      if (ready.isDone() && session.isIdle() && !input.isOwedBytes()) {
+        closer.onInputEnded();
+      } else {
+        onDisconnected();
+        var unused = ctx.close();
+      }
     }
   }
 
@@ -339,9 +341,8 @@ public final class ChannelLink implements Link, RingLink {
     silence.stop();
     output.close();
     input.close();
-    if (rings != null) {
-      rings.close();
-    }
+    polling.close();
+    pipeline.close();
     session.end(cause);
     ready.completeExceptionally(cause);
     ended.complete(null);
@@ -372,6 +373,7 @@ public final class ChannelLink implements Link, RingLink {
   @Override
   public void setInputHeld(boolean held) {
     input.setHeld(held);
+    pipeline.setHeld(held);
   }
 
   @Override
@@ -384,7 +386,11 @@ public final class ChannelLink implements Link, RingLink {
 
   private void onWake() {
     try {
-      pollAndFlush();
+      if (input.isReading()) {
+        onReadComplete();
+      } else {
+        pollAndFlush();
+      }
     } catch (RuntimeException | Error failure) {
       fail(failure);
     }
@@ -393,7 +399,7 @@ public final class ChannelLink implements Link, RingLink {
   // As Netty treats a failure in a read.
   private void fail(Throwable failure) {
     close(failure);
-    pipeline.fireConnectionFailure(failure);
+    ctx.fireExceptionCaught(failure);
   }
 
   @Override
@@ -419,18 +425,12 @@ public final class ChannelLink implements Link, RingLink {
 
   @Override
   public boolean wantsRings() {
-    return role.options.polling().orElse(pollsByDefault)
-        && ctx.executor() instanceof SingleThreadEventLoop loop
-        && loop.equals(ctx.channel().eventLoop())
-        && Channels.isFirst(ctx);
+    return polling.isPossible();
   }
 
   @Override
   public void useRings(SharedRings agreed) {
-    rings = agreed;
-    pollsSocket = false;
-    input.useRing(agreed.inbound(), () -> readRing(Ring.MAX_RECORD_BYTES));
-    output.useRing(agreed.outbound());
+    polling.useRings(agreed, () -> readRing(Ring.MAX_RECORD_BYTES));
   }
 
   @Override
@@ -439,7 +439,7 @@ public final class ChannelLink implements Link, RingLink {
       remote.noteCertificate();
       stalls.watchTransfers();
       silence.start();
-      pollsSocket = rings == null && isLocal() && role.options.sharedMemory() && wantsRings();
+      polling.onReady(isLocal());
       ready.complete(null);
     }
   }

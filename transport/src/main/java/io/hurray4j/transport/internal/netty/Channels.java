@@ -13,7 +13,6 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.AbstractNioChannel;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
@@ -94,8 +93,8 @@ public final class Channels {
       channel.pipeline().addLast(handler);
     }
     ChannelLink link = links.addTo(channel.pipeline());
-    link.setPollsByDefault(loops.isOwn());
-    channel.pipeline().addLast(new Tail(link));
+    link.polling().setOnByDefault(loops.isOwn());
+    channel.pipeline().addLast(new Tail());
     return link;
   }
 
@@ -151,21 +150,8 @@ public final class Channels {
         : thrown;
   }
 
-  /** Ends the connection at the peer's end of file, and keeps a lost peer out of Netty's log. */
+  /** Keeps a lost peer out of Netty's log. */
   private static final class Tail extends ChannelInboundHandlerAdapter {
-    private final ChannelLink link;
-
-    Tail(ChannelLink link) {
-      this.link = link;
-    }
-
-    @Override
-    public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
-      if (event instanceof ChannelInputShutdownReadComplete) {
-        link.onInputShutdown();
-      }
-    }
-
     @Override
     public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
       System.Logger.Level level =

@@ -20,6 +20,7 @@ final class GracefulClose {
     OPEN,
     FINISHING_TRANSFERS,
     FLUSHING,
+    LINGERING,
     CLOSED
   }
 
@@ -29,6 +30,7 @@ final class GracefulClose {
   private final long timeoutMillis;
   private final List<Future<?>> timers = new ArrayList<>(2);
   private State state = State.OPEN;
+  private boolean inputEnded;
 
   GracefulClose(
       ChannelHandlerContext ctx, Session session, ChannelOutput output, Duration timeout) {
@@ -43,10 +45,25 @@ final class GracefulClose {
    */
   void begin(ChannelPromise promise) {
     ctx.channel().closeFuture().addListener(ignored -> promise.trySuccess());
+    begin();
+  }
+
+  private void begin() {
     if (state == State.OPEN) {
       state = State.FINISHING_TRANSFERS;
       session.beginClosing();
       after(timeoutMillis, this::giveUp);
+    }
+  }
+
+  /** Closes an idle connection whose peer has stopped sending, once our answers have left. */
+  void onInputEnded() {
+    inputEnded = true;
+    if (state == State.LINGERING) {
+      closeNow();
+    } else {
+      begin();
+      update();
     }
   }
 
@@ -65,7 +82,9 @@ final class GracefulClose {
   private void hangUp() {
     if (state == State.FLUSHING
         && !session.isClient()
+        && !inputEnded
         && ctx.channel() instanceof DuplexChannel socket) {
+      state = State.LINGERING;
       output.close();
       after(LINGER_MILLIS, this::closeNow);
       var unused = socket.shutdownOutput();

@@ -137,7 +137,7 @@ public final class Listener {
   private final class Acceptor extends ChannelInboundHandlerAdapter {
     private final @Nullable SslContext tls;
     private final Function<@Nullable SideChannelAcceptor, LinkFactory> links;
-    private final TurnedAway turnedAway = new TurnedAway();
+    private final ConnectionRejector rejector = new ConnectionRejector();
     private long lastWarningNanos = System.nanoTime() - WARNING_PAUSE_NANOS;
 
     Acceptor(@Nullable SslContext tls, Function<@Nullable SideChannelAcceptor, LinkFactory> links) {
@@ -160,7 +160,7 @@ public final class Listener {
         }
       } catch (Refusal full) {
         warn("refused a connection: " + full.text());
-        turnedAway.add(channel, tls == null ? full : null, ctx.channel().eventLoop());
+        rejector.reject(channel, tls == null ? full : null, ctx.channel().eventLoop());
       } catch (IOException gone) {
         channel.unsafe().closeForcibly();
       }

@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.internal.ring.PollingCredit;
 import io.netty.channel.SingleThreadEventLoop;
-import io.netty.util.concurrent.FastThreadLocal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +19,7 @@ final class RingPoller {
   private static final long LONG_YIELD_NANOS = 1_500;
   private static final long RING_IDLE_NANOS = 5_000_000;
 
-  private static final FastThreadLocal<RingPoller> OF_THREAD = new FastThreadLocal<>();
+  private static final LoopLocal<RingPoller> OF_THREAD = new LoopLocal<>();
 
   private final SingleThreadEventLoop loop;
   private final List<RingInput> watched = new ArrayList<>();
@@ -49,7 +48,7 @@ final class RingPoller {
 
   /** Returns whether rings keep the calling thread's loop from sleeping. */
   static boolean keepsLoopAwake() {
-    RingPoller poller = OF_THREAD.getIfExists();
+    RingPoller poller = OF_THREAD.get();
     return poller != null && poller.scheduled;
   }
 

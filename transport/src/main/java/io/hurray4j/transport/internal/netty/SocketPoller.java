@@ -2,7 +2,6 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.internal.ring.PollingCredit;
 import io.netty.util.concurrent.EventExecutor;
-import io.netty.util.concurrent.FastThreadLocal;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,7 +13,7 @@ final class SocketPoller {
   /** Time for a Python method that runs on its server's I/O thread. */
   private static final long PATIENCE_NANOS = 400_000;
 
-  private static final FastThreadLocal<SocketPoller> OF_THREAD = new FastThreadLocal<>();
+  private static final LoopLocal<SocketPoller> OF_THREAD = new LoopLocal<>();
 
   private final EventExecutor loop;
   private final Runnable turn = this::takeTurn;
@@ -27,17 +26,19 @@ final class SocketPoller {
     this.loop = loop;
   }
 
-  /** Notes that such a connection of {@code loop}, which is the calling thread, has work. */
-  static void onTraffic(EventExecutor loop) {
+  /** Returns the poller of the calling thread, which is that of {@code loop}. */
+  static SocketPoller of(EventExecutor loop) {
     SocketPoller poller = OF_THREAD.get();
     if (poller == null || !poller.loop.equals(loop)) {
       poller = new SocketPoller(loop);
       OF_THREAD.set(poller);
     }
-    poller.onTraffic(System.nanoTime());
+    return poller;
   }
 
-  private void onTraffic(long now) {
+  /** Notes that such a connection has work. */
+  void onTraffic() {
+    long now = System.nanoTime();
     endWait(now);
     if (!scheduled && credit.allowsPolling(now) && PollingLoops.hasRoom()) {
       schedule();

@@ -12,16 +12,13 @@ import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Unanswered;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.wire.Refusal;
-import io.netty.util.AbstractReferenceCounted;
-import io.netty.util.ReferenceCounted;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Implements {@link ReceivedTensor}. For a put, it also collects the application's answer. */
-public final class DefaultReceivedTensor extends AbstractReferenceCounted
-    implements ReceivedTensor, Delivery {
+public final class DefaultReceivedTensor extends Delivery implements ReceivedTensor {
   /** Where a put's answer goes. A refusal of null accepts it. */
   public interface Answer {
     /** Called on the session's thread. */
@@ -75,11 +72,13 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
 
   @Override
   public String key() {
+    note(Use.READ);
     return key;
   }
 
   @Override
   public List<Tensor> parts() {
+    note(Use.READ);
     return parts;
   }
 
@@ -99,17 +98,23 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   }
 
   @Override
-  public synchronized void defer() {
-    requireOpenPut();
-    deferred = true;
+  public void defer() {
+    synchronized (this) {
+      requireOpenPut();
+      deferred = true;
+    }
+    note(Use.DEFERRED);
   }
 
   @Override
-  public synchronized void accept() {
-    if (answer != null && refusal == null) {
-      accepted = true;
-      sendUnlessDelivering();
+  public void accept() {
+    synchronized (this) {
+      if (answer != null && refusal == null) {
+        accepted = true;
+        sendUnlessDelivering();
+      }
     }
+    note(Use.FINISHED);
   }
 
   @Override
@@ -167,28 +172,38 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   }
 
   @Override
+  public void untaken() {
+    failed("no handler took it");
+  }
+
+  @Override
+  public synchronized void refuseIfDropped() {
+    if (answer != null) {
+      Unanswered.watch(this, "the put of " + Text.quote(key), answer::answerLater);
+    }
+  }
+
+  @Override
   public void delivered() {
     Answer destination;
+    Refusal outcome;
     synchronized (this) {
       delivering = false;
       destination = requireNonNull(answer);
       if (deferred && !accepted && refusal == null) {
-        Unanswered.watch(this, "the put of " + Text.quote(key), destination::answerLater);
+        refuseIfDropped();
         return;
       }
       answer = null;
+      outcome = refusal;
     }
-    destination.answerNow(refusal);
-  }
-
-  @Override
-  public void holdLaterOnes(boolean held) {
-    origin.holdDeliveries(held);
+    destination.answerNow(outcome);
   }
 
   @Override
   public void close() {
     Workers.close(parts);
+    note(Use.FINISHED);
   }
 
   @Override
@@ -197,12 +212,13 @@ public final class DefaultReceivedTensor extends AbstractReferenceCounted
   }
 
   @Override
-  public ReferenceCounted touch(Object hint) {
-    return this;
-  }
-
-  @Override
   public String toString() {
-    return "ReceivedTensor[" + Text.quote(key) + ", " + tensor().descriptor() + ", " + path + "]";
+    return "ReceivedTensor["
+        + Text.quote(key)
+        + ", "
+        + parts.getFirst().descriptor()
+        + ", "
+        + path
+        + "]";
   }
 }

@@ -70,9 +70,4 @@ public final class Origin {
     connection.link().setInputHeld(false);
     deliveries.hold(false); // Last, since the next delivery may hold the input again.
   }
-
-  /** Holds later deliveries back, or lets them go. Only on the session's thread. */
-  public void holdDeliveries(boolean held) {
-    deliveries.hold(held);
-  }
 }

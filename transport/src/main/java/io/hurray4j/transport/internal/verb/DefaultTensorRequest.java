@@ -14,8 +14,6 @@ import io.hurray4j.transport.internal.connection.Delivery;
 import io.hurray4j.transport.internal.connection.Unanswered;
 import io.hurray4j.transport.internal.receive.Origin;
 import io.hurray4j.transport.internal.wire.Refusal;
-import io.netty.util.AbstractReferenceCounted;
-import io.netty.util.ReferenceCounted;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Implements {@link TensorRequest}. Its stream does not refer to it, so the collector can tell when
  * the application has dropped it unanswered.
  */
-public final class DefaultTensorRequest extends AbstractReferenceCounted
-    implements TensorRequest, Delivery {
+public final class DefaultTensorRequest extends Delivery implements TensorRequest {
   private final FetchVerb.Inbound stream;
 
   DefaultTensorRequest(FetchVerb.Inbound stream) {
@@ -35,6 +32,7 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
 
   @Override
   public String key() {
+    note(Use.READ);
     return stream.key();
   }
 
@@ -81,6 +79,7 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
   public void respond(List<Tensor> parts, @Nullable Allocator store) {
     try {
       stream.respond(parts, store);
+      note(Use.FINISHED);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -94,6 +93,7 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
   private void decline(Refusal refusal) {
     try {
       stream.decline(refusal);
+      note(Use.FINISHED);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -105,22 +105,29 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
   }
 
   @Override
-  public void delivered() {
-    if (!stream.isAnswered()) {
-      Unanswered.watch(this, "the request for " + Text.quote(key()), stream::decline);
-    }
+  public void untaken() {
+    close();
   }
 
   @Override
-  public void holdLaterOnes(boolean held) {
-    stream.origin().holdDeliveries(held);
+  public void delivered() {
+    refuseIfDropped();
+  }
+
+  @Override
+  public void refuseIfDropped() {
+    if (!stream.isAnswered()) {
+      Unanswered.watch(this, "the request for " + Text.quote(stream.key()), stream::decline);
+    }
   }
 
   @Override
   public void close() {
     if (!stream.isAnswered()) {
-      decline(unknown(key()));
+      stream.decline(unknown(stream.key()));
     }
+    note(Use.FINISHED);
+    Reference.reachabilityFence(this);
   }
 
   /** Returns the error for a key that is not there. */
@@ -134,12 +141,7 @@ public final class DefaultTensorRequest extends AbstractReferenceCounted
   }
 
   @Override
-  public ReferenceCounted touch(Object hint) {
-    return this;
-  }
-
-  @Override
   public String toString() {
-    return "TensorRequest[" + Text.quote(key()) + ", " + deviceTag() + "]";
+    return "TensorRequest[" + Text.quote(stream.key()) + ", " + deviceTag() + "]";
   }
 }

@@ -99,6 +99,7 @@ public final class PutVerb {
 
     @Override
     public void answerNow(@Nullable Refusal refusal) {
+      answered.setRelease(true);
       if (refusal != null) {
         giveUp(refusal);
       } else if (!isOver) {

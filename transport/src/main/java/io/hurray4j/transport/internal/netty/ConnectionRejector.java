@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * hello has come, since a client whose hello meets a closed socket never reads the reason. Only the
  * accepting loop uses it, so each descriptor is closed before the next connection is looked at.
  */
-final class TurnedAway {
+final class ConnectionRejector {
   private static final int MOST_WAITING = 4; // Their descriptors come from the process's reserve.
   private static final long WAIT_SECONDS = 2;
 
@@ -29,7 +29,7 @@ final class TurnedAway {
 
   /** Takes over a new channel. With no reason to give, as before TLS, it is closed at once. */
   @SuppressWarnings("FutureReturnValueIgnored") // On its own loop, a channel does these at once.
-  void add(Channel channel, @Nullable Refusal why, EventLoop loop) {
+  void reject(Channel channel, @Nullable Refusal why, EventLoop loop) {
     if (why == null) {
       channel.unsafe().closeForcibly();
       return;
