@@ -27,12 +27,24 @@ public final class WriteCoalescer {
 
   /** Adds a message, of a data frame all but its bytes, and returns the size of what it added. */
   int add(Message message) {
+    if (message instanceof Message.Inline) {
+      return addUnstaged(message);
+    }
     int before = staged.writerIndex();
     MessageCodec.encode(message, staged);
     int length = staged.writerIndex() - before;
     if (staged.writerIndex() > STAGED_BYTES / 2) {
       unstage();
     }
+    return length;
+  }
+
+  private int addUnstaged(Message message) {
+    int length = MessageCodec.HEADER_BYTES + (int) MessageCodec.payloadLength(message);
+    if (joined == null && length > SpareBuffer.BYTES / 2) {
+      joined = ctx.alloc().ioBuffer(staged.writerIndex() + length);
+    }
+    MessageCodec.encode(message, unstage().ensureWritable(length));
     return length;
   }
 

@@ -33,6 +33,7 @@ public final class InboundTransfer {
   private @Nullable InboundPart current;
   private long totalBytes;
   private boolean isWhole;
+  private boolean isInline;
 
   public InboundTransfer(Receiver receiver, String key, Expectation expectation) {
     this.receiver = receiver;
@@ -81,6 +82,18 @@ public final class InboundTransfer {
     totalBytes += bytes;
   }
 
+  /** Notes that its bytes come in an inline message. */
+  public void markInline() {
+    isInline = true;
+  }
+
+  private String whyCopied() {
+    Planes planes = receiver.planes();
+    return isInline && planes.whyAllCopy() == null
+        ? Message.Inline.COPY_REASON
+        : planes.whyReceivedCopy();
+  }
+
   /** Returns the refusal of a tensor that begins before the last one on its stream is done. */
   public static Refusal notDone() {
     return Refusal.unexpected("the tensor before this one on its stream is not done");
@@ -91,8 +104,7 @@ public final class InboundTransfer {
     InboundPart part = current();
     int length = data.bytes().readableBytes();
     if (part.path() == null && length > 0) {
-      Planes planes = receiver.planes();
-      planes.requireCopyAllowed(expectation.policy(), planes.whyReceivedCopy());
+      receiver.planes().requireCopyAllowed(expectation.policy(), whyCopied());
     }
     part.write(data.offset(), data.bytes());
     expectation.onProgress(length);
@@ -143,7 +155,7 @@ public final class InboundTransfer {
   /** Returns the whole tensor, which takes over the buffers. If it throws, discard the rest. */
   DefaultReceivedTensor finish() throws Refusal {
     TransferPath path = path();
-    String copyReason = path.copies() ? receiver.planes().whyReceivedCopy() : null;
+    String copyReason = path.copies() ? whyCopied() : null;
     List<Tensor> tensors = new ArrayList<>(parts.size());
     try {
       for (InboundPart part : parts) {

@@ -166,6 +166,14 @@ public final class OutboundTransfer {
     return SendTask.Turn.DONE;
   }
 
+  /** Notes that all of it has gone by {@code used}, inside another message. */
+  void markSent(SendPlan used) {
+    plan = used;
+    partsSent = parts.size();
+    terms.onProgress.accept(totalBytes);
+    release();
+  }
+
   private boolean mustWaitFor(@Nullable CompletableFuture<?> step) {
     awaited = step == null || step.state() == Future.State.SUCCESS ? null : step;
     return awaited != null;

@@ -1,5 +1,7 @@
 package io.hurray4j.transport.internal.send;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DeviceTag;
 import io.hurray4j.codec.Finding;
@@ -10,6 +12,7 @@ import io.hurray4j.transport.internal.connection.RecentCache;
 import io.hurray4j.transport.internal.plane.DataPlane;
 import io.hurray4j.transport.internal.plane.OutboundPart;
 import io.hurray4j.transport.internal.plane.Planes;
+import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.PeerCapabilities;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.hurray4j.transport.internal.wire.RequestedPlacement;
@@ -59,6 +62,12 @@ final class PlaneSelector {
       peer.requireFits(transfer.announcement(0, part), "the descriptor's message");
     }
     return plan;
+  }
+
+  /** Plans a tensor that goes in an inline message. */
+  SendPlan planInline(OutboundTransfer transfer) throws Refusal {
+    String whyCopy = requireNonNullElse(planes.whyAllCopy(), Message.Inline.COPY_REASON);
+    return recall(transfer, planes.copying(), Optional.of(whyCopy));
   }
 
   // The first part that has any bytes decides, since all the parts go one way.

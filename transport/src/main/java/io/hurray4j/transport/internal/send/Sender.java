@@ -18,6 +18,7 @@ public final class Sender {
   private final Connection connection;
   private final Planes planes;
   private final PlaneSelector selector;
+  private final Inliner inliner;
   private final SendScheduler scheduler;
   private boolean blocked;
   private boolean lentInTurn;
@@ -26,7 +27,12 @@ public final class Sender {
     this.connection = connection;
     this.planes = planes;
     this.selector = new PlaneSelector(planes, peer, validator);
+    this.inliner = new Inliner(connection, peer, selector);
     this.scheduler = new SendScheduler(connection.options().interleaving());
+  }
+
+  public Inliner inliner() {
+    return inliner;
   }
 
   /** Returns whether a transfer waits for the peer to read the side channel. */

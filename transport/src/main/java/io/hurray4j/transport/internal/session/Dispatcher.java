@@ -61,6 +61,7 @@ final class Dispatcher {
     switch (message) {
       case Message.Put put -> serverVerbs("Put message").puts.onPut(put);
       case Message.Enveloped enveloped -> onEnvelope(id, enveloped.envelope());
+      case Message.Inline inline -> onInline(id, inline);
       case Message.DataEnd ignored -> onEnd(id);
       case Message.PutAck ignored when verbs == null -> streams.onAck(id);
       case Message.Data data -> {
@@ -99,6 +100,9 @@ final class Dispatcher {
     if (envelope.getWantsFailures() && verbs != null) {
       streams.sendFailures();
     }
+    if (envelope.getWantsInline()) {
+      context.sender().inliner().onOffer();
+    }
     switch (envelope.getKind()) {
       case FAILURE -> {
         if (verbs != null) {
@@ -125,6 +129,26 @@ final class Dispatcher {
       case KIND_UNSPECIFIED, UNRECOGNIZED ->
           throw MessageCodec.malformed(
               MessageCodec.ENVELOPE, MessageCodec.UNKNOWN_KIND + envelope.getKindValue());
+    }
+  }
+
+  // It takes the steps of the messages that it stands for, and so passes all their checks.
+  private void onInline(int id, Message.Inline inline) throws Refusal, IOException {
+    onEnvelope(id, inline.envelope());
+    for (Message.InlineTensor tensor : inline.tensors()) {
+      Stream stream = streams.findForTensor(id);
+      if (stream == null) {
+        return;
+      }
+      int size = tensor.bytes().readableBytes();
+      stream.onEnvelope(
+          Envelope.newBuilder().setKind(Envelope.Kind.NAME).setName(tensor.name()).build());
+      stream.onDescriptor(new Message.Descriptor(id, tensor.descriptor(), size, 0, 1));
+      stream.requireInbound().markInline();
+      if (size > 0) {
+        stream.onData(new Message.Data(id, 0, tensor.bytes()));
+      }
+      stream.onEnd();
     }
   }
 

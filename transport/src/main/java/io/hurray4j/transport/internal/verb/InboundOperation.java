@@ -124,7 +124,7 @@ public final class InboundOperation extends AnsweredStream {
   @Override
   protected Turn takeTurn() throws Refusal, IOException {
     OutboundGroup group = requireNonNull(result);
-    Turn turn = group.advance(this);
+    Turn turn = group.advance(this, header.getKind());
     if (turn == Turn.DONE) {
       group.countSent(context().connection().metrics());
       finishSent();

@@ -4,6 +4,7 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Receipt;
 import io.hurray4j.transport.internal.metrics.ConnectionMetrics;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.send.Inliner;
 import io.hurray4j.transport.internal.send.OutboundTransfer;
 import io.hurray4j.transport.internal.send.SendTask;
 import io.hurray4j.transport.internal.wire.Message;
@@ -73,7 +74,7 @@ final class OutboundGroup {
   }
 
   /** Sends a turn's worth: lent tensors until the link is full, or about one data frame. */
-  SendTask.Turn advance(Stream stream) throws Refusal, IOException {
+  SendTask.Turn advance(Stream stream, Envelope.Kind operation) throws Refusal, IOException {
     Context context = stream.context();
     if (!begun) {
       // Once the group has begun, the peer would take a long wait for a device to be a stall.
@@ -83,7 +84,7 @@ final class OutboundGroup {
         }
       }
       begun = true;
-      context.send(new Message.Enveloped(stream.id, header));
+      sendHeader(stream, operation);
     }
     while (next < transfers.size()) {
       OutboundTransfer transfer = transfers.get(next);
@@ -106,6 +107,23 @@ final class OutboundGroup {
       }
     }
     return SendTask.Turn.DONE;
+  }
+
+  /** Sends the envelope; and if it is a small call's, the tensors within the same message. */
+  private void sendHeader(Stream stream, Envelope.Kind operation) throws Refusal {
+    Context context = stream.context();
+    Envelope envelope = header;
+    if (operation == Envelope.Kind.CALL) {
+      Inliner inliner = context.sender().inliner();
+      Envelope agreeing = inliner.withAgreement(header);
+      if (inliner.trySend(stream.id, agreeing, names, transfers)) {
+        next = transfers.size();
+        return;
+      }
+      envelope =
+          agreeing.getSerializedSize() <= context.peer().maxMessageBytes() ? agreeing : header;
+    }
+    context.send(new Message.Enveloped(stream.id, envelope));
   }
 
   private void sendName(Context context, int streamId) throws Refusal {

@@ -160,7 +160,7 @@ class OutboundOperation<T> extends ClientStream<T> implements Expectation {
     if (OperationKinds.fetches(kind)) {
       context.connection().memory().requireDevice(wantedDevice());
     }
-    return context.streams().tryOpen(this) ? request.advance(this) : Turn.PARKED;
+    return context.streams().tryOpen(this) ? request.advance(this, kind) : Turn.PARKED;
   }
 
   private DeviceTag wantedDevice() {

@@ -61,6 +61,21 @@ public sealed interface Message {
 
   record Enveloped(int streamId, Envelope envelope) implements Message {}
 
+  /**
+   * A call or a result with all its tensors, which stands for its envelope and their messages. The
+   * tensors' bytes are valid only during the call that passes it on.
+   */
+  record Inline(int streamId, Envelope envelope, List<InlineTensor> tensors) implements Message {
+    public static final int MAX_TENSORS = 64;
+
+    /** Why such a tensor was copied, on a connection that could have shared it. */
+    public static final String COPY_REASON =
+        "it is small, and so went inside the message of its call, which is quicker for Python";
+  }
+
+  /** One tensor of an inline message. The descriptor has not been validated. */
+  record InlineTensor(String name, byte[] descriptor, ByteBuf bytes) {}
+
   /** A message that was skipped, and why. */
   record Refused(int streamId, int type, Refusal refusal) implements Message {}
 

@@ -25,10 +25,11 @@ import java.util.Objects;
  * data      offset u64, bytes
  * error     code u32, text: a u32 length and its bytes
  * envelope  Protobuf
+ * inline    see {@link InlineCodec}
  * </pre>
  */
 public final class MessageCodec {
-  static final int HEADER_BYTES = 12;
+  public static final int HEADER_BYTES = 12;
 
   static final int CLIENT_HELLO = 0x01;
   static final int SERVER_HELLO = 0x02;
@@ -44,6 +45,7 @@ public final class MessageCodec {
   static final int RDMA_REGISTER = 0x0C;
   static final int RDMA_READY = 0x0D;
   public static final int ENVELOPE = 0xF0;
+  static final int INLINE = 0xF1;
 
   /** The words with which every release refuses an envelope that it does not know. */
   public static final String UNKNOWN_KIND = "no envelope has kind ";
@@ -86,6 +88,7 @@ public final class MessageCodec {
         yield type == PING ? new Message.Ping(id) : new Message.Pong(id);
       }
       case ENVELOPE -> new Message.Enveloped(id, readEnvelope(in));
+      case INLINE -> InlineCodec.read(id, in);
       case TENSOR_DATA -> new Message.Data(id, in.readLongLE(), Unpooled.EMPTY_BUFFER);
       case TENSOR_REQUEST ->
           new Message.Request(
@@ -139,7 +142,7 @@ public final class MessageCodec {
     return tags;
   }
 
-  private static byte[] readSized(ByteBuf in) {
+  static byte[] readSized(ByteBuf in) {
     return readBytes(in, in.readUnsignedIntLE());
   }
 
@@ -150,7 +153,7 @@ public final class MessageCodec {
     return bytes;
   }
 
-  private static Envelope readEnvelope(ByteBuf in) throws Refusal {
+  static Envelope readEnvelope(ByteBuf in) throws Refusal {
     int start = in.readerIndex();
     int length = in.readableBytes();
     try {
@@ -185,6 +188,7 @@ public final class MessageCodec {
               + request.layouts().stream().mapToInt(tag -> TagSpace.isPrivate(tag) ? 3 : 1).sum()
               + 1;
       case Message.Enveloped enveloped -> enveloped.envelope().getSerializedSize();
+      case Message.Inline inline -> InlineCodec.payloadLength(inline);
       default -> throw new IllegalArgumentException("it begins no transfer: " + message);
     };
   }
@@ -242,6 +246,10 @@ public final class MessageCodec {
         out.writeBytes(enveloped.envelope().toByteArray());
         yield ENVELOPE;
       }
+      case Message.Inline inline -> {
+        InlineCodec.write(inline, out);
+        yield INLINE;
+      }
       case Message.DataEnd ignored -> TENSOR_DATA_END;
       case Message.PutAck ignored -> TENSOR_PUT_ACK;
       case Message.Ping ignored -> PING;
@@ -253,7 +261,7 @@ public final class MessageCodec {
     };
   }
 
-  private static void writeSized(ByteBuf out, byte[] bytes) {
+  static void writeSized(ByteBuf out, byte[] bytes) {
     out.writeIntLE(bytes.length).writeBytes(bytes);
   }
 
