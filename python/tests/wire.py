@@ -15,7 +15,7 @@ SEALS = 2 | 4 | 16
 HELLO_PAYLOAD = struct.pack("<IIQHHH", 1, 1 << 20, 0, 0, 0, 0)
 
 _FIELDS = {"lease": 3, "segment": 4, "offset": 5, "dedicated": 9, "token": 2, "more": 10}
-_FIELDS |= {"name": 12, "count": 13, "timeout_micros": 15}
+_FIELDS |= {"name": 12, "count": 13, "timeout_micros": 15, "wants_failures": 60, "wants_inline": 70}
 
 
 def varint(value):
@@ -76,12 +76,12 @@ class Peer:
         self._reader = main.makefile("rb")
 
     @classmethod
-    def connect(cls, address):
+    def connect(cls, address, max_payload=1 << 20):
         """Connects to a server, and attaches a side channel."""
         path = address.removeprefix("unix:")
         peer = cls(socket.socket(socket.AF_UNIX))
         peer.main.connect(path)
-        peer.send(1, (HELLO, HELLO_PAYLOAD))
+        peer.send(1, (HELLO, struct.pack("<IIQHHH", 1, max_payload, 0, 0, 0, 0)))
         assert peer.read()[0] == SERVER_HELLO
         peer.side = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         peer.side.connect(path + ".fd")

@@ -13,7 +13,7 @@ from .call import Call, Peer
 from .client import Client
 from .cuda_tensor import CudaTensor
 from .entry import Entry
-from .errors import DeadlineExceededError, HurrayError, UnsupportedError
+from .errors import DeadlineExceededError, HurrayError, InvalidInputError, UnsupportedError
 from .server import Server
 from .serving import serve
 from .store import Store
@@ -27,6 +27,7 @@ __all__ = [
     "DeadlineExceededError",
     "Entry",
     "HurrayError",
+    "InvalidInputError",
     "NamedTensors",
     "Peer",
     "Server",

@@ -150,9 +150,10 @@ class AsyncClient(BaseClient):
                 await asyncio.wait([done], timeout=seconds)
                 if operation.is_done:
                     return
+            link.time_out(operation, step.timeout)
         finally:
             if not operation.is_done:
-                link.give_up(operation, step.timeout)
+                link.give_up(operation)
 
 
 def _packs_slowly(tensors: Mapping[str, object]) -> bool:

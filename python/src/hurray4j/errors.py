@@ -22,24 +22,44 @@ NUMBERS = {
     "METHOD_FAILED": 0xF7,
     "DEADLINE_EXCEEDED": 0xF8,
     "CONNECTION_CLOSING": 0xF9,
+    "INVALID_INPUT": 0xFA,
+    "NO_WORKER": 0xFB,
 }
 
 
 class HurrayError(Exception):
     """Either end refused an operation, or its method raised. The connection goes on.
 
-    `number` is the protocol's error number, such as 2 for an unknown key.
+    - `code`: the rule code of spec/rules.md, such as "METHOD_FAILED". Another implementation's
+      error may have none.
+    - `number`: the protocol's error number, such as 2 for an unknown key.
+    - `exception_type`: the class of what the method raised, such as "ValueError".
+    - `is_busy`: too many calls were waiting, so nothing was done, and it may succeed later.
     """
 
-    def __init__(self, text: str, number: int = NUMBERS["TRANSFER_CANCELLED"]) -> None:
-        super().__init__(text)
-        self.number = number
+    exception_type: str | None = None
+    is_busy: bool = False
 
-    @property
-    def code(self) -> str | None:
-        """The rule code of spec/rules.md that the text starts with, if it starts with one."""
-        match = re.match(r"([A-Z][A-Z0-9_]+):", str(self))
-        return match[1] if match else None
+    def __init__(
+        self, text: str, number: int = NUMBERS["TRANSFER_CANCELLED"], code: str | None = None
+    ) -> None:
+        super().__init__(text)
+        # The specification's own error message has only the number and the text.
+        if code is None and (match := re.match(r"([A-Z][A-Z0-9_]+):", text)):
+            code = match[1]
+        self.number, self.code = number, code
+
+
+class InvalidInputError(HurrayError, ValueError):
+    """A method raises this to reject its inputs, and its caller then gets one too."""
+
+    def __init__(
+        self,
+        text: object = "",
+        number: int = NUMBERS["INVALID_INPUT"],
+        code: str | None = "INVALID_INPUT",
+    ) -> None:
+        super().__init__(str(text), number, code)
 
 
 class UnsupportedError(HurrayError, ValueError):
@@ -50,17 +70,28 @@ class DeadlineExceededError(HurrayError, TimeoutError):
     """An operation ran out of time, and has been cancelled. The connection goes on."""
 
 
+_CLASSES: dict[int, type[HurrayError]] = {
+    NUMBERS["DEADLINE_EXCEEDED"]: DeadlineExceededError,
+    NUMBERS["INVALID_INPUT"]: InvalidInputError,
+}
+
+
 def refusal(code: str, text: str) -> HurrayError:
-    return error_of(f"{code}: {text}", NUMBERS.get(code, INVALID_MESSAGE))
+    return error_of(f"{code}: {text}", NUMBERS.get(code, INVALID_MESSAGE), code)
+
+
+def busy(text: str) -> HurrayError:
+    error = refusal("LIMIT_EXCEEDED", text)
+    error.is_busy = True
+    return error
 
 
 def unsupported(text: str, code: str = "TENSOR_REFUSED") -> UnsupportedError:
-    return UnsupportedError(f"{code}: {text}", NUMBERS[code])
+    return UnsupportedError(f"{code}: {text}", NUMBERS[code], code)
 
 
-def error_of(text: str, number: int) -> HurrayError:
-    late = number == NUMBERS["DEADLINE_EXCEEDED"]
-    return (DeadlineExceededError if late else HurrayError)(text, number)
+def error_of(text: str, number: int, code: str | None = None) -> HurrayError:
+    return _CLASSES.get(number, HurrayError)(text, number, code)
 
 
 def about(subject: str, error: HurrayError) -> HurrayError:

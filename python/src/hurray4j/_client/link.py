@@ -80,11 +80,16 @@ class Link:
         """Starts an operation whose caller will not read its answer."""
         uninterrupted(self._connection.act, self._start_for_loop, operation)
 
-    def give_up(self, operation: Operation, timeout: float | None) -> None:
-        """Cancels an operation that is not done."""
+    def time_out(self, operation: Operation, timeout: float | None) -> None:
+        """Cancels an operation whose waits are over."""
         seconds = (self.idle_timeout or 0) if timeout is None else timeout
         late = refusal("DEADLINE_EXCEEDED", f"there was no answer within {seconds:.3g} s")
         uninterrupted(self._connection.act, self._cancel, operation, late)
+
+    def give_up(self, operation: Operation) -> None:
+        """Cancels an operation whose caller has been interrupted."""
+        error = refusal("TRANSFER_CANCELLED", "the client gave it up")
+        uninterrupted(self._connection.act, self._cancel, operation, error)
 
     def run(self, operation: Operation, timeout: float | None, may_idle: bool = False) -> None:
         """Starts an operation, and returns once it is done. Unless it `may_idle`, the client's
@@ -97,9 +102,11 @@ class Link:
             if not operation.is_done:
                 left = timeout and max(0.0, started + timeout - time.monotonic())
                 self._sleep(operation, self.waits(operation, left, may_idle))
+                if not operation.is_done:
+                    self.time_out(operation, timeout)
         finally:
             if not operation.is_done:
-                self.give_up(operation, timeout)
+                self.give_up(operation)
         self._caller_reads.offer()
 
     def waits(

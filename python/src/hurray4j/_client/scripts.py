@@ -91,6 +91,7 @@ class Scripts:
             metadata = inputs.metadata
         packed = pack_for_call(self._memory, inputs, self._caller_waits)
         envelope = envelopes.encode(envelopes.CALL, method, len(packed), metadata, micros)
+        envelope += envelopes.WANTS_FAILURES
         items = outbound.group(self._peer, envelope, packed)
         return Operation(items, Answer.RESULT, "", limits.MAX_CALL_TENSORS)
 

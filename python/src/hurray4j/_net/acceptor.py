@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable
 
 from .._memory import libc
-from .._protocol import messages
+from .._protocol import failures, messages
 from ..errors import HurrayError, refusal
 from . import users
 from .addresses import Address, TcpAddress, UnixAddress
@@ -134,10 +134,10 @@ class Acceptor:
             log.warning("%s cannot take more connections for now: %s", self.address, reason)
 
     def _turn_away(self, channel: socket.socket, error: HurrayError) -> None:
-        text = messages.encode_error(error, messages.SMALLEST_MESSAGE_LIMIT)
+        kind, payload = failures.encode_error(error, messages.SMALLEST_MESSAGE_LIMIT)
         with channel:
             channel.setblocking(False)
             try:
-                channel.send(messages.frame(messages.ERROR, messages.CONTROL_STREAM, text))
+                channel.send(messages.frame(kind, messages.CONTROL_STREAM, payload))
             except OSError:
                 pass  # The client has gone already.

@@ -5,8 +5,8 @@ import enum
 from collections import deque
 from collections.abc import Callable
 
-from ..errors import HurrayError, refusal
-from . import envelopes, messages
+from ..errors import DeadlineExceededError, HurrayError, refusal
+from . import envelopes, failures, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .inbound import InboundTransfer, check_count
@@ -94,7 +94,11 @@ class ClientSession(Session[Operation]):
             return
         if operation.stream:
             self._finish(self._open.pop(operation.stream), error)
-            self.refuse(operation.stream, refusal("TRANSFER_CANCELLED", "the client gave it up"))
+            if isinstance(error, DeadlineExceededError):
+                notice = refusal("DEADLINE_EXCEEDED", "the client's timeout has passed")
+            else:
+                notice = refusal("TRANSFER_CANCELLED", "the client gave it up")
+            self.refuse(operation.stream, notice)
         else:
             if operation in self._backlog:
                 self._backlog.remove(operation)
@@ -180,6 +184,8 @@ class ClientSession(Session[Operation]):
             if self._answered(stream, Answer.ATTACH):
                 self._memory.gpu.agree(envelope)
                 self._settle(stream)
+        elif envelope.kind == envelopes.FAILURE:
+            self._on_error(stream, failures.decode_failure(envelope.failure))
         elif envelope.kind != envelopes.RESULT:
             return False
         elif operation := self._answered(stream, Answer.RESULT):

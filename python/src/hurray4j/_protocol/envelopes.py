@@ -11,6 +11,7 @@ from .protobuf import number, read_varint, sized, varint
 
 ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
 LIST, DELETE, WAIT, PUT_ALL, FETCH_ALL, REPLACE_ALL, FETCH_NEWER, LIST_HOLDERS = range(8, 16)
+FAILURE = 20
 # Between peers that both offer GPU segments, ids from here on are theirs.
 FIRST_GPU_SEGMENT = 1 << 63
 
@@ -19,6 +20,8 @@ _DEVICE_UUID, _DEDICATED, _MORE_LEASES = 7, 9, 10
 _GPU_SEGMENTS, _GPU_UUIDS, _SEGMENT_SIZE, _READ_ONLY = range(30, 34)
 _NAME, _COUNT, _METADATA, _TIMEOUT_MICROS, _AFTER, _DEVICE_TAG, _LISTING = range(12, 19)
 _VERSION, _DELETED_KEYS = 50, 51
+_WANTS_FAILURES, _FAILURE, _WANTS_TIMING, _TIMING = range(60, 64)
+_WANTS_INLINE = 70
 _NUMBERS = {
     _KIND: "kind",
     _LEASE_ID: "lease_id",
@@ -33,13 +36,19 @@ _NUMBERS = {
     _SEGMENT_SIZE: "segment_size",
     _READ_ONLY: "read_only",
     _VERSION: "version",
+    _WANTS_FAILURES: "wants_failures",
+    _WANTS_TIMING: "wants_timing",
+    _WANTS_INLINE: "wants_inline",
 }
-_BYTES = {_TOKEN: "token", _DEVICE_UUID: "device_uuid", _LISTING: "listing"}
+_BYTES = {_TOKEN: "token", _DEVICE_UUID: "device_uuid", _LISTING: "listing", _FAILURE: "failure"}
 _TEXTS = {_NAME: "name", _AFTER: "after"}
 _REMEMBERED_BYTES = 128
 _MORE_LEASES_KEY, _TIMEOUT_KEY = varint(_MORE_LEASES << 3), varint(_TIMEOUT_MICROS << 3)
 # How a locator and a release begin: the kind, and the key of the lease id.
 _LEASE_STARTS = _LOCATE_START, _RELEASE_START = b"\x08\x02\x18", b"\x08\x03\x18"
+
+# These fields are appended to an encoded envelope.
+WANTS_FAILURES, WANTS_INLINE = number(_WANTS_FAILURES, 1), number(_WANTS_INLINE, 1)
 
 
 class Envelope:
@@ -47,7 +56,8 @@ class Envelope:
 
     kind = lease_id = segment_id = offset = dedicated = more_leases = 0
     count = timeout_micros = device_tag = gpu_segments = segment_size = read_only = version = 0
-    token = device_uuid = listing = b""
+    wants_failures = wants_timing = wants_inline = 0
+    token = device_uuid = listing = failure = b""
     gpu_uuids: Sequence[bytes] = ()
     name = ""
     after: str | None = None
@@ -173,6 +183,15 @@ def encode(
     if timeout_micros:
         out += _TIMEOUT_KEY + varint(timeout_micros)
     return out if after is None else out + sized(_AFTER, after.encode())
+
+
+def timing(queue_nanos: int, method_nanos: int) -> bytes:
+    """Returns the field of a result that says where its call spent its time."""
+    return sized(_TIMING, number(1, queue_nanos) + number(2, method_nanos))
+
+
+def failure(fields: bytes) -> bytes:
+    return number(_KIND, FAILURE) + sized(_FAILURE, fields)
 
 
 def fetch_all(prefix: str, device: int) -> bytes:

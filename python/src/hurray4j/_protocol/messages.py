@@ -3,7 +3,7 @@
 import struct
 from typing import NamedTuple
 
-from ..errors import INVALID_MESSAGE, HurrayError, error_of, refusal
+from ..errors import refusal
 from . import descriptors, handles
 from .cursor import Cursor, decode_text
 from .descriptors import Descriptor
@@ -11,7 +11,7 @@ from .limits import MAX_MESSAGE_BYTES
 
 CLIENT_HELLO, SERVER_HELLO, REQUEST, DESCRIPTOR, DATA, END, PUT, ACK, ERROR = range(1, 10)
 PING, PONG, RDMA_REGISTER, RDMA_READY = range(10, 14)
-ENVELOPE = 0xF0
+ENVELOPE, INLINE = 0xF0, 0xF1
 CONTROL_STREAM = 1
 SMALLEST_MESSAGE_LIMIT = 128
 
@@ -130,21 +130,6 @@ def decode_descriptor(payload: bytes) -> tuple[bytes, int]:
     if index != 0 or count != 1:
         raise refusal("SHARD_MISMATCH", f"the tensor is shard {index} of {count}; expected 0 of 1")
     return payload[:at], total
-
-
-def encode_error(error: HurrayError, max_payload: int) -> bytes:
-    text = str(error).encode(errors="backslashreplace")[: min(max_payload - 8, 4096)]
-    # The cut may have split a character.
-    return error.number.to_bytes(4, "little") + _sized(text.decode(errors="ignore").encode())
-
-
-def decode_error(payload: bytes) -> HurrayError:
-    """Never raises, since an error is never answered. The peer's control characters are escaped."""
-    if len(payload) < 8:
-        return HurrayError("MESSAGE_MALFORMED: the peer's error has no text", INVALID_MESSAGE)
-    text = payload[8 : 8 + 8192].decode(errors="replace")
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    return error_of(text, int.from_bytes(payload[:4], "little"))
 
 
 def _sized(data: bytes) -> bytes:

@@ -3,8 +3,8 @@
 import enum
 from collections.abc import Callable
 
-from ..errors import HurrayError, refusal
-from . import descriptors, envelopes, handles, limits, messages
+from ..errors import HurrayError, busy, refusal
+from . import descriptors, envelopes, failures, handles, limits, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .inbound import InboundTransfer, check_count, check_name
@@ -35,8 +35,8 @@ class Request:
     """What a client has asked for. It becomes an event once its last tensor has come, and again,
     with `is_cancelled` set, if its stream is closed before it is answered.
 
-    `name` is the key, the prefix or the method. The application fills in `deadline` and
-    `on_cancel`.
+    `name` is the key, the prefix or the method. The application fills in `deadline`,
+    `arrived_nanos` and `on_cancel`.
     """
 
     def __init__(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> None:
@@ -45,6 +45,7 @@ class Request:
         self.alignment = 64
         self.tensors: dict[str, Incoming] = {}
         self.deadline: float | None = None
+        self.arrived_nanos = 0
         self.is_complete = False
         self.is_cancelled = False
         self.on_cancel: Callable[[], object] | None = None
@@ -56,6 +57,7 @@ class ServerSession(Session[Request]):
         self._requests: dict[int, Request] = {}
         # The streams that errors have closed, oldest first. True marks that of a composite.
         self._dropped: dict[int, bool] = {}
+        self._sends_failures = False
 
     @property
     def wants_input(self) -> bool:
@@ -71,6 +73,10 @@ class ServerSession(Session[Request]):
             del self._requests[request.stream]
             request.on_cancel = None
             self._start_stream(request.stream, items)
+
+    def encode_error(self, error: HurrayError) -> tuple[int, bytes]:
+        encode = failures.encode_failure if self._sends_failures else failures.encode_error
+        return encode(error, self.peer.max_payload)
 
     def expire(self, now: float) -> float | None:
         for request in list(self._requests.values()):
@@ -121,6 +127,8 @@ class ServerSession(Session[Request]):
             raise
 
     def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
+        if envelope.wants_failures:
+            self._sends_failures = True
         if envelope.kind == envelopes.ATTACH and not self._memory.is_attached:
             self._memory.attach(envelope.token)
             self.outbox.send(
@@ -154,7 +162,7 @@ class ServerSession(Session[Request]):
         if self.is_draining:
             raise _closing()
         if len(self._requests) + len(self.outbox.turns) >= limits.MAX_OPEN_STREAMS:
-            raise refusal("LIMIT_EXCEEDED", f"{limits.MAX_OPEN_STREAMS} streams are open already")
+            raise busy(f"{limits.MAX_OPEN_STREAMS} streams are open already")
         self._dropped.pop(stream, None)
         self._requests[stream] = request = Request(stream, verb, name, envelope)
         return request

@@ -1,10 +1,11 @@
 """The state of one connection that a client and a server have in common."""
 
+import copy
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
 from ..errors import HurrayError, about, quote, refusal
-from . import envelopes, messages
+from . import envelopes, failures, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .frames import FrameDecoder, Message
@@ -88,6 +89,9 @@ class Session(ABC, Generic[Event]):
         """Ends the streams whose deadlines have passed, and returns the next deadline."""
         return None
 
+    def encode_error(self, error: HurrayError) -> tuple[int, bytes]:
+        return failures.encode_error(error, self.peer.max_payload)
+
     def on_stall(self, error: HurrayError) -> None:
         """Learns that the peer has been silent, or has read nothing, for the stall timeout."""
         self.abort(error)
@@ -102,7 +106,7 @@ class Session(ABC, Generic[Event]):
         if transfer is not None and transfer.name is not None:
             error = about(f"tensor {quote(transfer.name)}", error)
         else:
-            error = type(error)(str(error), error.number)
+            error = copy.copy(error)
         self._send_error(stream, error)
         self._close_stream(stream, error)
 
@@ -169,7 +173,7 @@ class Session(ABC, Generic[Event]):
             return
         try:
             if kind == messages.ERROR:
-                self._on_error(stream, messages.decode_error(payload))
+                self._on_error(stream, failures.decode_error(payload))
             elif not self.is_greeted:
                 self._on_hello(kind, stream, payload)
             elif kind == ENVELOPE:
@@ -297,8 +301,8 @@ class Session(ABC, Generic[Event]):
             self.outbox.send(ENVELOPE, CONTROL_STREAM, release)
 
     def _send_error(self, stream: int, error: HurrayError) -> None:
-        payload = messages.encode_error(error, self.peer.max_payload)
-        self.outbox.send(messages.ERROR, stream, payload)
+        kind, payload = self.encode_error(error)
+        self.outbox.send(kind, stream, payload)
 
     @abstractmethod
     def _on_hello(self, kind: int, stream: int, payload: bytes) -> None:

@@ -3,7 +3,6 @@
 import logging
 
 from .._net.connection import Connection, State
-from .._protocol import messages
 from .._protocol.messages import Hello
 from .._protocol.outbound import Item
 from .._protocol.server_session import Request, ServerSession
@@ -19,7 +18,9 @@ class Exchange:
     Answering never raises: if it fails, the connection ends, and no other is harmed.
     """
 
-    __slots__ = ("request", "connection", "peer")
+    __slots__ = ("request", "connection", "peer", "started_nanos")
+    # When the method of a call started, if its caller wants to know.
+    started_nanos: int
 
     def __init__(self, request: Request, connection: Connection[ServerSession], peer: Peer) -> None:
         self.request, self.connection, self.peer = request, connection, peer
@@ -38,4 +39,4 @@ class Exchange:
 
     def decline(self, error: HurrayError) -> None:
         self.request.tensors.clear()
-        self.answer([(messages.ERROR, messages.encode_error(error, self.hello.max_payload))])
+        self.answer([self.connection.session.encode_error(error)])

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -16,7 +17,7 @@ from .._protocol.inbound import check_name
 from .._protocol.outbound import Item
 from .._protocol.server_session import Request
 from ..call import Call
-from ..errors import HurrayError, quote, refusal
+from ..errors import HurrayError, InvalidInputError, busy, quote, refusal
 from ..tensor import NamedTensors
 from .asyncio_thread import AsyncioThread
 from .exchange import Exchange
@@ -75,8 +76,9 @@ class Methods:
             known = ", ".join(map(quote, self._methods))
             raise refusal("UNKNOWN_METHOD", f"there is no method {quote(name)}; there are {known}")
         if len(self._admitted) >= self._capacity:
-            text = f"{self._capacity} calls are running or waiting, which is the limit"
-            raise refusal("LIMIT_EXCEEDED", text)
+            raise busy(f"{self._capacity} calls are running or waiting, which is the limit")
+        if exchange.request.envelope.wants_timing:
+            exchange.request.arrived_nanos = time.monotonic_ns()
         self._admitted.add(exchange.request)
         if name in self._coroutines:
             self._start_task(exchange, None)
@@ -84,7 +86,7 @@ class Methods:
         try:
             self.runner.submit(exchange)
         except RuntimeError as failure:
-            self._finish(exchange, refusal("LIMIT_EXCEEDED", str(failure)))
+            self._finish(exchange, busy(str(failure)))
 
     def withdraw(self, request: Request) -> None:
         """Frees the place of a call that has been cancelled, if it was still waiting."""
@@ -136,6 +138,8 @@ class Methods:
         if call.cancelled:
             late = refusal("DEADLINE_EXCEEDED", "the deadline passed before the method could run")
             raise _Declined(str(late), late.number)
+        if exchange.request.arrived_nanos:
+            exchange.started_nanos = time.monotonic_ns()
         return self._methods[call.method](call)
 
     def _start_task(self, exchange: Exchange, started: Awaitable[Outputs] | None) -> None:
@@ -192,20 +196,28 @@ class _Declined(HurrayError):
 def _result(exchange: Exchange, outputs: Any) -> list[Item]:
     if exchange.request.is_cancelled:
         return []
-    if outputs is None:
-        return [outbound.EMPTY_RESULT]
-    packed = pack_for_call(exchange.connection.memory, outputs)
+    packed = pack_for_call(exchange.connection.memory, {} if outputs is None else outputs)
     metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
     envelope = envelopes.encode(envelopes.RESULT, "", len(packed), metadata)
+    if arrived := exchange.request.arrived_nanos:
+        started = exchange.started_nanos
+        envelope += envelopes.timing(started - arrived, time.monotonic_ns() - started)
     return outbound.group(exchange.hello, envelope, packed)
 
 
 def _error(exchange: Exchange, failure: BaseException) -> HurrayError:
     """Returns an error without the traceback, whose frames hold the inputs and their leases."""
     if isinstance(failure, _Declined):
-        return HurrayError(str(failure), failure.number)
-    name = quote(exchange.request.name)
-    if not exchange.request.is_cancelled:
-        log.warning("the method %s failed\n%s", name, traceback.format_exc().rstrip())
-    summary = "".join(traceback.format_exception_only(type(failure), failure)).strip()
-    return refusal("METHOD_FAILED", f"{name} raised {summary}")
+        return HurrayError(str(failure), failure.number, failure.code)
+    kind = type(failure)
+    # One that has a type has come from another server, and is about inputs that the method made.
+    if isinstance(failure, InvalidInputError) and failure.exception_type is None:
+        error = refusal("INVALID_INPUT", "".join(map(str, failure.args[:1])))
+    else:
+        name = quote(exchange.request.name)
+        if not exchange.request.is_cancelled:
+            log.warning("the method %s failed\n%s", name, traceback.format_exc().rstrip())
+        summary = "".join(traceback.format_exception_only(kind, failure)).strip()
+        error = refusal("METHOD_FAILED", f"{name} raised {summary}")
+    error.exception_type = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+    return error

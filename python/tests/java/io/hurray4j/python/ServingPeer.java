@@ -9,6 +9,7 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.Call;
+import io.hurray4j.transport.CallEvent;
 import io.hurray4j.transport.Counters;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.ReceivedTensor;
@@ -19,6 +20,7 @@ import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TlsOptions;
 import io.hurray4j.transport.Transfer;
+import io.hurray4j.transport.TransferException;
 import io.hurray4j.transport.TransportOptions;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufAllocatorMetricProvider;
@@ -27,12 +29,14 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The JVM that Python's clients are tested against. It serves one store on a Unix socket, TCP and
  * TLS, and prints the three addresses. A key with a space in it asks for more than a store does.
  * The method {@code relay} calls the {@code method} of the server at {@code to}, both named in the
- * metadata.
+ * metadata, and {@code describe} does the same and says how that call ended.
  */
 public final class ServingPeer {
   private static final int FILLED_BYTES = 1 << 16;
@@ -73,6 +77,7 @@ public final class ServingPeer {
             .method("increment", ServingPeer::increment)
             .asyncMethod("fail", call -> call.fail("no good"))
             .method("relay", this::relay)
+            .method("describe", ServingPeer::describe)
             .build();
     return TensorServer.listen(Address.parse(address), optionsFor(address), service);
   }
@@ -93,6 +98,25 @@ public final class ServingPeer {
       Transfer<NamedTensors> relayed = client.call(inputs.metadata().get("method"), inputs);
       var unused = call.whenCancelled().thenRun(() -> relayed.cancel(false));
       return relayed.join();
+    }
+  }
+
+  private static NamedTensors describe(Call call) throws IOException {
+    Map<String, String> asked = call.inputs().metadata();
+    CompletableFuture<CallEvent> ended = new CompletableFuture<>();
+    TransportOptions observed =
+        TransportOptions.defaults().withCallObserver((method, metadata) -> ended::complete);
+    try (TensorClient client = TensorClient.connect(Address.parse(asked.get("to")), observed)) {
+      var unused = client.call(asked.get("method"), NamedTensors.builder().build());
+      CallEvent event = ended.join();
+      NamedTensors.Builder told =
+          NamedTensors.builder().metadata("outcome", event.outcome().name());
+      if (event.failure().orElse(null) instanceof TransferException failure) {
+        told.metadata("type", failure.exceptionType().orElseThrow());
+      } else {
+        told.metadata("method millis", "" + event.timing().orElseThrow().methodTime().toMillis());
+      }
+      return told.build();
     }
   }
 
