@@ -59,6 +59,7 @@
     <jspecify.version>1.0.1</jspecify.version>
     <junit.version>5.14.5</junit.version>
     <netty.version>4.2.21.Final</netty.version>
+    <oldest.netty.version>4.1.112.Final</oldest.netty.version>
     <nullaway.version>0.14.4</nullaway.version>
     <picocli.version>4.7.7</picocli.version>
     <protobuf.version>4.36.2</protobuf.version>
@@ -523,6 +524,38 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- usage-tests/oldest tests the jars of an earlier build with this. -->
+    <profile>
+      <id>oldest</id>
+      <properties>
+        <netty.version>${oldest.netty.version}</netty.version>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <classesDirectory>${project.build.directory}/${project.build.finalName}.jar</classesDirectory>
+              <reportNameSuffix>oldest</reportNameSuffix>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- benchmarks/run builds with -Dpeers. -->
+    <profile>
+      <id>peers</id>
+      <activation>
+        <property>
+          <name>peers</name>
+        </property>
+      </activation>
+      <modules>
+        <module>benchmarks/djl</module>
+      </modules>
     </profile>
 
     <!-- mvn -N -Pformat initialize rewrites the sources instead of checking them. -->

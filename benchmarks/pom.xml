@@ -110,7 +110,7 @@
   </build>
 
   <profiles>
-    <!-- Arrow and Aeron, for benchmarks/run. It builds apart, so that neither build undoes the other. -->
+    <!-- The peers, for benchmarks/run. It builds apart, so that neither build undoes the other. -->
     <profile>
       <id>peers</id>
       <activation>
@@ -137,6 +137,19 @@
           <artifactId>arrow-memory-netty</artifactId>
           <version>${arrow.version}</version>
           <scope>runtime</scope>
+        </dependency>
+        <!-- DJL and Jep run on class paths of their own. -->
+        <dependency>
+          <groupId>ai.djl</groupId>
+          <artifactId>api</artifactId>
+          <version>0.34.0</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>black.ninia</groupId>
+          <artifactId>jep</artifactId>
+          <version>4.2.0</version>
+          <scope>provided</scope>
         </dependency>
         <!-- Arrow's classes carry its annotations, and javac warns if it cannot find them. -->
         <dependency>

@@ -38,7 +38,7 @@ def connect(address: str) -> None:
             result = client.call("check", {"x": prepared(size, number)})
             ends.expect(number, int(result.metadata["last"]))
 
-        ends.obey(hand_over)
+        ends.obey({"ROUND_TRIP": hand_over})
 
 
 if __name__ == "__main__":

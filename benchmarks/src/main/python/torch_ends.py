@@ -43,7 +43,7 @@ def connect(name: str) -> None:
             pipe.send(prepared(size, number))
             ends.expect(number, pipe.recv())
 
-        ends.obey(hand_over)
+        ends.obey({"ROUND_TRIP": hand_over})
 
 
 if __name__ == "__main__":

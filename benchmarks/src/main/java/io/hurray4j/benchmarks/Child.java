@@ -1,6 +1,7 @@
 package io.hurray4j.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.benchmarks.transfer.Congestion;
 import io.hurray4j.benchmarks.transfer.EndProcess;
@@ -30,18 +31,18 @@ final class Child implements AutoCloseable {
   private final BlockingQueue<Optional<String>> answers = new LinkedBlockingQueue<>();
 
   /** Starts the end that listens, or with its address the end that connects. */
-  Child(Contender contender, Settings settings, @Nullable String address)
-      throws IOException, InterruptedException {
+  Child(Contender contender, Settings settings, @Nullable String address) throws IOException {
     List<String> command = new ArrayList<>(settings.placement().launcher(address == null));
-    String end = address == null ? contender.listener : contender.connector;
+    String end = address == null ? requireNonNull(contender.listener) : contender.connector;
     if (end.endsWith(".py")) {
-      Python.install();
-      command.addAll(Python.command(end));
+      command.addAll(settings.checkout().python(end));
     } else {
       command.addAll(
           new ChildJvm()
               .flags(Settings.JVM)
               .flags("-D" + Congestion.PROPERTY + "=" + settings.congestion())
+              .flags("-Dproject.root=" + settings.checkout().root())
+              .flags("--class-path=" + settings.checkout().classPath())
               .flags(contender.flags(settings))
               .command());
       command.addAll(List.of(EndProcess.class.getName(), Child.class.getPackageName() + "." + end));
@@ -51,7 +52,7 @@ final class Child implements AutoCloseable {
     }
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
-    builder.environment().putAll(contender.environment());
+    builder.environment().putAll(contender.environment(settings));
     this.contender = contender;
     this.process = builder.start();
     Thread.ofPlatform().daemon().start(this::sortOutput);

@@ -2,10 +2,14 @@ package io.hurray4j.benchmarks;
 
 import static io.hurray4j.benchmarks.Contender.AERON;
 import static io.hurray4j.benchmarks.Contender.CALL;
+import static io.hurray4j.benchmarks.Contender.DJL;
 import static io.hurray4j.benchmarks.Contender.FLIGHT;
 import static io.hurray4j.benchmarks.Contender.GRPC;
+import static io.hurray4j.benchmarks.Contender.JEP;
 import static io.hurray4j.benchmarks.Contender.PING;
 import static io.hurray4j.benchmarks.Contender.PYTHON;
+import static io.hurray4j.benchmarks.Contender.PYTHON_SOCKET;
+import static io.hurray4j.benchmarks.Contender.PYTHON_TCP;
 import static io.hurray4j.benchmarks.Contender.SHARED_MEMORY;
 import static io.hurray4j.benchmarks.Contender.SOCKET;
 import static io.hurray4j.benchmarks.Contender.TCP;
@@ -14,9 +18,12 @@ import static io.hurray4j.benchmarks.Contender.TORCH_BY_NAME;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.BLOCKING;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.BUSY;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.BUSY_ON_SOCKETS;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.CALLS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.COLD;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.CONNECTIONS;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.FETCH;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.LEASES;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.PUT;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.READ;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.ROUND_TRIP;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.STREAM;
@@ -27,6 +34,7 @@ import io.hurray4j.benchmarks.transfer.Load;
 import io.hurray4j.benchmarks.transfer.ModelCall;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,19 +44,21 @@ final class Comparisons {
   private static final int KIB = 1 << 10;
   private static final int MIB = 1 << 20;
   private static final int PING_BYTES = 32;
+  private static final Load SMALL_CALL = Load.Kind.CALL.of(ModelCall.SMALL_BYTES);
+  private static final Load BATCH_CALL = Load.Kind.CALL.of(ModelCall.BATCH_BYTES);
 
   /** Ten times the work may cost twelve times as much. */
   private static final double LINEAR = 10 / 12.0;
 
   /** As fast, within the noise. */
-  private static final double NO_SLOWER = 0.9;
+  static final double NO_SLOWER = 0.9;
 
   /** The time that all sides of a comparison share in a full run. */
-  static final Duration LENGTH = Duration.ofSeconds(10);
+  static final Duration LENGTH = Duration.ofSeconds(5);
 
   private static final Duration SWEEP_LENGTH = Duration.ofSeconds(4);
 
-  private static final Duration WARM_UP = Duration.ofMillis(1600);
+  private static final Duration WARM_UP = Duration.ofMillis(1200);
 
   /** For code that runs a few thousand times a second, and so is compiled late. */
   private static final Duration LONG_WARM_UP = Duration.ofSeconds(6);
@@ -69,8 +79,26 @@ final class Comparisons {
     List<Comparison> all =
         new ArrayList<>(
             List.of(
-                call("call-vs-grpc-small", 3, ModelCall.SMALL_BYTES),
-                call("call-vs-grpc-batch", 6, ModelCall.BATCH_BYTES),
+                call("call-vs-grpc-small", 5.0, GRPC, SMALL_CALL),
+                call("call-vs-grpc-batch", 6.0, GRPC, BATCH_CALL),
+                call("call-vs-djl-small", 2.0, DJL, SMALL_CALL),
+                call("call-vs-djl-batch", 4.0, DJL, BATCH_CALL),
+                call("call-vs-jep-small", null, JEP, SMALL_CALL),
+                call("call-vs-jep-batch", null, JEP, BATCH_CALL),
+                new Comparison(
+                    "call-vs-djl-small-busy",
+                    1.0,
+                    lab ->
+                        lab.compareOnBusyCpus(
+                            LENGTH.multipliedBy(2),
+                            new Entrant(CALL, SMALL_CALL),
+                            new Entrant(DJL, SMALL_CALL))),
+                transfer(
+                    "call-64-callers-vs-1",
+                    1.5,
+                    new Entrant(CALL, CALLS.of(ModelCall.SMALL_BYTES).times(64)),
+                    new Entrant(CALL, SMALL_CALL)),
+                new Comparison("python-tcp-vs-socket-64m", 0.7, lab -> pythonTcp(lab, 64 * MIB)),
                 new Comparison(
                     "python-vs-torch-multiprocessing",
                     4.0,
@@ -119,15 +147,9 @@ final class Comparisons {
                             "OpenClBenchmarks.runtime",
                             "OpenClBenchmarks.driver",
                             LONG_WARM_UP,
-                            lab.settings)),
-                new Comparison(
-                    "validate-file-100k-vs-10k",
-                    LINEAR,
-                    lab -> Scaling.files(lab.settings.effort())),
-                new Comparison(
-                    "validate-partition-100k-vs-10k",
-                    LINEAR,
-                    lab -> Scaling.partitions(lab.settings.effort())),
+                            lab)),
+                new Comparison("validate-file-100k-vs-10k", LINEAR, Scaling::files),
+                new Comparison("validate-partition-100k-vs-10k", LINEAR, Scaling::partitions),
                 transfer("handoff-64m-vs-4k", 0.8, large, small),
                 transfer("handoff-1g-vs-4k", 0.8, handoff(ROUND_TRIP.of(1024 * MIB)), small),
                 transfer("handoff-vs-ping", 5.0, large, ping),
@@ -186,9 +208,23 @@ final class Comparisons {
                 handoff(ROUND_TRIP.of(size))));
   }
 
-  private static Comparison call(String name, double target, int bytes) {
-    Load load = Load.Kind.CALL.of(bytes);
-    return transfer(name, target, new Entrant(CALL, load), new Entrant(GRPC, load));
+  private static Comparison call(String name, @Nullable Double target, Contender peer, Load load) {
+    return transfer(name, target, new Entrant(CALL, load), new Entrant(peer, load));
+  }
+
+  /** Our side is the slower of a put and a fetch, and the other follows the baseline. */
+  private static List<Timing> pythonTcp(Lab lab, int bytes) throws Exception {
+    List<Timing> sides =
+        new ArrayList<>(
+            lab.compare(
+                LENGTH,
+                new Entrant(PYTHON_TCP, PUT.of(bytes)),
+                new Entrant(PYTHON_SOCKET, PUT.of(bytes)),
+                new Entrant(PYTHON_TCP, FETCH.of(bytes))));
+    if (lab.against == null && sides.getLast().median() > sides.getFirst().median()) {
+      Collections.reverse(sides);
+    }
+    return sides;
   }
 
   private static Comparison rings(String name, int connections) {
@@ -215,6 +251,6 @@ final class Comparisons {
 
   private static Comparison jmh(
       String name, @Nullable Double target, String ours, String baseline) {
-    return new Comparison(name, target, lab -> Jmh.compare(ours, baseline, WARM_UP, lab.settings));
+    return new Comparison(name, target, lab -> Jmh.compare(ours, baseline, WARM_UP, lab));
   }
 }

@@ -7,7 +7,7 @@ enum Effort {
   /** Enough to show that everything runs and passes its checks. The times mean nothing. */
   SMOKE(1, 1, 2, 0.01),
   QUICK(2, 3, 5, 0.25),
-  FULL(5, 6, 9, 1);
+  FULL(5, 4, 9, 1);
 
   /** The fresh JVMs for each side of a JMH comparison. */
   final int forks;

@@ -20,7 +20,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Times two JMH methods in turns, each in a fresh JVM every round. */
 final class Jmh {
-  private static final Duration ITERATION = Duration.ofMillis(200);
+  private static final Duration ITERATION = Duration.ofMillis(100);
 
   // JMH uses sun.misc.Unsafe, which Netty would then use too, unlike in a user's process.
   private static final List<String> CHECKED =
@@ -31,28 +31,38 @@ final class Jmh {
   /**
    * Each method is given as {@code Class.method}, and each JVM runs it for {@code warmUp} first.
    */
-  static List<Timing> compare(String ours, String baseline, Duration warmUp, Settings settings)
+  static List<Timing> compare(String ours, String baseline, Duration warmUp, Lab lab)
       throws RunnerException {
+    Settings settings = lab.settings;
     List<String> ourFlags = Stream.concat(CHECKED.stream(), settings.ourFlags().stream()).toList();
     List<Double> ourTimes = new ArrayList<>();
     List<Double> baselineTimes = new ArrayList<>();
     double allocated = 0;
     for (int round = 0; round < settings.effort().forks; round++) {
-      RunResult result = run(ours, ourFlags, warmUp, settings.effort(), ourTimes);
+      RunResult result = run(ours, ourFlags, warmUp, settings, ourTimes);
       allocated =
           Math.max(
               allocated,
               requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore());
-      run(baseline, Settings.UNCHECKED, warmUp, settings.effort(), baselineTimes);
+      if (lab.against == null) {
+        run(baseline, Settings.UNCHECKED, warmUp, settings, baselineTimes);
+      } else {
+        run(ours, ourFlags, warmUp, lab.against.settings, baselineTimes);
+      }
     }
     return List.of(
         Timing.of(ours, ourTimes).withAllocatedBytes(allocated),
-        Timing.of(baseline, baselineTimes));
+        Timing.of(
+            lab.against == null ? baseline : lab.against.settings.checkout().root().toString(),
+            baselineTimes));
   }
 
   private static RunResult run(
-      String method, List<String> flags, Duration warmUp, Effort effort, List<Double> times)
+      String method, List<String> flags, Duration warmUp, Settings settings, List<Double> times)
       throws RunnerException {
+    Effort effort = settings.effort();
+    // JMH gives its forks the class path that this property has.
+    System.setProperty("java.class.path", settings.checkout().classPath());
     TimeValue iteration = TimeValue.milliseconds(effort.needed(ITERATION).toMillis());
     RunResult result =
         new Runner(

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs comparisons between processes. It starts the processes of a contender when a comparison
@@ -29,28 +30,44 @@ final class Lab implements AutoCloseable {
   record Entrant(Contender contender, Load load) {
     String label() {
       return contender.label
-          + (contender == Contender.SHARED_MEMORY && load.kind() == Load.Kind.ROUND_TRIP
-              ? ", untouched"
-              : "");
+          + switch (load.kind()) {
+            case ROUND_TRIP -> contender == Contender.SHARED_MEMORY ? ", untouched" : "";
+            case PUT -> ", put";
+            case FETCH -> ", fetch";
+            default -> "";
+          };
     }
   }
 
   final Settings settings;
+  final @Nullable Lab against;
   private final Map<Contender, Child> drivers = new EnumMap<>(Contender.class);
   private final Set<Map.Entry<Contender, Load.Kind>> warm = new HashSet<>();
   private final Deque<Child> children = new ArrayDeque<>();
 
-  Lab(Settings settings) {
+  /**
+   * Makes a lab whose baseline, if {@code against} is given, is our side as that checkout has it.
+   */
+  Lab(Settings settings, @Nullable Checkout against) {
     this.settings = settings;
+    this.against = against == null ? null : new Lab(settings.in(against), null);
   }
 
   /**
    * Times the entrants, ours and then the baseline first, for {@code full} in all in a full run.
    */
   List<Timing> compare(Duration full, Entrant... entrants) throws Exception {
+    warmUp(entrants);
+    if (against != null) {
+      Entrant ours = entrants[0];
+      List<List<Double>> samples =
+          Rounds.measure(List.of(side(ours), against.side(ours)), settings.effort(), full);
+      return List.of(
+          Timing.of(ours.label(), samples.get(0)),
+          Timing.of(against.settings.checkout().root().toString(), samples.get(1)));
+    }
     List<Entrant> chosen = new ArrayList<>();
     for (Entrant entrant : entrants) {
-      start(entrant);
       chosen.add(entrant.contender() == Contender.FLIGHT ? inBestChunks(entrant, full) : entrant);
     }
     List<List<Double>> samples =
@@ -66,13 +83,37 @@ final class Lab implements AutoCloseable {
     return timings;
   }
 
+  /** The same while a busy loop runs on each CPU. */
+  List<Timing> compareOnBusyCpus(Duration full, Entrant... entrants) throws Exception {
+    warmUp(entrants);
+    try (BusyLoops unused = new BusyLoops()) {
+      return compare(full, entrants);
+    }
+  }
+
+  private void warmUp(Entrant... entrants) throws Exception {
+    if (against != null) {
+      start(entrants[0]);
+      against.start(entrants[0]);
+      return;
+    }
+    for (Entrant entrant : entrants) {
+      start(entrant);
+    }
+  }
+
   private void start(Entrant entrant) throws Exception {
     Contender contender = entrant.contender();
     Load load = entrant.load();
     boolean isNew = !drivers.containsKey(contender);
     if (isNew) {
-      children.push(new Child(contender, settings, null));
-      children.push(new Child(contender, settings, children.element().answer()));
+      contender.install(settings.checkout());
+      String address = settings.placement().cpus(true);
+      if (contender.listener != null) {
+        children.push(new Child(contender, settings, null));
+        address = children.element().answer();
+      }
+      children.push(new Child(contender, settings, address));
       drivers.put(contender, children.element());
     } else if (!load.kind().isBatched() || warm.contains(Map.entry(contender, load.kind()))) {
       return;
@@ -126,6 +167,9 @@ final class Lab implements AutoCloseable {
 
   /** Ends every process. The next comparison starts new ones. */
   void reset() {
+    if (against != null) {
+      against.reset();
+    }
     drivers.clear();
     warm.clear();
     while (!children.isEmpty()) {

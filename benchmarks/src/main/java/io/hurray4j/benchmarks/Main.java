@@ -53,6 +53,12 @@ public final class Main implements Callable<Integer> {
       description = "A JVM flag for our side's processes, such as a profiler's. Repeatable.")
   List<String> ourFlags = new ArrayList<>();
 
+  @Option(
+      names = "--against",
+      paramLabel = "FOLDER",
+      description = "Time our side beside that of another checkout, in place of the peer.")
+  @Nullable Path against;
+
   @Option(names = "--list", description = "Print the names, and run nothing.")
   boolean list;
 
@@ -81,7 +87,7 @@ public final class Main implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException, InterruptedException {
     List<Comparison> chosen = choose();
     if (list) {
       chosen.forEach(comparison -> System.out.println(comparison.name()));
@@ -103,7 +109,8 @@ public final class Main implements Callable<Integer> {
   }
 
   private static boolean matches(String name, Comparison comparison) {
-    return (comparison.name() + "-").startsWith(name + "-");
+    boolean isWhole = Comparisons.ALL.stream().anyMatch(each -> each.name().equals(name));
+    return isWhole ? comparison.name().equals(name) : comparison.name().startsWith(name + "-");
   }
 
   private static int publish(Path results) {
@@ -122,11 +129,20 @@ public final class Main implements Callable<Integer> {
   }
 
   /** A comparison that fails does not stop the others. */
-  private int run(List<Comparison> chosen) {
+  private int run(List<Comparison> chosen) throws IOException, InterruptedException {
     Effort effort = smoke ? Effort.SMOKE : quick ? Effort.QUICK : Effort.FULL;
     int status = 0;
-    try (Lab lab = new Lab(new Settings(effort, placement, congestion, ourFlags))) {
-      for (Comparison comparison : chosen) {
+    Settings settings = new Settings(effort, placement, congestion, ourFlags, Checkout.current());
+    Checkout other = against == null ? null : new Checkout(against.toAbsolutePath());
+    if (other != null) {
+      other.prepare("run", "--list");
+    }
+    try (Lab lab = new Lab(settings, other)) {
+      for (Comparison each : chosen) {
+        Comparison comparison =
+            other == null
+                ? each
+                : new Comparison(each.name(), Comparisons.NO_SLOWER, each.method());
         try {
           Measurement result =
               Measurement.of(comparison, comparison.method().measure(lab), lab.settings);

@@ -5,10 +5,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SequencedMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -26,11 +27,17 @@ final class Page {
   private Page() {}
 
   /**
-   * Changes nothing unless {@code results} has every comparison. Of two lines with one name, the
-   * later counts.
+   * Changes nothing unless {@code results} has every comparison with the options and the machine of
+   * its first line. Lines from elsewhere, such as another JDK, get a table of their own. Of two
+   * lines with one name and one source, the later counts.
    */
   static void publish(Path results, Path docs) throws IOException {
-    Map<String, Measurement> all = read(results);
+    SequencedMap<String, Map<String, Measurement>> sources = read(results);
+    if (sources.isEmpty()) {
+      throw new IOException("it is empty");
+    }
+    Map.Entry<String, Map<String, Measurement>> main = sources.pollFirstEntry();
+    Map<String, Measurement> all = main.getValue();
     List<String> names = Comparisons.ALL.stream().map(Comparison::name).toList();
     List<String> missing = names.stream().filter(name -> !all.containsKey(name)).toList();
     if (!missing.isEmpty()) {
@@ -38,14 +45,6 @@ final class Page {
     }
     List<Measurement> rows =
         new ArrayList<>(names.stream().map(name -> Objects.requireNonNull(all.get(name))).toList());
-    List<String> sources =
-        rows.stream()
-            .map(row -> "`benchmarks/run --json " + row.options() + "`\non " + row.machine())
-            .distinct()
-            .toList();
-    if (sources.size() > 1) {
-      throw new IOException("its lines differ in their options or their machine");
-    }
     SortedMap<Integer, List<Timing>> sweep = new TreeMap<>();
     for (int size : Comparisons.SIZES) {
       Measurement row = Objects.requireNonNull(all.get(Comparisons.sweepName(size)));
@@ -64,24 +63,32 @@ final class Page {
         String.join(
             "\n",
             "",
-            "From " + sources.getFirst() + ".\n",
+            main.getKey(),
             table(rows),
             "![The time of one round trip against the size of the tensor](" + PLOT + ")\n",
             table(sweep),
             "");
+    for (Map.Entry<String, Map<String, Measurement>> other : sources.entrySet()) {
+      figures +=
+          String.join("\n", other.getKey(), table(List.copyOf(other.getValue().values())), "");
+    }
     Files.writeString(docs.resolve(PLOT), Plot.draw(sweep));
     Files.writeString(
         docs.resolve(NAME), page.substring(0, begin) + BEGIN + figures + page.substring(end));
   }
 
-  private static Map<String, Measurement> read(Path results) throws IOException {
-    Map<String, Measurement> all = new HashMap<>();
+  /** Returns the lines by the sentence that says where they are from, and then by name. */
+  private static SequencedMap<String, Map<String, Measurement>> read(Path results)
+      throws IOException {
+    SequencedMap<String, Map<String, Measurement>> all = new LinkedHashMap<>();
     List<String> lines = Files.readAllLines(results);
     for (int i = 0; i < lines.size(); i++) {
       try {
         if (!lines.get(i).isBlank()) {
           Measurement line = Measurement.parse(lines.get(i));
-          all.put(line.name(), line);
+          String source =
+              "From `benchmarks/run --json " + line.options() + "`\non " + line.machine() + ".\n";
+          all.computeIfAbsent(source, ignored -> new LinkedHashMap<>()).put(line.name(), line);
         }
       } catch (JsonProcessingException e) {
         throw new IOException(

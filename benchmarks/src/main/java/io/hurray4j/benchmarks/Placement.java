@@ -14,15 +14,19 @@ enum Placement {
 
   /** Returns what to put before the command of one process. */
   List<String> launcher(boolean listens) throws IOException {
-    if (this == FREE) {
-      return List.of();
-    }
+    return this == FREE ? List.of() : List.of("taskset", "--cpu-list", cpus(listens));
+  }
+
+  /** Returns the CPUs of one process, separated by commas. */
+  String cpus(boolean listens) throws IOException {
     List<String> cpus = Machine.cpus();
     int half = cpus.size() / 2;
-    List<String> chosen =
-        this == TOGETHER || half == 0
-            ? cpus.subList(0, 1)
-            : listens ? cpus.subList(half, 2 * half) : cpus.subList(0, half);
-    return List.of("taskset", "--cpu-list", String.join(",", chosen));
+    if (this == FREE) {
+      return String.join(",", cpus);
+    }
+    if (this == TOGETHER || half == 0) {
+      return cpus.getFirst();
+    }
+    return String.join(",", listens ? cpus.subList(half, 2 * half) : cpus.subList(0, half));
   }
 }

@@ -60,10 +60,10 @@ final class Rounds {
     return samples;
   }
 
-  /** Warms the sides up for a quarter of {@code full}, and then takes the samples that count. */
+  /** Warms the sides up for a third of {@code full}, and then takes the samples that count. */
   static List<List<Double>> measure(List<Side> sides, Effort effort, Duration full)
       throws Exception {
-    take(sides, effort.leastRounds / 2, effort.needed(full.dividedBy(4)));
+    take(sides, effort.leastRounds / 2, effort.needed(full.dividedBy(3)));
     return take(sides, effort.leastRounds, effort.of(full));
   }
 }

@@ -43,15 +43,19 @@ final class Scaling {
 
   private Scaling() {}
 
-  static List<Timing> files(Effort effort) throws Exception {
-    return compare(Scaling::writeFile, VALIDATOR::validateFile, effort);
+  static List<Timing> files(Lab lab) throws Exception {
+    return compare(Scaling::writeFile, VALIDATOR::validateFile, lab);
   }
 
-  static List<Timing> partitions(Effort effort) throws Exception {
-    return compare(Scaling::writePartition, VALIDATOR::validateStream, effort);
+  static List<Timing> partitions(Lab lab) throws Exception {
+    return compare(Scaling::writePartition, VALIDATOR::validateStream, lab);
   }
 
-  private static List<Timing> compare(Maker maker, Check check, Effort effort) throws Exception {
+  private static List<Timing> compare(Maker maker, Check check, Lab lab) throws Exception {
+    if (lab.against != null) {
+      throw new UnsupportedOperationException(
+          "it runs in this process, and so not --against another");
+    }
     Path many = Files.createTempFile("hurray4j-", null);
     Path few = Files.createTempFile("hurray4j-", null);
     try {
@@ -61,7 +65,7 @@ final class Scaling {
           List.of(
               new Rounds.Side(1, repeats -> time(check, many, repeats) / MANY),
               new Rounds.Side(1, repeats -> time(check, few, repeats) / FEW));
-      List<List<Double>> samples = Rounds.measure(sides, effort, Comparisons.LENGTH);
+      List<List<Double>> samples = Rounds.measure(sides, lab.settings.effort(), Comparisons.LENGTH);
       return List.of(
           Timing.of(MANY + " tensors", samples.get(0)),
           Timing.of(FEW + " tensors", samples.get(1)));

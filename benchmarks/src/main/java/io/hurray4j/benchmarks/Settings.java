@@ -9,8 +9,14 @@ import java.util.Locale;
  *
  * @param congestion the TCP congestion control of every side
  * @param ourFlags more JVM flags for the processes of our side
+ * @param checkout whose code the processes run
  */
-record Settings(Effort effort, Placement placement, String congestion, List<String> ourFlags) {
+record Settings(
+    Effort effort,
+    Placement placement,
+    String congestion,
+    List<String> ourFlags,
+    Checkout checkout) {
   /**
    * A heap that was touched beforehand keeps its page faults out of the times. Its limit is higher
    * only because a server allows one connection for each 256 KiB of that.
@@ -32,6 +38,10 @@ record Settings(Effort effort, Placement placement, String congestion, List<Stri
           "-Dio.netty.allocator.maxOrder=11",
           "-Dio.netty.leakDetection.level=disabled",
           "-XX:MaxDirectMemorySize=4g");
+
+  Settings in(Checkout other) {
+    return new Settings(effort, placement, congestion, ourFlags, other);
+  }
 
   /** Returns the options that give these settings. */
   @Override

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(OS.LINUX)
 class PageTest {
   private static final Settings SETTINGS =
-      new Settings(Effort.FULL, Placement.APART, "reno", List.of());
+      new Settings(Effort.FULL, Placement.APART, "reno", List.of(), Checkout.current());
 
   @TempDir Path docs;
   private Path page;
@@ -49,6 +49,18 @@ class PageTest {
             "| 64 MiB | 2 µs | 9 µs |",
             "## Running it");
     assertThat(docs.resolve(Page.PLOT)).content().contains(">a &lt; b<").doesNotContain("NaN");
+  }
+
+  @Test
+  void givesTheLinesOfAnotherJdkATableOfTheirOwn() throws IOException {
+    lines.add(line(named("call-vs-grpc-small"), 300).replace(" JDK ", " JDK other "));
+    publish();
+    assertThat(Files.readString(page))
+        .containsSubsequence(
+            "| `call-vs-grpc-small` | 2 µs (1.5 µs to 3 µs) | 9 µs",
+            " JDK other ",
+            "| `call-vs-grpc-small` | 2 µs (1.5 µs to 3 µs) | 300 ns",
+            Page.END);
   }
 
   @Test

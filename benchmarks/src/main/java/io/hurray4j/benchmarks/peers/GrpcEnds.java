@@ -18,7 +18,6 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -81,15 +80,6 @@ public final class GrpcEnds implements Ends.Connecting {
   }
 
   private static float[] toFloats(ProtoTensors response) {
-    FloatBuffer floats =
-        response
-            .getTensors(0)
-            .getData()
-            .asReadOnlyByteBuffer()
-            .order(LITTLE_ENDIAN)
-            .asFloatBuffer();
-    float[] array = new float[floats.remaining()];
-    floats.get(array);
-    return array;
+    return ModelCall.toFloats(response.getTensors(0).getData().asReadOnlyByteBuffer());
   }
 }

@@ -1,5 +1,5 @@
 /**
- * What needs Arrow or Aeron. It is compiled only with {@code -Dpeers}, so other code names it in
+ * What needs a peer's library. It is compiled only with {@code -Dpeers}, so other code names it in
  * strings.
  */
 @NullMarked

@@ -7,7 +7,10 @@ package io.hurray4j.benchmarks.transfer;
 public interface Ends {
   String LOOPBACK = "127.0.0.1";
 
-  /** A way whose listening end is in Python. */
+  /**
+   * A way whose listening end is in Python. If it starts that end itself, its address is a list of
+   * CPUs for it.
+   */
   interface Connecting extends Ends {
     @Override
     default String listen() {

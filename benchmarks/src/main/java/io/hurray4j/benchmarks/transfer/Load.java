@@ -5,7 +5,8 @@ package io.hurray4j.benchmarks.transfer;
  *
  * @param bytes the size of a tensor
  * @param chunkBytes the size of the pieces, for a peer whose caller has to cut tensors up
- * @param items the connections or leases that one operation has; its time is divided by them
+ * @param items the connections, leases or threads that one operation has; its time is divided by
+ *     them
  */
 public record Load(Kind kind, int bytes, int chunkBytes, int items) {
   /** How tensors are sent. The receiver checks the last word of each, unless it reads them all. */
@@ -22,6 +23,12 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
     COLD,
     /** A call of a Python method, from a thread that blocks for the answer. */
     CALL,
+    /** The same from many threads at once. */
+    CALLS,
+    /** Put one in a store, and wait until it is there. */
+    PUT,
+    /** Fetch one from a store. */
+    FETCH,
     /** One at a time on each of many connections. */
     BUSY,
     /** The same, on connections that have no rings. */
@@ -35,7 +42,7 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
 
     /** Returns whether many tensors are under way at once. */
     public boolean isBatched() {
-      return this == STREAM || this == LEASES || this == BUSY;
+      return this == STREAM || this == LEASES || this == BUSY || this == CALLS;
     }
 
     /** Returns a load of one item, in one piece. */

@@ -1,7 +1,17 @@
 package io.hurray4j.benchmarks.transfer;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
 /** A call of a Python method from arrays of {@code float}, and the check of what it returns. */
@@ -11,9 +21,6 @@ public final class ModelCall {
 
   /** The size of the one input of a call with a batch. */
   public static final int BATCH_BYTES = 32 * 3 * 224 * 224 * Float.BYTES;
-
-  private static final ModelCall ADD = new ModelCall("add", 3, 1024);
-  private static final ModelCall TOTAL = new ModelCall("total", 1, 32, 3, 224, 224);
 
   /** Makes one call, and waits for its one output. */
   @FunctionalInterface
@@ -25,6 +32,9 @@ public final class ModelCall {
   private final long[] shape;
   private final List<float[]> inputs;
 
+  /** Threads number their calls differently, so that the check sees another thread's output. */
+  private final int offset = ThreadLocalRandom.current().nextInt(1000);
+
   private ModelCall(String method, int count, long... shape) {
     int length = (int) Arrays.stream(shape).reduce(1, Math::multiplyExact);
     this.method = method;
@@ -33,16 +43,53 @@ public final class ModelCall {
     inputs.forEach(input -> Arrays.fill(input, 1));
   }
 
-  /** Returns a driver that numbers each call in its first input, and checks the output. */
+  /**
+   * Returns a driver that numbers each call in its first input, and checks the output. It calls on
+   * its own thread, or for a load of several items on that many threads.
+   */
   public static Ends.Driver driver(Caller caller) {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    Map<Load, List<ModelCall>> prepared = new HashMap<>();
     return (load, count) -> {
-      ModelCall call = load.bytes() == BATCH_BYTES ? TOTAL : ADD;
+      List<Callable<Boolean>> tasks =
+          prepared.computeIfAbsent(load, ModelCall::prepare).stream()
+              .<Callable<Boolean>>map(call -> () -> call.repeat(caller, count))
+              .toList();
       long start = System.nanoTime();
-      for (int i = 0; i < count; i++) {
-        call.make(caller, i % 1000);
+      if (tasks.size() == 1) {
+        tasks.getFirst().call();
+      } else {
+        for (Future<Boolean> done : threads.invokeAll(tasks)) {
+          done.get();
+        }
       }
       return System.nanoTime() - start;
     };
+  }
+
+  /** Returns the little-endian floats that remain in {@code bytes}. */
+  public static float[] toFloats(ByteBuffer bytes) {
+    FloatBuffer floats = bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+    float[] array = new float[floats.remaining()];
+    floats.get(array);
+    return array;
+  }
+
+  private static List<ModelCall> prepare(Load load) {
+    return Stream.generate(
+            () ->
+                load.bytes() == BATCH_BYTES
+                    ? new ModelCall("total", 1, 32, 3, 224, 224)
+                    : new ModelCall("add", 3, 1024))
+        .limit(load.items())
+        .toList();
+  }
+
+  private boolean repeat(Caller caller, int count) throws Exception {
+    for (int i = 0; i < count; i++) {
+      make(caller, (offset + i) % 1000);
+    }
+    return true;
   }
 
   private void make(Caller caller, int number) throws Exception {
