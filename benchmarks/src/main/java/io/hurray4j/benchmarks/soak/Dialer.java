@@ -51,7 +51,7 @@ final class Dialer implements AutoCloseable {
     this.peer = peer;
     for (int i = 0; i < count; i++) {
       boolean tcp = i % 5 == 4;
-      HurrayHandler handler = HurrayHandler.client(cargo.options());
+      HurrayHandler handler = HurrayHandler.client(cargo.options().withPolling(true));
       Channel channel =
           new Bootstrap()
               .group(loop)

@@ -48,7 +48,7 @@ final class Overfill {
   private final List<Writer> writers = new ArrayList<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final TransportOptions options =
-      TransportOptions.defaults().withEventLoops(Dialer.newLoop());
+      TransportOptions.defaults().withEventLoops(Dialer.newLoop()).withPolling(true);
 
   Overfill(Plan plan, long seed) {
     this.plan = plan;

@@ -28,7 +28,7 @@ final class BusyConnections {
   }
 
   private static HurrayHandler connect(Address.Unix address, boolean hasRings) {
-    HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults());
+    HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults().withPolling(true));
     Loop.connect(
         EpollDomainSocketChannel::new,
         Loop.unix(address.path()),

@@ -98,7 +98,7 @@ public final class SharedMemoryEnds implements Ends {
     private void connections(TensorDescriptor descriptor, int count) {
       List<Channel> channels = new ArrayList<>();
       for (int i = 0; i < count; i++) {
-        HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults());
+        HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults().withPolling(true));
         channels.add(
             Loop.connect(EpollDomainSocketChannel::new, Loop.unix(address.path()), handler));
         handler.whenReady().join();

@@ -29,7 +29,7 @@ public final class TcpEnds implements Ends {
 
   @Override
   public Ends.Driver connect(String address) {
-    HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults());
+    HurrayHandler handler = HurrayHandler.client(TransportOptions.defaults().withPolling(true));
     InetSocketAddress server =
         new InetSocketAddress(
             InetAddress.getLoopbackAddress(), ((Address.Tcp) Address.parse(address)).port());
