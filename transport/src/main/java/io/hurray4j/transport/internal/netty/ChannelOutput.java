@@ -40,6 +40,7 @@ final class ChannelOutput {
   private @Nullable RingWriter ring;
   private long socketBytes;
   private long bytesWritten;
+  private long bytesWithHandlers;
   private long chargedBytes;
   private long backlogBytes;
   private boolean hasOtherBytes;
@@ -108,10 +109,24 @@ final class ChannelOutput {
   }
 
   private void write(ByteBuf bytes) {
-    socketBytes += bytes.readableBytes();
-    var unused = ctx.write(bytes, ctx.voidPromise());
+    int length = bytes.readableBytes();
+    socketBytes += length;
+    var unused = ctx.write(bytes, Channels.isFirst(ctx) ? ctx.voidPromise() : track(length));
     needsFlush = true; // Only now, since a write can run code that flushes.
     charge();
+  }
+
+  // A handler ahead of ours, such as a traffic shaper, may hold bytes that the socket has not seen.
+  private ChannelPromise track(int length) {
+    bytesWithHandlers += length;
+    return ctx.newPromise()
+        .addListener(
+            written -> {
+              bytesWithHandlers -= length;
+              if (!written.isSuccess() && !closed) {
+                ctx.pipeline().fireExceptionCaught(written.cause());
+              }
+            });
   }
 
   void requestFlush() {
@@ -161,7 +176,7 @@ final class ChannelOutput {
   /** Returns about how much has been written that the socket has not taken. */
   private long queuedBytes() {
     ChannelOutboundBuffer queue = ctx.channel().unsafe().outboundBuffer();
-    return queue == null ? 0 : queue.totalPendingWriteBytes();
+    return queue == null ? 0 : Math.max(queue.totalPendingWriteBytes(), bytesWithHandlers);
   }
 
   boolean isWritable() {
