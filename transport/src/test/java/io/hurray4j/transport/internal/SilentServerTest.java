@@ -59,7 +59,9 @@ class SilentServerTest {
           default -> client.ping();
         };
     assertThat(Fixture.refusal(asked.orTimeout(20, TimeUnit.SECONDS)))
-        .hasMessage("CONNECTION_STALLED: the server answered nothing for 800 ms, not even a ping");
+        .hasMessageStartingWith(
+            "CONNECTION_STALLED: the server answered nothing for 800 ms, not even a ping")
+        .hasMessageContaining("holds Python's GIL");
   }
 
   @Test

@@ -1,10 +1,7 @@
 package io.hurray4j.transport.internal.netty;
 
-import io.hurray4j.codec.Rule;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.hurray4j.transport.internal.session.Session;
-import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.channel.ChannelHandlerContext;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -13,13 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives up on a server that owes an answer and says nothing. After a quarter of the stall timeout
- * it pings, so a server that is only slow is waited for.
+ * it pings, so a server that is only slow is waited for. Time in which this end was paused, by a
+ * signal, a collection or a blocked loop, does not count against the server.
  *
  * <p>It is timed on another thread, because a timer pending on the event loop would cost every
  * handoff a system call.
  */
 final class SilenceTimer {
   private static final int CHECKS_PER_TIMEOUT = 4;
+  private static final long LEAST_PAUSE_NANOS = 100_000_000;
 
   private final ChannelHandlerContext ctx;
   private final Session session;
@@ -31,6 +30,7 @@ final class SilenceTimer {
   private volatile boolean running;
   private boolean awaiting;
   private long silentSinceNanos;
+  private long checkDueNanos;
   private @Nullable CompletableFuture<?> ping;
   private long pingEndsAtByte;
   private long bytesTaken;
@@ -65,6 +65,7 @@ final class SilenceTimer {
   }
 
   private void checkAfter(long nanos) {
+    checkDueNanos = System.nanoTime() + nanos;
     timer =
         Workers.schedule(() -> ctx.executor().execute(this::check), nanos, TimeUnit.NANOSECONDS);
   }
@@ -81,14 +82,22 @@ final class SilenceTimer {
     if (isSending || !input.wantsBytes()) {
       silentSinceNanos = now;
     }
-    long silentNanos = now - silentSinceNanos;
-    if (silentNanos >= timeoutNanos) {
-      long millis = TimeUnit.NANOSECONDS.toMillis(timeoutNanos);
-      String why = "the server answered nothing for " + millis + " ms, not even a ping";
-      session.abort(Message.CONTROL_STREAM, new Refusal(Rule.CONNECTION_STALLED, why));
-      return;
-    }
     long period = Math.max(1, timeoutNanos / CHECKS_PER_TIMEOUT);
+    if (now - checkDueNanos > Math.max(period, LEAST_PAUSE_NANOS)) {
+      silentSinceNanos = now - Math.min(period, now - silentSinceNanos);
+    }
+    if (now - silentSinceNanos >= timeoutNanos) {
+      silentSinceNanos = now;
+      session.onStall(
+          "the server answered nothing for "
+              + TimeUnit.NANOSECONDS.toMillis(timeoutNanos)
+              + " ms, not even a ping; it may be stopped, or in a method that holds Python's GIL,"
+              + " which a call with a timeout of its own waits for");
+      if (!running) {
+        return;
+      }
+    }
+    long silentNanos = now - silentSinceNanos;
     checkAfter(period - silentNanos % period);
     if (silentNanos >= period && (ping == null || ping.isDone())) {
       ping = session.ping();

@@ -1,10 +1,7 @@
 package io.hurray4j.transport.internal.netty;
 
-import io.hurray4j.codec.Rule;
 import io.hurray4j.transport.TransportOptions;
 import io.hurray4j.transport.internal.session.Session;
-import io.hurray4j.transport.internal.wire.Message;
-import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -16,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StallTimer {
   private static final int CHECKS_PER_TIMEOUT = 4;
+  private static final long PAUSE_MILLIS = 100;
 
   /** Counts the checks in a row at which something was owed and nothing had moved. */
   private static final class Watch {
@@ -25,7 +23,7 @@ final class StallTimer {
     boolean hasStalled(boolean owed, long progress) {
       still = owed && progress == mark ? still + 1 : 0;
       mark = owed ? progress : -1;
-      return still >= CHECKS_PER_TIMEOUT;
+      return still > 0 && still % CHECKS_PER_TIMEOUT == 0;
     }
   }
 
@@ -48,8 +46,21 @@ final class StallTimer {
   }
 
   void watchHandshake() {
+    watchHandshake(true);
+  }
+
+  private void watchHandshake(boolean mayExtend) {
     long millis = TimeUnit.MILLISECONDS.convert(options.handshakeTimeout());
-    Runnable late = () -> stalled("the handshake took more than " + millis + " ms");
+    long start = System.nanoTime();
+    Runnable late =
+        () -> {
+          long overdue = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) - millis;
+          if (mayExtend && overdue > PAUSE_MILLIS) {
+            watchHandshake(false); // This end was paused, so the peer has not had its time.
+          } else {
+            session.onStall("the handshake took more than " + millis + " ms");
+          }
+        };
     timer = ctx.executor().schedule(late, millis, TimeUnit.MILLISECONDS);
   }
 
@@ -88,15 +99,11 @@ final class StallTimer {
   private void check() {
     long millis = TimeUnit.MILLISECONDS.convert(options.stallTimeout());
     if (reads.hasStalled(input.isOwedBytes() && input.wantsBytes(), input.bytesRead())) {
-      stalled("nothing came for " + millis + " ms, " + input.whereOwed());
+      session.onStall("nothing came for " + millis + " ms, " + input.whereOwed());
     } else if (writes.hasStalled(owesReading(), output.bytesTaken())) {
-      stalled("the peer read nothing for " + millis + " ms");
+      session.onStall("the peer read nothing for " + millis + " ms");
     } else if (!input.isOwedBytes() && !owesReading()) {
       cancelTimer();
     }
-  }
-
-  private void stalled(String why) {
-    session.abort(Message.CONTROL_STREAM, new Refusal(Rule.CONNECTION_STALLED, why));
   }
 }

@@ -243,6 +243,20 @@ public final class Session {
     connection.tasks().post(streams::beginClosing, cause -> {});
   }
 
+  /**
+   * Gives up on a peer that has stalled. A call with a timeout of its own is governed by that, so
+   * while there is one the connection stays open, and only the other transfers fail.
+   */
+  public void onStall(String why) {
+    Refusal refusal = new Refusal(Rule.CONNECTION_STALLED, why);
+    if (streams.keepOnlyTimedCalls(refusal)) {
+      pings.failAwaited(refusal.toException());
+      connection.link().wake();
+    } else {
+      abort(Message.CONTROL_STREAM, refusal);
+    }
+  }
+
   /** Tells the peer why, and ends the connection. */
   public void abort(int streamId, Refusal refusal) {
     if (!ended) {

@@ -5,6 +5,7 @@ import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.wire.Message;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -66,6 +67,12 @@ public final class PingVerb {
     if (ping != null) {
       ping.onPong.accept(Duration.ofNanos(System.nanoTime() - ping.nanos));
     }
+  }
+
+  /** Fails the pings that somebody waits for. They keep their places, since pongs come in order. */
+  public void failAwaited(Throwable cause) {
+    List<Sent> awaited = sent.stream().filter(Sent::isAwaited).toList();
+    awaited.forEach(ping -> ping.answer.completeExceptionally(cause));
   }
 
   public void end(Throwable cause) {
