@@ -3,6 +3,7 @@ package io.hurray4j.transport;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.transport.internal.connection.CallerThread;
 import io.hurray4j.transport.internal.service.Methods;
 import io.hurray4j.transport.internal.service.Service;
 import io.hurray4j.transport.internal.verb.OperationVerb;
@@ -108,7 +109,9 @@ public final class TensorService {
       if (blocking.containsKey(name) || async.containsKey(name)) {
         throw new IllegalArgumentException("the method " + Text.quote(name) + " comes twice");
       }
-      OperationVerb.requireMethodName(name);
+      try (CallerThread visit = new CallerThread()) {
+        OperationVerb.requireMethodName(name);
+      }
       return name;
     }
 

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -17,10 +18,13 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** The threads that wait for devices, files and clocks, so that no event loop has to. */
 public final class Workers {
+  // An idle thread keeps our class loader alive.
+  private static final long IDLE_SECONDS = 2;
   private static final int THREADS = Math.max(4, Runtime.getRuntime().availableProcessors());
   private static final Set<CompletableFuture<Void>> PENDING = ConcurrentHashMap.newKeySet();
   private static final Executor WAITERS = newPool("worker", THREADS, new LinkedBlockingQueue<>());
@@ -34,7 +38,8 @@ public final class Workers {
   public static ThreadPoolExecutor newPool(
       String role, int threads, BlockingQueue<Runnable> queue) {
     ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(threads, threads, 10, TimeUnit.SECONDS, queue, daemons(role));
+        new ThreadPoolExecutor(
+            threads, threads, IDLE_SECONDS, TimeUnit.SECONDS, queue, daemons(role));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }
@@ -42,7 +47,7 @@ public final class Workers {
   private static ScheduledThreadPoolExecutor newTimer() {
     ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("timer"));
     timer.setRemoveOnCancelPolicy(true);
-    timer.setKeepAliveTime(10, TimeUnit.SECONDS);
+    timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
     timer.allowCoreThreadTimeOut(true);
     return timer;
   }
@@ -84,7 +89,7 @@ public final class Workers {
 
   /** Returns the Netty executor that owns this thread, whatever factory made it; or null. */
   public static @Nullable EventExecutor currentExecutor() {
-    return ThreadExecutorMap.currentExecutor();
+    return CallerThread.usesNetty() ? ThreadExecutorMap.currentExecutor() : null;
   }
 
   /** Runs what may call a driver's free, which can wait: here, unless on a thread of Netty's. */
@@ -116,8 +121,13 @@ public final class Workers {
 
   /** Waits a while for the work begun so far, so that what a closed connection held is free. */
   public static void awaitPending() {
-    CompletableFuture.allOf(PENDING.toArray(CompletableFuture<?>[]::new))
-        .completeOnTimeout(null, 5, TimeUnit.SECONDS)
-        .join();
+    try {
+      CompletableFuture.allOf(PENDING.toArray(CompletableFuture<?>[]::new))
+          .get(5, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException stillBusy) {
+      // It frees what it holds when it ends.
+    }
   }
 }

@@ -49,12 +49,14 @@ public final class ConnectionMetrics {
   public void open() {
     add(CONNECTIONS, 1);
     group.add(this);
+    FlightEvents.retain();
   }
 
   public void close() {
     if (values.get(CONNECTIONS) > 0) {
       add(CONNECTIONS, -1);
       group.retire(this);
+      FlightEvents.release();
     }
   }
 

@@ -1,5 +1,7 @@
 package io.hurray4j.transport.internal.metrics;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.transport.Counters;
 import io.hurray4j.transport.TransferPath;
@@ -14,11 +16,16 @@ import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.Period;
 import jdk.jfr.StackTrace;
+import org.jspecify.annotations.Nullable;
 
 /** The transport's JFR events. None is even loaded until something starts the flight recorder. */
 @SuppressWarnings({"UnusedVariable", "NullAway.Init"}) // The recorder reads the fields.
 public final class FlightEvents {
   private static volatile boolean recording;
+
+  // Guarded by the class.
+  private static int users;
+  private static @Nullable Subscription subscription;
 
   private FlightEvents() {}
 
@@ -64,17 +71,53 @@ public final class FlightEvents {
     String text;
   }
 
-  static void listen() {
-    FlightRecorder.addListener(
-        new FlightRecorderListener() {
-          @Override
-          public void recorderInitialized(FlightRecorder recorder) {
-            FlightRecorder.register(TransferEvent.class);
-            FlightRecorder.register(RefusalEvent.class);
-            FlightRecorder.addPeriodicEvent(CountersEvent.class, FlightEvents::counters);
-            recording = true;
-          }
-        });
+  /**
+   * Notes one more connection or server. The recorder refers to us only while there is one, since
+   * it would keep our class loader alive.
+   */
+  public static synchronized void retain() {
+    if (users++ == 0) {
+      subscription = new Subscription();
+      FlightRecorder.addListener(subscription);
+    }
+  }
+
+  /** Undoes one {@link #retain}. */
+  public static synchronized void release() {
+    if (--users == 0) {
+      requireNonNull(subscription).cancel();
+      subscription = null;
+    }
+  }
+
+  // The recorder calls it under a lock that retain() may wait for, so it takes none of ours.
+  private static final class Subscription implements FlightRecorderListener, Runnable {
+    private volatile boolean cancelled;
+
+    @Override
+    public void recorderInitialized(FlightRecorder recorder) {
+      FlightRecorder.register(TransferEvent.class);
+      FlightRecorder.register(RefusalEvent.class);
+      FlightRecorder.addPeriodicEvent(CountersEvent.class, this);
+      recording = true;
+      if (cancelled) {
+        FlightRecorder.removePeriodicEvent(this);
+      }
+    }
+
+    @Override
+    public void run() {
+      counters();
+    }
+
+    void cancel() {
+      cancelled = true;
+      FlightRecorder.removeListener(this);
+      if (recording) {
+        FlightRecorder.removePeriodicEvent(this);
+        counters(); // So that a recording ends with the final counts.
+      }
+    }
   }
 
   private static void counters() {

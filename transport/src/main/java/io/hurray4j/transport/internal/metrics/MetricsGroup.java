@@ -9,10 +9,6 @@ import org.jspecify.annotations.Nullable;
 public final class MetricsGroup {
   public static final MetricsGroup PROCESS = new MetricsGroup(null);
 
-  static {
-    FlightEvents.listen();
-  }
-
   private final @Nullable MetricsGroup parent;
   private final Set<ConnectionMetrics> open = new HashSet<>();
   private final ConnectionMetrics closed = new ConnectionMetrics(this);

@@ -2,6 +2,7 @@ package io.hurray4j.transport.internal.netty;
 
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.TransportOptions;
+import io.hurray4j.transport.internal.connection.CallerThread;
 import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.netty.channel.Channel;
@@ -44,7 +45,14 @@ public final class Connector {
   public static Connector connect(
       Address address, TransportOptions options, TlsSource tls, LinkFactory links)
       throws IOException {
-    EventLoops loops = new EventLoops(options, "hurray4j-client", 1);
+    try (CallerThread visit = new CallerThread()) {
+      return connect(address, options, tls, links, new EventLoops(options, "hurray4j-client", 1));
+    }
+  }
+
+  private static Connector connect(
+      Address address, TransportOptions options, TlsSource tls, LinkFactory links, EventLoops loops)
+      throws IOException {
     loops.requireCanWait("connecting");
     Connector connector = null;
     try {
@@ -123,7 +131,7 @@ public final class Connector {
 
   private synchronized ChannelLink reconnect() throws IOException {
     String what = "could not reconnect to " + address;
-    try {
+    try (CallerThread visit = new CallerThread()) {
       if (!closing && link.session().hasEnded()) {
         link = dial(Workers::run, cause -> Channels.failure(what, cause));
       }
@@ -152,13 +160,15 @@ public final class Connector {
       closing = true;
     }
     ChannelLink last = link;
-    if (!last.whenEnded().isDone()) {
-      close.accept(last);
+    try (CallerThread visit = new CallerThread()) {
+      if (!last.whenEnded().isDone()) {
+        close.accept(last);
+      }
+      var unused =
+          last.whenEnded()
+              .thenRun(() -> closed.complete(null))
+              .thenCompose(ignored -> loops.release())
+              .thenRun(() -> stopped.complete(null));
     }
-    var unused =
-        last.whenEnded()
-            .thenRun(() -> closed.complete(null))
-            .thenCompose(ignored -> loops.release())
-            .thenRun(() -> stopped.complete(null));
   }
 }

@@ -4,8 +4,10 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.TransportOptions;
+import io.hurray4j.transport.internal.connection.CallerThread;
 import io.hurray4j.transport.internal.connection.LoopFuture;
 import io.hurray4j.transport.internal.connection.ProcessBudget;
+import io.hurray4j.transport.internal.metrics.FlightEvents;
 import io.hurray4j.transport.internal.unix.SideChannelAcceptor;
 import io.hurray4j.transport.internal.unix.UnixUser;
 import io.hurray4j.transport.internal.wire.Refusal;
@@ -55,6 +57,7 @@ public final class Listener {
     this.loops = new EventLoops(options, "hurray4j-server", threads);
     this.loopDescriptors = DescriptorBudget.CONNECTION.tryAcquire(descriptors) ? descriptors : 0;
     this.closed = new LoopFuture<>(loops::isCaller);
+    FlightEvents.retain();
   }
 
   /**
@@ -70,16 +73,23 @@ public final class Listener {
       throws IOException {
     // The first line of a log needs the time zone's file, and may be about a lack of descriptors.
     var unused = ZoneId.systemDefault().getRules();
-    Listener listener = new Listener(address, options);
-    try {
-      listener.loops.requireCanWait("listening");
-      SslContext context = address instanceof Address.Tls ? tls.get() : null;
-      Acceptor acceptor = listener.new Acceptor(context, links);
-      listener.address = listener.socket.bind(address, options, listener.loops, acceptor);
-      listener.loops.watch(listener::fail);
+    try (CallerThread visit = new CallerThread()) {
+      Listener listener = new Listener(address, options);
+      listener.start(tls, links);
       return listener;
+    }
+  }
+
+  private void start(
+      Connector.TlsSource tls, Function<@Nullable SideChannelAcceptor, LinkFactory> links)
+      throws IOException {
+    try {
+      loops.requireCanWait("listening");
+      SslContext context = address instanceof Address.Tls ? tls.get() : null;
+      address = socket.bind(address, options, loops, new Acceptor(context, links));
+      loops.watch(this::fail);
     } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
-      listener.abort();
+      abort();
       throw Channels.failure("could not listen on " + address, e);
     }
   }
@@ -109,11 +119,13 @@ public final class Listener {
   }
 
   private synchronized void stop(Consumer<ChannelLink> close, @Nullable IOException failure) {
-    boolean isFirst = notListening == null;
-    notListening = notListening != null ? notListening : socket.close();
-    CompletableFuture<Void> ended = notListening.thenCompose(ignored -> closeAll(close));
-    if (isFirst) {
-      var unused = ended.thenCompose(ignored -> loops.release()).thenRun(() -> finish(failure));
+    try (CallerThread visit = new CallerThread()) {
+      boolean isFirst = notListening == null;
+      notListening = notListening != null ? notListening : socket.close();
+      CompletableFuture<Void> ended = notListening.thenCompose(ignored -> closeAll(close));
+      if (isFirst) {
+        var unused = ended.thenCompose(ignored -> loops.release()).thenRun(() -> finish(failure));
+      }
     }
   }
 
@@ -126,6 +138,7 @@ public final class Listener {
 
   private void finish(@Nullable IOException failure) {
     DescriptorBudget.release(loopDescriptors);
+    FlightEvents.release();
     if (failure == null) {
       closed.complete(null);
     } else {

@@ -1,5 +1,6 @@
 package io.hurray4j.runtime.internal.ownership;
 
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,7 +24,11 @@ final class Nursery {
   private static final int STRIPES = 16;
 
   private static final Set<Nursery> LISTED = ConcurrentHashMap.newKeySet();
-  private static final ThreadLocal<Nursery> OF_THREAD = ThreadLocal.withInitial(Nursery::new);
+
+  // Weak, or each thread that has allocated would keep our class loader alive. LISTED holds a
+  // nursery while it has entries.
+  private static final ThreadLocal<@Nullable WeakReference<Nursery>> OF_THREAD =
+      new ThreadLocal<>();
   // Virtual threads can number millions, so they share a few nurseries under their locks.
   private static final Nursery[] SHARED =
       Stream.generate(Nursery::new).limit(STRIPES).toArray(Nursery[]::new);
@@ -45,8 +50,18 @@ final class Nursery {
         shared.push(young);
       }
     } else {
-      OF_THREAD.get().push(young);
+      ofThread().push(young);
     }
+  }
+
+  private static Nursery ofThread() {
+    WeakReference<Nursery> weak = OF_THREAD.get();
+    Nursery nursery = weak == null ? null : weak.get();
+    if (nursery == null) {
+      nursery = new Nursery();
+      OF_THREAD.set(new WeakReference<>(nursery));
+    }
+    return nursery;
   }
 
   private void push(Watched young) {
