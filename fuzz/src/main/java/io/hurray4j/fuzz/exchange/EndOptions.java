@@ -81,7 +81,7 @@ final class EndOptions {
         options = options.withStallTimeout(Duration.ofMillis(2));
       }
     }
-    options = options.withLimits(limits);
+    options = options.withLimits(limits).withPolling(true);
   }
 
   private boolean tight(int odds, Rule refusal) {
