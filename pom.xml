@@ -28,6 +28,8 @@
     <module>device-runtime/cuda</module>
     <module>device-runtime/opencl</module>
     <module>transport</module>
+    <module>workers</module>
+    <module>micrometer</module>
     <module>conformance-vectors</module>
     <module>cli</module>
     <module>fuzz</module>
@@ -58,6 +60,7 @@
     <jqwik.version>1.9.3</jqwik.version>
     <jspecify.version>1.0.1</jspecify.version>
     <junit.version>5.14.5</junit.version>
+    <micrometer.version>1.15.5</micrometer.version>
     <netty.version>4.2.21.Final</netty.version>
     <oldest.netty.version>4.1.112.Final</oldest.netty.version>
     <nullaway.version>0.14.4</nullaway.version>
@@ -295,6 +298,14 @@
   </build>
 
   <profiles>
+    <!-- Spark is a large download that few need. spark/test builds and tests its module. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>spark</module>
+      </modules>
+    </profile>
+
     <!-- The formatter and the linters. The launchers build with -Dquick, which leaves them out. -->
     <profile>
       <id>checks</id>
