@@ -24,6 +24,15 @@
       <artifactId>hurray4j-transport</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${micrometer.version}</version>
+    </dependency>
+    <dependency>
       <groupId>com.microsoft.onnxruntime</groupId>
       <artifactId>onnxruntime</artifactId>
       <version>1.29.0</version>
