@@ -29,6 +29,10 @@
     </dependency>
     <dependency>
       <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-workers</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-conformance</artifactId>
     </dependency>
     <dependency>

@@ -144,7 +144,8 @@ class CudaTensor(Tensor):
             with gpu.current():
                 if not gpu.is_capturing(streams.handle_now(current)):
                     streams.order(gpu, streams.handle_now(current), array.buffer.pending_writes)
-                    self._in_torch.record_stream(current)
+                    if streams.handle_to_keep(current) not in array.buffer.streams:
+                        self._in_torch.record_stream(current)
         elif copy is None and not self._is_allocated:
             array.buffer.use_on(ANY_STREAM)  # We will not hear of PyTorch's `record_stream`.
         array.buffer.use_on(streams.handle_to_keep(current))

@@ -1,7 +1,5 @@
 """The PyTorch part of gpu-check. With no CUDA it runs on the CPU, which shows that it can run."""
 
-import statistics
-import time
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import Any
@@ -14,32 +12,21 @@ from .._server.methods import Method
 from ..call import Call
 from ..client import Client
 from .report import require
+from .torch_device import DEVICE, backend, median_seconds, say_if_on_cpu, stall
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # The JVM's figures have the same sizes and names.
 _HANDOFF_BYTES = 4 << 10, 1 << 20, 64 << 20, 1 << 30
 _COPY_BYTES = 64 << 20
-# About a tenth of a second.
-_LATE_CYCLES = 200_000_000
-
-_device: Any = getattr(torch, DEVICE)
 
 
 def with_torch(client: Client, most_bytes: int, seconds: float) -> tuple[str, Mapping[str, Method]]:
     print(f"PyTorch {torch.__version__}")
-    if DEVICE == "cpu":
-        print("skipped: this PyTorch has no CUDA, so the step ran on the CPU")
+    say_if_on_cpu()
     _check_values(client)
     _check_order(client)
     _time_copies(min(most_bytes, _COPY_BYTES), seconds / 3)
     _time_handoffs([size for size in _HANDOFF_BYTES if size <= most_bytes], seconds / 2)
-    return DEVICE, {"increment": _increment, "increment_late": _increment_late}
-
-
-def _stall() -> None:
-    """Keeps the current stream from running later work for a moment."""
-    if DEVICE == "cuda":
-        _device._sleep(_LATE_CYCLES)
+    return DEVICE, {"increment": _increment, "increment_late": _increment_late, "total": _total}
 
 
 def _check_values(client: Client) -> None:
@@ -72,12 +59,12 @@ def _check_values(client: Client) -> None:
 
 
 def _check_order(client: Client) -> None:
-    for stream in _device.current_stream(), _device.Stream():
-        with _device.stream(stream):
+    for stream in backend.current_stream(), backend.Stream():
+        with backend.stream(stream):
             ordinary = torch.zeros(1 << 18, device=DEVICE)
             allocated = client.allocate("float32", ordinary.shape, device=DEVICE).torch()
             for tensor in ordinary, allocated:
-                _stall()
+                stall()
                 client.put("late", tensor.fill_(7))
                 found = client.fetch("late").numpy()
                 require((found == 7).all(), "a tensor was sent before its stream had written it")
@@ -91,18 +78,16 @@ def _increment(call: Call) -> Mapping[str, Any]:
 
 
 def _increment_late(call: Call) -> Mapping[str, Any]:
-    _stall()
+    stall()
     return {"x": call["x"].torch() + 1}
 
 
+def _total(call: Call) -> Mapping[str, Any]:
+    return {"x": call["x"].torch(DEVICE).sum().cpu()}
+
+
 def _figure(name: str, seconds: float, body: Callable[[], object]) -> None:
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while time.perf_counter() < end or len(times) < 6:
-        start = time.perf_counter()
-        body()
-        times.append(time.perf_counter() - start)
-    print(f"torch {name}: {statistics.median(times[len(times) // 2 :]) * 1e6:.1f} us", flush=True)
+    print(f"torch {name}: {median_seconds(seconds, body) * 1e6:.1f} us", flush=True)
 
 
 def _time_copies(size: int, seconds: float) -> None:
@@ -113,7 +98,7 @@ def _time_copies(size: int, seconds: float) -> None:
         ("pinned download", pinned, first),
         ("copy on the device", second, first),
     ):
-        _figure(name, seconds, lambda: (target.copy_(source), _device.synchronize()))
+        _figure(name, seconds, lambda: (target.copy_(source), backend.synchronize()))
 
 
 def _time_handoffs(sizes: list[int], seconds: float) -> None:

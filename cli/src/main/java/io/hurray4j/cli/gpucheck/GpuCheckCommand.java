@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
     footer = "%nExample: hurray4j gpu-check --python .venv/bin/python")
 public final class GpuCheckCommand implements Callable<Integer> {
   // However long the early steps take, the check ends in time, and each later one has its turn.
-  private static final long TOTAL_SECONDS = 290;
+  private static final long TOTAL_SECONDS = 590;
   private static final long LEAST_SECONDS = 15;
 
   private final Terminal terminal;

@@ -25,51 +25,36 @@ final class PythonSteps {
 
   private final Bench bench;
   private final Settings settings;
+  private final Python interpreter;
   private final long size;
   private boolean isOnGpu;
 
   PythonSteps(Bench bench, Settings settings) {
     this.bench = bench;
     this.settings = settings;
+    this.interpreter = new Python(settings.python());
     this.size = settings.bytes(Targets.COPY_BYTES);
   }
 
   /** Returns a client of the Python process, or null if there can be none, having said why. */
   private @Nullable TensorClient start(String part, String needed) throws IOException {
-    if (!canImport(needed)) {
-      System.out.println(Report.SKIPPED + settings.python() + " cannot import " + needed);
+    if (!interpreter.hasOrSkips(needed)) {
       return null;
     }
     Address store = settings.socket("store");
     Address own = settings.socket("python");
     TensorServer.listen(store, bench.options, TensorStore.create(4 * size));
+    long mostBytes = settings.bytes(Long.MAX_VALUE);
     Peer python =
         new Peer(
             new ProcessBuilder(
-                settings.python(),
-                "-m",
-                "hurray4j._checks.gpu",
-                part,
-                store.toString(),
-                own.toString(),
-                Long.toString(settings.bytes(Long.MAX_VALUE)),
-                Long.toString(settings.timingMillis())));
+                interpreter.command("gpu", part, store, own, mostBytes, settings.timingMillis())));
     String line = python.nextLine();
     for (; !line.startsWith(SERVING); line = python.nextLine()) {
       System.out.println(line);
     }
     isOnGpu = line.equals(SERVING + "cuda");
     return TensorClient.connect(own, bench.options);
-  }
-
-  private boolean canImport(String module) {
-    String probe = "import importlib.util as u, sys; sys.exit(not u.find_spec('" + module + "'))";
-    try {
-      Process process = new ProcessBuilder(settings.python(), "-c", probe).inheritIO().start();
-      return process.onExit().join().exitValue() == 0;
-    } catch (IOException noSuchProgram) {
-      return false;
-    }
   }
 
   void withDriverAlone() throws IOException {
@@ -95,9 +80,37 @@ final class PythonSteps {
             : Tensor.allocate(client.allocator(), ElementType.UINT8, Shape.of(size));
     try (NamedTensors inputs = NamedTensors.of("x", input)) {
       Runnable call = () -> client.call("increment", inputs).join().close();
-      System.out.println(
-          Report.figure(Targets.CALL, Bench.median(2 * settings.timingMillis(), call)));
+      double slowest = 0;
+      for (int run = 0; run < 3; run++) {
+        slowest = Math.max(slowest, Bench.median(settings.timingMillis(), call));
+      }
+      System.out.println(Report.figure(Targets.CALL, slowest));
     }
+    timeImages(client);
+  }
+
+  /** Runs the cases of one library. All need PyTorch, which makes and reads their tensors. */
+  void withHabitsOf(String library) throws IOException {
+    if (interpreter.hasOrSkips(library, "torch")) {
+      interpreter.run("gpu_habits", library, settings.folder());
+    }
+  }
+
+  /** Each call has another sum, so that a stale upload shows. */
+  private void timeImages(TensorClient client) {
+    int count = settings.quick() ? 4 : 32;
+    float[] images = new float[count * 3 * 224 * 224];
+    Runnable call =
+        () -> {
+          images[0] = (images[0] + 1) % 1000;
+          images[images.length - 1] = images[0];
+          Tensor x = Tensor.copyOf(client.allocator(), images, Shape.of(count, 3, 224, 224));
+          try (NamedTensors inputs = NamedTensors.of("x", x);
+              NamedTensors outputs = client.call("total", inputs).join()) {
+            require(outputs.get("x").toFloatArray()[0] == 2 * images[0], "an upload was stale");
+          }
+        };
+    System.out.println(Report.figure(Targets.IMAGES, Bench.median(settings.timingMillis(), call)));
   }
 
   private void callAndCheck(TensorClient client, String method, long sent, long wanted) {

@@ -13,7 +13,12 @@ enum Step {
   STORE(60, "workers share a store's one read-only copy; TCP stages it"),
   SPEED(60, "handoffs and copies"),
   PYTHON(60, "the Python package, with the driver alone"),
-  PYTORCH(120, "PyTorch in both directions, and its own speed");
+  PYTORCH(120, "PyTorch in both directions, and its own speed"),
+  HABITS(120, "ordinary PyTorch code gets right values"),
+  CUPY(60, "so does ordinary CuPy code"),
+  JAX(60, "so does ordinary JAX code"),
+  MODEL(120, "ResNet-50 through a pool of workers"),
+  LOADING(120, "loading a checkpoint, beside safetensors");
 
   final int timeoutSeconds;
   final String subject;

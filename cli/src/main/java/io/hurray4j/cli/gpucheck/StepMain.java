@@ -41,6 +41,11 @@ final class StepMain {
       }
       case PYTHON -> new PythonSteps(bench, settings).withDriverAlone();
       case PYTORCH -> new PythonSteps(bench, settings).withTorch();
+      case HABITS -> new PythonSteps(bench, settings).withHabitsOf("torch");
+      case CUPY -> new PythonSteps(bench, settings).withHabitsOf("cupy");
+      case JAX -> new PythonSteps(bench, settings).withHabitsOf("jax");
+      case MODEL -> new ModelSteps(bench, settings).timePool();
+      case LOADING -> new ModelSteps(bench, settings).timeLoading();
     }
   }
 }

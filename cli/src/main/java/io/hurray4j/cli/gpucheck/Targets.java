@@ -10,11 +10,16 @@ final class Targets {
   static final List<Long> HANDOFF_BYTES = List.of(4L << 10, 1L << 20, 64L << 20, 1L << 30);
   static final long COPY_BYTES = 64 << 20;
   static final String CALL = "call to PyTorch";
+  static final String IMAGES = "images from a float[], summed by PyTorch";
+  static final String ALONE = "an image in the model alone";
+  static final String POOLED = "an image through the pool";
+  static final String LOADING = "loading a checkpoint";
   static final String UPLOAD = "pinned upload";
   static final String DOWNLOAD = "pinned download";
   static final String COPY = "copy on the device";
 
-  private static final String TORCH = "torch ";
+  /** The figure that ours is compared with, and what the report calls its speed. */
+  private record Baseline(String figure, String speed) {}
 
   /** A target: {@code found} is to be below {@code bound}, or else at least that. */
   record Outcome(String subject, double found, boolean isUpperBound, double bound) {
@@ -48,7 +53,7 @@ final class Targets {
       if (ours != null) {
         handoffs.add(ours);
         outcomes.add(new Outcome(handoff(bytes) + ", us", ours, true, 60));
-        compare(handoff(bytes), 3, micros, outcomes);
+        compare(handoff(bytes), torch(handoff(bytes)), 3, micros, outcomes);
       }
     }
     if (!handoffs.isEmpty()) {
@@ -56,22 +61,39 @@ final class Targets {
       double spread = handoffs.getLast() / handoffs.getFirst();
       outcomes.add(new Outcome("slowest handoff over fastest", spread, true, 1.5));
     }
-    Double call = micros.get(CALL);
-    if (call != null) {
-      outcomes.add(new Outcome(CALL + ", us", call, true, 300));
-    }
+    limit(CALL, 300, micros, outcomes);
+    limit(IMAGES, 2000, micros, outcomes);
     for (String copy : List.of(UPLOAD, DOWNLOAD, COPY)) {
-      compare(copy, 0.95, micros, outcomes);
+      compare(copy, torch(copy), 0.95, micros, outcomes);
     }
+    compare(POOLED, new Baseline(ALONE, "the model's speed alone"), 0.7, micros, outcomes);
+    compare(
+        LOADING, new Baseline("safetensors " + LOADING, "safetensors' speed"), 3, micros, outcomes);
     return outcomes;
   }
 
-  private static void compare(
-      String name, double least, Map<String, Double> micros, List<Outcome> outcomes) {
+  private static Baseline torch(String name) {
+    return new Baseline("torch " + name, "PyTorch's speed");
+  }
+
+  private static void limit(
+      String name, double most, Map<String, Double> micros, List<Outcome> outcomes) {
     Double ours = micros.get(name);
-    Double theirs = micros.get(TORCH + name);
+    if (ours != null) {
+      outcomes.add(new Outcome(name + ", us", ours, true, most));
+    }
+  }
+
+  private static void compare(
+      String name,
+      Baseline peer,
+      double least,
+      Map<String, Double> micros,
+      List<Outcome> outcomes) {
+    Double ours = micros.get(name);
+    Double theirs = micros.get(peer.figure());
     if (ours != null && theirs != null) {
-      outcomes.add(new Outcome(name + ", times PyTorch's speed", theirs / ours, false, least));
+      outcomes.add(new Outcome(name + ", times " + peer.speed(), theirs / ours, false, least));
     }
   }
 }
