@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ._marshal import packing
-from ._marshal.unpacking import take_received
+from ._marshal.unpacking import take_inline, take_received
 from ._memory.host_memory import HostMemory
 from ._protocol.server_session import Request
 from .tensor import NamedTensors, Tensor
@@ -31,7 +31,9 @@ class Call(NamedTensors[Tensor]):
     """
 
     def __init__(self, request: Request, peer: Peer, memory: HostMemory) -> None:
-        super().__init__(take_received(request.tensors), request.envelope.metadata)
+        arrived, request.inline = request.inline, None
+        tensors = take_received(request.tensors) if arrived is None else take_inline(arrived)
+        NamedTensors.__init__(self, tensors, request.envelope.metadata)
         self.method: str = request.name
         self.peer: Peer = peer
         self.deadline: float | None = request.deadline

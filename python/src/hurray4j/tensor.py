@@ -30,10 +30,14 @@ class Tensor:
     """
 
     device: str = "cpu"
+    # Whether PyTorch takes the array as it is. Only the tensors of inline calls say so.
+    _is_plain = False
 
     def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
         self.dtype: str = dtype.name
-        self.shape: tuple[int, ...] = dtype.shape_in_elements(array.shape)
+        self.shape: tuple[int, ...] = (
+            array.shape if dtype.lanes == 1 else dtype.shape_in_elements(array.shape)
+        )
         self.copied: bool = copied
         self._type, self._is_received = dtype, is_received
         self._array: Array | None = array
@@ -65,6 +69,9 @@ class Tensor:
         """
         import torch
 
+        array = self._array
+        if device is copy is None and self._is_plain and array is not None:
+            return torch.from_numpy(array)
         array, dtype = self._forward_array(), self._type.in_torch(torch)
         kind = "cpu" if device is None else torch.device(device).type
         if copy is False and (kind != "cpu" or array is not self._array):

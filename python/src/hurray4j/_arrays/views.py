@@ -30,13 +30,13 @@ def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
 def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
     """Returns the type, the array, and whether the bytes have been copied on their way."""
     descriptor, buffer, copied, _ = tensor
-    if len(descriptor.encoded) <= 256 and (plain := _plain_type(descriptor)):
+    if len(descriptor.encoded) <= 256 and (plain := plain_type(descriptor)):
         return plain, numpy.ndarray(descriptor.shape, plain.carrier, buffer), copied
     return _view(descriptor, buffer, copied)
 
 
 @functools.lru_cache(maxsize=1024)
-def _plain_type(descriptor: Descriptor) -> DataType | None:
+def plain_type(descriptor: Descriptor) -> DataType | None:
     """Returns the type of a tensor whose elements simply lie in order, or None for any other."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
     if dtype is None or dtype is dtypes.BOOL or dtype.lanes > 1 or 0 in descriptor.shape:

@@ -11,8 +11,9 @@ import time
 from collections.abc import Generator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from .._marshal.packing import check_mapping, check_text, pack, pack_all, pack_for_call
-from .._marshal.unpacking import take_received
+from .._marshal import calls
+from .._marshal.packing import check_mapping, check_text, pack, pack_all
+from .._marshal.unpacking import take_inline, take_received
 from .._protocol import descriptors, element_types, envelopes, handles, limits, messages, outbound
 from .._protocol.client_session import Answer, Operation
 from .._protocol.inbound import check_count, check_name
@@ -23,6 +24,7 @@ from .link import Link, checked_seconds
 
 # The server's own answer to a wait that has run out is given this long to arrive.
 _WAIT_GRACE_SECONDS = 1.0
+_LATER_OFFERS = envelopes.WANTS_FAILURES + envelopes.WANTS_INLINE
 # How a Java server and a Python one refuse an operation that is newer than they are.
 _UNKNOWN_KIND = re.compile(
     r"MESSAGE_MALFORMED: .*no envelope has kind |UNEXPECTED_MESSAGE: an envelope of kind 1[3-5] "
@@ -45,6 +47,7 @@ class Scripts:
     def __init__(self, link: Link, caller_waits: bool) -> None:
         self._link, self._memory, self._caller_waits = link, link.memory, caller_waits
         self._peer = link.session.peer
+        self._offers = envelopes.WANTS_FAILURES
 
     def put(self, key: str, tensor: Any, timeout: float | None) -> Script[None]:
         deadline = self._begin(timeout, key=key)
@@ -86,18 +89,25 @@ class Scripts:
         self._link.check_open()
         check_text("the method", method)
         check_name(method)
-        micros = 0 if timeout is None else _micros_until(_deadline("timeout", timeout))
+        seconds = timeout and checked_seconds("timeout", timeout)
+        micros = 0 if seconds is None else max(1, round(seconds * 1e6))
         if metadata is None and isinstance(inputs, NamedTensors):
             metadata = inputs.metadata
-        packed = pack_for_call(self._memory, inputs, self._caller_waits)
-        envelope = envelopes.encode(envelopes.CALL, method, len(packed), metadata, micros)
-        envelope += envelopes.WANTS_FAILURES
-        items = outbound.group(self._peer, envelope, packed)
-        return Operation(items, Answer.RESULT, "", limits.MAX_CALL_TENSORS)
+        count = calls.check_tensors(inputs)
+        envelope = envelopes.encode(envelopes.CALL, method, count, metadata, micros)
+        envelope += self._offers
+        items = calls.pack(self._link.session, self._memory, envelope, inputs, self._caller_waits)
+        # Only a repeated call gains from being inline.
+        self._offers = _LATER_OFFERS
+        operation = Operation(items, Answer.RESULT, "", limits.MAX_CALL_TENSORS)
+        operation.is_call = True
+        return operation
 
     def end_call(self, operation: Operation) -> NamedTensors[Tensor]:
         metadata = _result_of(operation).metadata
-        return NamedTensors(take_received(operation.tensors), metadata)
+        arrived, operation.inline = operation.inline, None
+        tensors = take_received(operation.tensors) if arrived is None else take_inline(arrived)
+        return NamedTensors(tensors, metadata)
 
     def fetch(
         self, key: str, wait: float | None, timeout: float | None, device: object

@@ -2,8 +2,8 @@
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy
 
@@ -14,13 +14,16 @@ from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
 from .._protocol.buffers import Outgoing
 from .._protocol.descriptors import Descriptor
-from .._protocol.inbound import check_count, check_name
-from .._protocol.limits import MAX_CALL_TENSORS
 from ..errors import HurrayError, about, quote
 from ..tensor import Tensor
 from . import gpu_packing, sources
 
 _ON_HOST = numpy.ndarray, Tensor
+_Result = TypeVar("_Result")
+
+# A tensor that is in its place already; or its descriptor, the array of its values, the type that
+# they are sent as, and whether that array is a copy of ours.
+Described = Outgoing | tuple[Descriptor, Array, numpy.dtype[Any], bool]
 
 
 def allocate(
@@ -44,53 +47,63 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
 
     If it `stays_unchanged` until it has been written, a socket may read it where it is.
     """
-    if memory is not None and type(source) not in _ON_HOST and gpu_packing.is_on_gpu(source):
-        return gpu_packing.pack(memory.gpu, source)
-    found = sources.view(source)
-    if isinstance(found, sources.Packed):
-        return place(memory, *found, found.buffer.dtype, stays_unchanged, may_wait=True)
-    dtype, array = found
-    shape = array.shape if dtype.lanes == 1 else dtype.shape_in_elements(array.shape)
-    descriptor = descriptors.row_major(dtype.name, shape)
-    if dtype is dtypes.BOOL:
-        packed = numpy.packbits(array.reshape(-1), bitorder="little")
-        return place(memory, descriptor, packed, packed.dtype, True, may_wait=True)
-    # An array that owns its data is no allocation, and finding an address takes long.
-    if memory is not None and memory.allocations.live and array.base is not None and array.size:
-        is_packed = _is_packed(array, dtype.carrier)
-        if is_packed and (filled := memory.allocations.freeze(address_of(array))):
-            return Outgoing(descriptor, filled)
-    return place(memory, descriptor, array, dtype.carrier, stays_unchanged, may_wait=True)
+    return place_described(memory, describe(memory, source), stays_unchanged)
 
 
 def pack_all(
     memory: HostMemory | None, tensors: Mapping[str, Any], stays_unchanged: bool = False
 ) -> dict[str, Outgoing]:
-    if type(tensors) is not dict:
-        check_mapping(tensors)
-    packed = {}
+    check_mapping(tensors)
+    return for_each(pack, memory, tensors, stays_unchanged)
+
+
+def for_each(
+    step: Callable[..., _Result],
+    memory: HostMemory | None,
+    tensors: Mapping[str, Any],
+    *arguments: object,
+) -> dict[str, _Result]:
+    """Applies one of this module's steps to each tensor, and names the tensor in an error."""
+    results = {}
     for name, source in tensors.items():
         if type(name) is not str:
             check_text("a tensor's name", name)
         try:
-            packed[name] = pack(memory, source, stays_unchanged)
+            results[name] = step(memory, source, *arguments)
         except HurrayError as error:
             raise about(f"tensor {quote(name)}", error) from None
         except TypeError as error:
             raise TypeError(f"tensor {quote(name)}: {error}") from None
-    return packed
+    return results
 
 
-def pack_for_call(
-    memory: HostMemory, tensors: Mapping[str, Any], stays_unchanged: bool = False
-) -> dict[str, Outgoing]:
-    """Packs the inputs or the outputs of a call, within its limits."""
-    check_mapping(tensors)
-    check_count(len(tensors), MAX_CALL_TENSORS)
-    packed = pack_all(memory, tensors, stays_unchanged)
-    for name in packed:
-        check_name(name)
-    return packed
+def describe(memory: HostMemory | None, source: Any) -> Described:
+    if memory is not None and type(source) not in _ON_HOST and gpu_packing.is_on_gpu(source):
+        return gpu_packing.pack(memory.gpu, source)
+    found = sources.view(source)
+    if isinstance(found, sources.Packed):
+        return found.descriptor, found.buffer, found.buffer.dtype, False
+    dtype, array = found
+    shape = array.shape if dtype.lanes == 1 else dtype.shape_in_elements(array.shape)
+    descriptor = descriptors.row_major(dtype.name, shape)
+    if dtype is dtypes.BOOL:
+        packed = numpy.packbits(array.reshape(-1), bitorder="little")
+        return descriptor, packed, packed.dtype, True
+    # An array that owns its data is no allocation, and finding an address takes long.
+    if memory is not None and memory.allocations.live and array.base is not None and array.size:
+        is_packed = _is_packed(array, dtype.carrier)
+        if is_packed and (filled := memory.allocations.freeze(address_of(array))):
+            return Outgoing(descriptor, filled)
+    return descriptor, array, dtype.carrier, False
+
+
+def place_described(
+    memory: HostMemory | None, tensor: Described, stays_unchanged: bool
+) -> Outgoing:
+    if isinstance(tensor, Outgoing):
+        return tensor
+    descriptor, array, carrier, is_ours = tensor
+    return place(memory, descriptor, array, carrier, stays_unchanged or is_ours, may_wait=True)
 
 
 def place(

@@ -1,8 +1,12 @@
 """Makes tensors of what has arrived."""
 
+from numpy import ndarray, uint8
+
 from .._arrays import dtypes, gpu_views, strings, views
-from .._protocol.buffers import Incoming
-from .._protocol.descriptors import ROW_MAJOR
+from .._arrays.dtypes import Array, DataType
+from .._protocol.buffers import Bytes, Incoming
+from .._protocol.descriptors import ROW_MAJOR, Descriptor
+from .._protocol.inline import InlineTensors
 from ..cuda_tensor import CudaTensor
 from ..errors import HurrayError, UnsupportedError, about, quote
 from ..tensor import Tensor
@@ -25,6 +29,31 @@ def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
         raise refused
     finally:
         del refused
+
+
+def take_inline(arrived: InlineTensors) -> dict[str, Tensor]:
+    """Returns tensors over the one block that an inline message's buffers have been copied to."""
+    table, block, start = arrived
+    if table.plan is None:
+        table.plan = [(*slot, _plain_type(slot.descriptor)) for slot in table.slots]
+    tensors = {}
+    for name, descriptor, offset, dtype in table.plan:
+        if dtype is not None:
+            array: Array = ndarray(descriptor.shape, dtype.carrier, block, start + offset)
+            tensors[name] = tensor = Tensor(dtype, array, True, True)
+            tensor._is_plain = dtype.is_in_numpy
+        else:
+            buffer: Bytes = ndarray(descriptor.handle.byte_size, uint8, block, start + offset)
+            tensors |= take_received({name: Incoming(descriptor, buffer, buffer.size > 0)})
+    return tensors
+
+
+def _plain_type(descriptor: Descriptor) -> DataType | None:
+    """Returns the type of a tensor that is only numbers in order, whatever its bytes are."""
+    try:
+        return None if len(descriptor.shape) == strings.RANK else views.plain_type(descriptor)
+    except UnsupportedError:
+        return None
 
 
 def _tensor(name: str, tensor: Incoming) -> Tensor:

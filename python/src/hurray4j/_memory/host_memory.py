@@ -20,7 +20,7 @@ from .lent_segment import Block
 from .libc import File
 from .loans import Loans
 from .peer_segments import PeerSegment
-from .regions import PrivateLanding, private_bytes
+from .regions import PrivateLanding, private_bytes, private_copy
 from .side_channel import SideChannel
 
 _MAX_LIVE_SEGMENTS = 2048
@@ -110,6 +110,9 @@ class HostMemory:
 
     def landing(self, size: int) -> Landing:
         return PrivateLanding(self._budget, size)
+
+    def copy_in(self, data: memoryview, largest: int) -> tuple[bytearray, int]:
+        return private_copy(self._budget, data, largest)
 
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
         segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)

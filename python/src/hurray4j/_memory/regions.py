@@ -1,5 +1,6 @@
 """Arrays over memory that another object owns."""
 
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy
@@ -46,6 +47,24 @@ def private_bytes(size: int, zeroed: bool = False, charge: Charge | None = None)
         raise refusal("NO_ROOM", f"cannot allocate {size} bytes") from None
     address = -(-address_of(storage) // _ALIGNMENT) * _ALIGNMENT
     return Region(address, size, (storage, charge)).as_array()
+
+
+class _ChargedBytes(bytearray):
+    __slots__ = ("charge",)
+    charge: Charge
+
+
+def private_copy(budget: Budget, data: memoryview, largest: int) -> tuple[bytearray, int]:
+    """Copies a few pages, far sooner than `private_bytes` gives memory. It returns the copy's
+    block, and the aligned offset in that. `largest` is the size of the largest buffer in `data`."""
+    budget.check_size("the buffer", largest)
+    size = len(data)
+    charge = Charge(budget, size)
+    block = _ChargedBytes(size + _ALIGNMENT)
+    block.charge = charge
+    start = -addressof(c_char.from_buffer(block)) % _ALIGNMENT
+    memoryview(block)[start : start + size] = data
+    return block, start
 
 
 class PrivateLanding:

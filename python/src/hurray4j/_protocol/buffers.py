@@ -95,6 +95,10 @@ class Memory(Protocol):
     def landing(self, size: int) -> Landing:
         """Prepares for a buffer of `size` bytes."""
 
+    def copy_in(self, data: memoryview, largest: int) -> tuple[bytearray, int]:
+        """Copies the buffers of an inline message, of which the `largest` has that many bytes.
+        Returns the copy's block, and the offset at which it starts there."""
+
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
         """Returns the buffer that a locator names, and whether it had to be copied.
 

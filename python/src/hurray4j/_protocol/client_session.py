@@ -10,6 +10,7 @@ from . import envelopes, failures, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .inbound import InboundTransfer, check_count
+from .inline import InlineTensors, Table
 from .limits import MAX_OPEN_STREAMS
 from .messages import CONTROL_STREAM
 from .outbound import Item
@@ -49,10 +50,12 @@ class Operation:
         self.items, self.answer, self.key = items, answer, key
         self.max_tensors, self.changes_store = max_tensors, changes_store
         self.stream = 0
-        self.has_timeout = self.is_done = False
+        self.is_call = self.has_timeout = self.is_done = False
         self.on_done: Callable[[], object] | None = None
         self.result: Envelope | None = None
         self.tensors: dict[str, Incoming] = {}
+        # A result that came as one message has these in place of `tensors`.
+        self.inline: InlineTensors | None = None
         self.error: Exception | None = None
 
 
@@ -191,11 +194,24 @@ class ClientSession(Session[Operation]):
         elif operation := self._answered(stream, Answer.RESULT):
             check_count(envelope.count, operation.max_tensors)
             operation.result = envelope
+            self.peer_wants_inline |= bool(envelope.wants_inline)
             if envelope.count:
                 self._inbound[stream] = InboundTransfer(envelope.count)
             else:
                 self._settle(stream)
         return True
+
+    def _on_inline(self, stream: int, envelope: Envelope, table: Table, data: memoryview) -> None:
+        if envelope.kind != envelopes.RESULT:
+            raise refusal("UNEXPECTED_MESSAGE", "a call is not allowed here")
+        if operation := self._answered(stream, Answer.RESULT):
+            if not operation.is_call:
+                raise refusal("UNEXPECTED_MESSAGE", "only the result of a call may be inline")
+            if envelope.wants_inline:
+                self.peer_wants_inline = True
+            operation.inline = table, *self._memory.copy_in(data, table.largest)
+            operation.result = envelope
+            self._settle(stream)
 
     def _transfer(self, stream: int, arrival: str) -> InboundTransfer | None:
         if stream not in self._inbound:

@@ -3,19 +3,20 @@
 from typing import Protocol
 
 from .limits import MAX_MESSAGE_BYTES
-from .messages import DATA, DATA_HEADER, HEADER
+from .messages import DATA, DATA_HEADER, HEADER, INLINE
 
 Message = tuple[int, int, bytes]  # The type, the stream and the payload.
 
 _NOTHING = memoryview(b"")
 _HEADER_BYTES, _read_header = HEADER.size, HEADER.unpack_from
-# Slicing bytes is quicker than slicing a view, so a read up to this size is copied first.
-_COPIED_BYTES = 2048
 
 
 class FrameSink(Protocol):
     def on_messages(self, batch: list[Message]) -> None:
         """Takes whole messages. A data frame comes here only if it is too short to be one."""
+
+    def on_inline(self, stream: int, payload: memoryview) -> None:
+        """Takes an inline message, whose bytes are valid only during the call."""
 
     def on_oversized(self, stream: int, length: int) -> None:
         """Learns of a message whose payload is being skipped."""
@@ -60,7 +61,6 @@ class FrameDecoder:
     def _split(self, data: memoryview, sink: FrameSink) -> memoryview:
         """Takes messages until one has a payload that is not buffered, and returns the rest."""
         at, end, wanted = 0, len(data), _HEADER_BYTES
-        source = data.tobytes() if end <= _COPIED_BYTES else None
         batch: list[Message] = []
         while at + _HEADER_BYTES <= end:
             kind, stream, length = _read_header(data, at)
@@ -80,10 +80,17 @@ class FrameDecoder:
                 self._unread, self._data_stream = length - 8, stream
                 sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
                 return data[stop:]
-            batch.append((kind, stream, source[start:stop] if source else bytes(data[start:stop])))
+            if kind == INLINE:
+                if batch:
+                    sink.on_messages(batch)
+                    batch = []
+                sink.on_inline(stream, data[start:stop])
+            else:
+                batch.append((kind, stream, data[start:stop].tobytes()))
             at = stop
         if at < end:
             self._partial += data[at:]
             self._wanted = wanted
-        sink.on_messages(batch)
+        if batch:
+            sink.on_messages(batch)
         return _NOTHING

@@ -48,7 +48,7 @@ class InboundTransfer:
         """Returns how many bytes this adds to `header_bytes`."""
         if self.name is None or self._descriptor is not None:
             raise _unexpected("a descriptor came without a name, or within a tensor")
-        descriptor = _checked(encoded, total)
+        descriptor = check_descriptor(encoded, total)
         if descriptor.handle.device == handles.CUDA and not memory.gpu.is_usable():
             raise refusal("DEVICE_UNAVAILABLE", "it is in cuda memory, which this process lacks")
         self._descriptor = descriptor
@@ -138,7 +138,7 @@ class InboundTransfer:
         return self._descriptor
 
 
-def _checked(encoded: bytes, total: int) -> Descriptor:
+def check_descriptor(encoded: bytes, total: int) -> Descriptor:
     descriptor = descriptors.decode(encoded)
     if len(descriptor.encoded) != len(encoded):
         text = f"descriptor_length is {len(descriptor.encoded)}; the message has {len(encoded)}"
@@ -163,7 +163,7 @@ def _checked(encoded: bytes, total: int) -> Descriptor:
 
 @functools.lru_cache(maxsize=1024)
 def _described_by(message: bytes) -> Descriptor:
-    return _checked(*messages.decode_descriptor(message))
+    return check_descriptor(*messages.decode_descriptor(message))
 
 
 def check_name(name: str) -> None:

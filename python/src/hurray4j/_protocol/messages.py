@@ -88,7 +88,7 @@ def _read_layouts(cursor: Cursor) -> bytes:
 
 def encode_request(key: str, device: int = handles.CPU) -> bytes:
     """Asks for any layout, with an alignment of 64."""
-    return _sized(key.encode()) + struct.pack("<HBII", 0, device, 64, 0)
+    return sized(key.encode()) + struct.pack("<HBII", 0, device, 64, 0)
 
 
 def decode_request(payload: bytes) -> Request:
@@ -106,7 +106,7 @@ def decode_request(payload: bytes) -> Request:
 
 def encode_put(key: str, descriptor: Descriptor) -> bytes:
     total = descriptor.handle.byte_size.to_bytes(8, "little")
-    return _sized(key.encode()) + _sized(descriptor.encoded) + total
+    return sized(key.encode()) + sized(descriptor.encoded) + total
 
 
 def decode_put(payload: bytes) -> tuple[str, bytes, int]:
@@ -132,5 +132,5 @@ def decode_descriptor(payload: bytes) -> tuple[bytes, int]:
     return payload[:at], total
 
 
-def _sized(data: bytes) -> bytes:
+def sized(data: bytes) -> bytes:
     return len(data).to_bytes(4, "little") + data

@@ -8,6 +8,7 @@ from . import descriptors, envelopes, failures, handles, limits, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .inbound import InboundTransfer, check_count, check_name
+from .inline import InlineTensors, Table
 from .outbound import Item
 from .session import Session
 
@@ -29,6 +30,7 @@ class Verb(enum.Enum):
 
 
 _VERBS = {verb.value: verb for verb in Verb}
+_CALL = Verb.CALL
 
 
 class Request:
@@ -39,16 +41,21 @@ class Request:
     `arrived_nanos` and `on_cancel`.
     """
 
+    alignment = 64
+    # A call that came as one message has these in place of `tensors`.
+    inline: InlineTensors | None = None
+    deadline: float | None = None
+    arrived_nanos = 0
+    is_complete = is_cancelled = False
+    on_cancel: Callable[[], object] | None = None
+
     def __init__(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> None:
         self.stream, self.verb, self.name, self.envelope = stream, verb, name, envelope
         self.device = envelope.device_tag
-        self.alignment = 64
         self.tensors: dict[str, Incoming] = {}
-        self.deadline: float | None = None
-        self.arrived_nanos = 0
-        self.is_complete = False
-        self.is_cancelled = False
-        self.on_cancel: Callable[[], object] | None = None
+
+    def drop_tensors(self) -> None:
+        self.tensors, self.inline = {}, None
 
 
 class ServerSession(Session[Request]):
@@ -57,7 +64,7 @@ class ServerSession(Session[Request]):
         self._requests: dict[int, Request] = {}
         # The streams that errors have closed, oldest first. True marks that of a composite.
         self._dropped: dict[int, bool] = {}
-        self._sends_failures = False
+        self.sends_failures = False
 
     @property
     def wants_input(self) -> bool:
@@ -75,7 +82,7 @@ class ServerSession(Session[Request]):
             self._start_stream(request.stream, items)
 
     def encode_error(self, error: HurrayError) -> tuple[int, bytes]:
-        encode = failures.encode_failure if self._sends_failures else failures.encode_error
+        encode = failures.encode_failure if self.sends_failures else failures.encode_error
         return encode(error, self.peer.max_payload)
 
     def expire(self, now: float) -> float | None:
@@ -128,7 +135,7 @@ class ServerSession(Session[Request]):
 
     def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
         if envelope.wants_failures:
-            self._sends_failures = True
+            self.sends_failures = True
         if envelope.kind == envelopes.ATTACH and not self._memory.is_attached:
             self._memory.attach(envelope.token)
             self.outbox.send(
@@ -142,6 +149,7 @@ class ServerSession(Session[Request]):
         self._open(stream, verb, envelope.name, envelope)
         count, is_call = 0, envelope.kind == envelopes.CALL
         if is_call:
+            self.peer_wants_inline |= bool(envelope.wants_inline)
             check_name(envelope.name)
             check_count(count := envelope.count, limits.MAX_CALL_TENSORS)
         elif verb in (Verb.PUT_ALL, Verb.REPLACE_ALL):
@@ -153,6 +161,19 @@ class ServerSession(Session[Request]):
         else:
             self._on_tensors(stream, {})
         return True
+
+    def _on_inline(self, stream: int, envelope: Envelope, table: Table, data: memoryview) -> None:
+        if envelope.kind != envelopes.CALL:
+            raise refusal("UNEXPECTED_MESSAGE", "a result is not allowed here")
+        if envelope.wants_failures:
+            self.sends_failures = True
+        if envelope.wants_inline:
+            self.peer_wants_inline = True
+        request = self._open(stream, _CALL, envelope.name, envelope)
+        check_name(envelope.name)
+        request.inline = table, *self._memory.copy_in(data, table.largest)
+        request.is_complete = True
+        self.events.append(request)
 
     def _open(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> Request:
         if stream == 0:
@@ -187,7 +208,8 @@ class ServerSession(Session[Request]):
             self._cancel(self._requests.popitem()[1])
 
     def _cancel(self, request: Request) -> None:
-        request.is_cancelled, request.tensors = True, {}
+        request.is_cancelled = True
+        request.drop_tensors()
         if request.is_complete:
             self.events.append(request)
 

@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
 from ..errors import HurrayError, about, quote, refusal
-from . import envelopes, failures, messages
+from . import envelopes, failures, inline, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
 from .frames import FrameDecoder, Message
 from .inbound import InboundTransfer
+from .inline import Table
 from .leases import BorrowedLeases, LentLeases
 from .limits import MAX_LEASES, MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
 from .messages import CONTROL_STREAM, DESCRIPTOR, END, ENVELOPE, Hello
@@ -30,6 +31,7 @@ class Session(ABC, Generic[Event]):
         self.peer = Hello(messages.SMALLEST_MESSAGE_LIMIT)
         self.is_greeted = False
         self.is_draining = False
+        self.peer_wants_inline = False
         self.failure: OSError | None = None
         self.events: list[Event] = []
         self.lent = LentLeases()
@@ -195,6 +197,16 @@ class Session(ABC, Generic[Event]):
         except HurrayError as error:
             self.refuse(stream, error)
 
+    def on_inline(self, stream: int, payload: memoryview) -> None:
+        if self.failure is not None:
+            return
+        try:
+            if not self.is_greeted:
+                raise refusal("UNEXPECTED_MESSAGE", "an inline message came before the hello")
+            self._on_inline(stream, *inline.decode(payload))
+        except HurrayError as error:
+            self.refuse(stream, error)
+
     def on_oversized(self, stream: int, length: int) -> None:
         if self.failure is None:
             text = f"a payload has {length} bytes; the limit is {MAX_MESSAGE_BYTES}"
@@ -315,6 +327,10 @@ class Session(ABC, Generic[Event]):
     @abstractmethod
     def _on_role_envelope(self, stream: int, envelope: Envelope) -> bool:
         """Takes an envelope that only one side may send. False means that it is not allowed."""
+
+    @abstractmethod
+    def _on_inline(self, stream: int, envelope: Envelope, table: Table, data: memoryview) -> None:
+        """Takes a call or a result, and the buffers of its tensors."""
 
     @abstractmethod
     def _on_tensors(self, stream: int, tensors: dict[str, Incoming]) -> None:

@@ -38,5 +38,5 @@ class Exchange:
                 log.exception("an answer could not be sent, so its connection is closed")
 
     def decline(self, error: HurrayError) -> None:
-        self.request.tensors.clear()
+        self.request.drop_tensors()
         self.answer([self.connection.session.encode_error(error)])

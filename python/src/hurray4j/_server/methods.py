@@ -9,10 +9,11 @@ import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from .._marshal.packing import check_text, pack_for_call
+from .._marshal import calls
+from .._marshal.packing import check_text
 from .._memory.gpu_outgoing import await_written, is_pending
 from .._net.loop import Loop
-from .._protocol import envelopes, outbound
+from .._protocol import envelopes
 from .._protocol.inbound import check_name
 from .._protocol.outbound import Item
 from .._protocol.server_session import Request
@@ -196,13 +197,15 @@ class _Declined(HurrayError):
 def _result(exchange: Exchange, outputs: Any) -> list[Item]:
     if exchange.request.is_cancelled:
         return []
-    packed = pack_for_call(exchange.connection.memory, {} if outputs is None else outputs)
+    connection, outputs = exchange.connection, {} if outputs is None else outputs
     metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
-    envelope = envelopes.encode(envelopes.RESULT, "", len(packed), metadata)
+    envelope = envelopes.encode(envelopes.RESULT, "", calls.check_tensors(outputs), metadata)
+    if connection.session.sends_failures:  # Its client is no older than the offer.
+        envelope += envelopes.WANTS_INLINE
     if arrived := exchange.request.arrived_nanos:
         started = exchange.started_nanos
         envelope += envelopes.timing(started - arrived, time.monotonic_ns() - started)
-    return outbound.group(exchange.hello, envelope, packed)
+    return calls.pack(connection.session, connection.memory, envelope, outputs)
 
 
 def _error(exchange: Exchange, failure: BaseException) -> HurrayError:
