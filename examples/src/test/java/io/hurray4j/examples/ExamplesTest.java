@@ -3,7 +3,6 @@ package io.hurray4j.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
-import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -39,7 +38,7 @@ class ExamplesTest {
     Process service = programs.java(DoublingService.class, socket);
     Programs.awaitListening(service);
 
-    assertThat(Programs.output(programs.python(Map.of(), "python/doubling.py", socket.toString())))
+    assertThat(Programs.output(programs.python("python/doubling.py", socket.toString())))
         .containsExactly("[2. 4. 6. 8.] equal: True copied: False");
     service.getOutputStream().close();
     assertThat(Programs.output(service)).isEmpty();

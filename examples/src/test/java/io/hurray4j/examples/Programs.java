@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Starts real processes, and ends those that a test leaves behind. */
@@ -22,10 +21,9 @@ final class Programs implements AutoCloseable {
     return start(new ChildJvm().shortLived().builder(example.getName(), socket));
   }
 
-  Process python(Map<String, String> environment, String... arguments) throws IOException {
+  Process python(String... arguments) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(PYTHON, "-B", "-W", "error::ResourceWarning");
     builder.command().addAll(List.of(arguments));
-    builder.environment().putAll(environment);
     builder.environment().put("PYTHONPATH", "../python/src");
     return start(builder);
   }

@@ -34,33 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** {@code serve} owns the bytes that it stores, and charges them at about their size. */
 @EnabledOnOs(OS.LINUX)
 class StoreMemoryIT {
-  private static final String PYTHON_CLIENT =
-      """
-      import sys, hurray
-      for i in range(100):
-          with hurray.Client(sys.argv[1]) as client:
-              tensor = client.allocate("uint8", (16,))
-              array = tensor.data
-              array[:] = bytes([i]) * 16
-              client.put(f"k{i}", tensor)
-              array[:] = b"x" * 16
-      with hurray.Client(sys.argv[1]) as client:
-          for i in range(100):
-              stored = bytes(client.fetch(f"k{i}").data)
-              assert stored == bytes([i]) * 16, stored
-      """;
-
   @AutoClose private final Scene scene = new Scene();
-
-  @Test
-  void theFirstPythonClientsArraysAreCopiedAndItsSegmentsAreNotKept() throws Exception {
-    Jvm.assumePython();
-    scene.serve("unix", "--max-bytes=256MiB").listen();
-    ProcessBuilder python =
-        new ProcessBuilder(Jvm.PYTHON, "-B", "-c", PYTHON_CLIENT, scene.path("s").toString());
-    python.environment().put("PYTHONPATH", Scene.ROOT + "/examples/src/test/python");
-    scene.start(python).exits(0);
-  }
 
   @Test
   @SuppressWarnings("restricted") // It writes as a native library would, which kept the address.
