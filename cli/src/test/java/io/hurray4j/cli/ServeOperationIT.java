@@ -113,13 +113,8 @@ class ServeOperationIT {
     }
   }
 
-  // It may read the checkout and the JDK, wherever they are, and write only what others may.
   private static ProcessBuilder asNobody(ProcessBuilder builder) {
-    String flags =
-        "setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps=+dac_read_search"
-            + " --ambient-caps=+dac_read_search --securebits=+no_setuid_fixup";
-    builder.command().addAll(0, List.of(flags.split(" ")));
-    return builder;
+    return OtherUser.run(65534, builder);
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.hurray4j.cli.limits;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.hurray4j.childjvm.ChildJvm;
+import io.hurray4j.cli.OtherUser;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,6 +36,7 @@ final class Jvm {
   private final List<String> flags = new ArrayList<>(List.of("-Xmx256m"));
   private final String mainClass;
   private final Object[] args;
+  private Integer user;
 
   Jvm(Scene scene, String mainClass, Object... args) {
     this.scene = scene;
@@ -70,18 +72,10 @@ final class Jvm {
     return this;
   }
 
-  /** Runs it as a user who may read the checkout and the JDK, and has no other privilege. */
+  /** Runs it as a user who has no privilege. */
   Jvm user(int id) {
     assumeRoot();
-    wrappers.addAll(
-        List.of(
-            "setpriv",
-            "--reuid=" + id,
-            "--regid=" + id,
-            "--clear-groups",
-            "--inh-caps=+dac_read_search",
-            "--ambient-caps=+dac_read_search",
-            "--securebits=+no_setuid_fixup"));
+    user = id;
     return this;
   }
 
@@ -94,7 +88,7 @@ final class Jvm {
 
   Child start() throws IOException {
     String tests = Jvm.class.getProtectionDomain().getCodeSource().getLocation().getPath();
-    return scene.start(
+    ProcessBuilder builder =
         new ChildJvm()
             .under(wrappers)
             .shortLived()
@@ -103,7 +97,8 @@ final class Jvm {
                 "-Djava.library.path=" + APP.resolve("native"),
                 "--class-path=" + APP.resolve("hurray4j.jar") + File.pathSeparator + tests)
             .flags(flags)
-            .builder(mainClass, args));
+            .builder(mainClass, args);
+    return scene.start(user == null ? builder : OtherUser.run(user, builder));
   }
 
   /** Starts a server, and waits until it listens. */
