@@ -19,3 +19,19 @@ copy_sources() {
   git -C "$root" ls-files -z --cached --others --exclude-standard |
     tar -C "$root" --null --ignore-failed-read -T - -cf - | tar -C "$1" --no-same-permissions -xmf -
 }
+
+# install_jars [MAVEN-ARGUMENT...]: installs the jars of the last build in $repository. That borrows
+# all of the user's repository but io/hurray4j, so little is downloaded.
+install_jars() {
+  local cache=${MAVEN_REPOSITORY:-$HOME/.m2/repository} group
+  compgen -G "$root/transport/target/*.jar" >/dev/null || fail "run 'mvn verify' first."
+  repository=$scratch/repository
+  mkdir -p "$repository/io"
+  for group in "$cache"/* "$cache"/io/*; do
+    [[ $group == "$cache/io" || $group == "$cache/io/hurray4j" ]] ||
+      ln -s "$group" "$repository/${group#"$cache"/}"
+  done
+  maven "$root" -Dmaven.repo.local="$repository" --projects bom,:hurray4j-parent install:install
+  maven "$root" -Dmaven.repo.local="$repository" "$@" --also-make \
+    --projects 'formats,transport,!bom,!:hurray4j-parent' jar:jar install:install
+}

@@ -16,7 +16,6 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <old-netty.version>4.1.118.Final</old-netty.version>
   </properties>
 
   <dependencies>
@@ -64,6 +63,7 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <id>libraries</id>
             <phase>process-test-classes</phase>
             <goals>
               <goal>build-classpath</goal>
@@ -96,37 +96,53 @@
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-common</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-buffer</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-transport</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-codec</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-handler</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-transport-classes-epoll</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>io.netty</groupId>
                   <artifactId>netty-transport-native-unix-common</artifactId>
-                  <version>${old-netty.version}</version>
+                  <version>${oldest.netty.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-resolver</artifactId>
+                  <version>${oldest.netty.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-transport-native-epoll</artifactId>
+                  <version>${oldest.netty.version}</version>
+                  <classifier>linux-x86_64</classifier>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-handler</artifactId>
+                  <version>4.1.111.Final</version>
                 </artifactItem>
               </artifactItems>
             </configuration>
@@ -138,6 +154,7 @@
         <configuration>
           <systemPropertyVariables>
             <libraries>${libraries}</libraries>
+            <oldest.netty.version>${oldest.netty.version}</oldest.netty.version>
             <maven.java.home>${java.home}</maven.java.home>
           </systemPropertyVariables>
         </configuration>

@@ -61,7 +61,8 @@ def test_it_runs_the_readmes_sample(torch, installed, processes, folder):
     python, java = (re.search(f"(?s)```{name}\n(.*?)```", readme)[1] for name in ("python", "java"))
     imports = (ROOT / "usage-tests/src/test/resources/programs/imports.txt").read_text()
     (folder / "model.py").write_text(python)
-    (folder / "Sample.java").write_text(f"{imports}void main() throws Exception {{\n{java}}}\n")
+    main = f"public static void main(String[] args) throws Exception {{\n{java}}}"
+    (folder / "Sample.java").write_text(f"{imports}class Sample {{ {main} }}\n")
     worker = processes.start(sys.executable, "model.py", env=installed, cwd=folder)
     eventually(lambda: (folder / "model.sock.fd").exists(), seconds=120)
     printed = output(processes.java("Sample.java", cwd=folder))

@@ -21,10 +21,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Compiles and runs every {@code ```java} block of README.md and docs/*.md.
  *
- * <p>A block is the body of {@code void main() throws Exception}, in a JVM of its own, and must end
- * with status 0. Its working directory is empty but for a model.safetensors. java.base and what
- * imports.txt lists are imported, and a block may start with imports of its own. With the line
- * {@code <!-- compile only: REASON -->} just above it, a block is not run.
+ * <p>A block is the body of a {@code main} method, in a JVM of its own, and must end with status 0.
+ * It is compiled for Java 21 with no preview, unless it is about a {@code MemorySegment}. Its
+ * working directory is empty but for a model.safetensors. What imports.txt lists is imported, and a
+ * block may start with imports of its own. With the line {@code <!-- compile only: REASON -->} just
+ * above it, a block is not run.
  *
  * <p>{@code -Dmanual=FOLDER} takes the pages from another checkout, such as a release's.
  */
@@ -38,6 +39,7 @@ class DocSamplesTest {
               + "]*\\n"
               + "|\\n"
               + ")*)(.*?)^ *```");
+  private static final Pattern FOREIGN_MEMORY = Pattern.compile("MemorySegment|\\.segment\\(\\)");
 
   record Sample(String place, boolean runs, String imports, String statements) {
     @Override
@@ -78,13 +80,20 @@ class DocSamplesTest {
   void compilesAndRuns(Sample sample) throws Exception {
     String imports = Files.readString(Jdk.PROGRAMS.resolve("imports.txt")) + sample.imports();
     Path classes = Files.createDirectory(directory.resolve("classes"));
-    Path source =
-        Files.writeString(
-            classes.resolve("Sample.java"),
-            imports + "void main() throws Exception {\n" + sample.statements() + "}\n");
+    String program =
+        "class Sample { public static void main(String[] args) throws Exception {\n"
+            + sample.statements()
+            + "}}\n";
+    List<Object> javac =
+        new ArrayList<>(List.of("--release=21", "-proc:none", "-cp", Jdk.LIBRARIES));
+    if (FOREIGN_MEMORY.matcher(program).find()) {
+      imports += "import java.lang.foreign.*; import static java.lang.foreign.ValueLayout.*;\n";
+      javac.add("--patch-module=java.base=" + Jdk.ROOT.resolve("target/foreign-api"));
+    }
+    javac.add(Files.writeString(classes.resolve("Sample.java"), imports + program));
     assertThatCode(
             () -> {
-              Jdk.compile("-proc:none", "-cp", Jdk.LIBRARIES, source);
+              Jdk.compile(javac.toArray());
               if (sample.runs()) {
                 String classPath = classes + File.pathSeparator + Jdk.LIBRARIES;
                 Path work = Files.createDirectory(directory.resolve("work"));
@@ -97,11 +106,11 @@ class DocSamplesTest {
   }
 
   @Test
-  void aSampleThatDoesNotCompileOrThatThrowsFails() {
+  void aSampleThatDoesNotCompileOnJava21OrThatThrowsFails() {
     List<Sample> samples =
-        samplesOf("page", "```java\nmissing();\n```\n\n```java\nList.of().getFirst();\n```\n");
+        samplesOf("page", "```java\nIO.println();\n```\n\n```java\nList.of().getFirst();\n```\n");
     assertThatThrownBy(() -> compilesAndRuns(samples.get(0)))
-        .hasMessageContainingAll("page:1", "missing()");
+        .hasMessageContainingAll("page:1", "IO.println()");
     directory = directory.resolve("classes");
     assertThatThrownBy(() -> compilesAndRuns(samples.get(1)))
         .hasMessageContainingAll("page:5", "NoSuchElementException");

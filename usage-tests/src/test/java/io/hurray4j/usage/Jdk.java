@@ -9,6 +9,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
@@ -21,6 +22,7 @@ record Jdk(Path home) {
   static final Path ROOT = Path.of(System.getProperty("project.root"));
   static final Path PROGRAMS = ROOT.resolve("usage-tests/src/test/resources/programs");
   static final String LIBRARIES = System.getProperty("libraries");
+  static final String OLDEST_NETTY = Pattern.quote(System.getProperty("oldest.netty.version"));
 
   private static final Path MODEL =
       ROOT.resolve("formats/src/test/resources/arrays/sample.safetensors");
@@ -33,14 +35,32 @@ record Jdk(Path home) {
         .collect(Collectors.joining(File.pathSeparator));
   }
 
+  /** Returns the jars of other versions of our dependencies whose names have a match. */
+  static String otherVersions(String pattern) throws IOException {
+    try (Stream<Path> jars = Files.list(ROOT.resolve("usage-tests/target/other-versions"))) {
+      List<String> found =
+          jars.filter(jar -> Pattern.compile(pattern).matcher(jar.getFileName().toString()).find())
+              .map(Path::toString)
+              .toList();
+      assertThat(found).as(pattern).isNotEmpty();
+      return String.join(File.pathSeparator, found);
+    }
+  }
+
   static void compile(Object... args) {
+    tool("javac", args);
+  }
+
+  /** Runs one of the JDK's tools, and returns both outputs of a success. */
+  static String tool(String name, Object... args) {
     StringWriter messages = new StringWriter();
     PrintWriter out = new PrintWriter(messages, true);
     int exitCode =
-        ToolProvider.findFirst("javac")
+        ToolProvider.findFirst(name)
             .orElseThrow()
             .run(out, out, words(args).toArray(String[]::new));
     assertThat(exitCode).as("%s", messages).isZero();
+    return messages.toString();
   }
 
   /** Runs in {@code directory}, with a model.safetensors, and returns both outputs of a success. */

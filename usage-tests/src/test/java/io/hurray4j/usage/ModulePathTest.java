@@ -33,6 +33,7 @@ class ModulePathTest {
     return Jdk.CURRENT.run(
         directory,
         "--enable-native-access=" + nativeAccess.replace(' ', ','),
+        "-XX:+IgnoreUnrecognizedVMOptions", // JDK 21 denies it without the next flag.
         "--illegal-native-access=deny",
         "--class-path=" + Jdk.libraries(NATIVE_JARS),
         "--module-path=" + classes + File.pathSeparator + modules,

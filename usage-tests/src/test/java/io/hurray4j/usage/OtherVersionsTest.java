@@ -4,15 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** An application whose build has chosen other versions of Protobuf or Netty than ours. */
@@ -20,19 +18,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherVersionsTest {
   @TempDir Path directory;
 
-  /** Runs a handoff with the jars whose names start with {@code prefix} ahead of {@code ours}. */
-  private String runWith(String prefix, String ours) throws Exception {
+  /** Runs a handoff on a class path of these parts. */
+  private String runWith(String... jars) throws Exception {
     Path classes = directory.resolve("classes");
     Jdk.compile("-cp", Jdk.LIBRARIES, "-d", classes, Jdk.PROGRAMS.resolve("app/app/Main.java"));
-    String theirs;
-    try (Stream<Path> jars = Files.list(Jdk.ROOT.resolve("usage-tests/target/other-versions"))) {
-      theirs =
-          jars.filter(jar -> jar.getFileName().toString().startsWith(prefix))
-              .map(Path::toString)
-              .collect(Collectors.joining(File.pathSeparator));
-    }
-    assertThat(theirs).isNotEmpty();
-    String classPath = String.join(File.pathSeparator, classes.toString(), theirs, ours);
+    String classPath = classes + File.pathSeparator + String.join(File.pathSeparator, jars);
     return Jdk.CURRENT.run(
         directory, "--enable-native-access=ALL-UNNAMED", "-cp", classPath, "app.Main");
   }
@@ -40,15 +30,39 @@ class OtherVersionsTest {
   @ParameterizedTest
   @ValueSource(strings = {"protobuf-java-3.25", "protobuf-java-4.32"})
   void theApplicationsProtobufDoesNotMatter(String jar) throws Exception {
-    assertThat(runWith(jar, Jdk.LIBRARIES).lines()).last().isEqualTo("shared-memory");
+    assertThat(runWith(Jdk.otherVersions(jar), Jdk.LIBRARIES).lines())
+        .last()
+        .isEqualTo("shared-memory");
     assertThat(Jdk.libraries("protobuf")).as("what we add to its class path").isEmpty();
   }
 
-  @ParameterizedTest
-  @CsvSource({"netty-, ^(?!.*/netty-)", "netty-, .", "netty-transport-classes-epoll, ."})
-  void anOlderNettyIsNamed(String theirs, String ours) {
-    assertThatThrownBy(() -> runWith(theirs, Jdk.libraries(ours)))
-        .hasMessageContaining("hurray4j needs Netty 4.2, and found 4.1.")
+  @Test
+  void theOldestNettyWillDo() throws Exception {
+    assertThat(
+            runWith(Jdk.otherVersions(Jdk.OLDEST_NETTY), Jdk.libraries("^(?!.*/netty-)")).lines())
+        .last()
+        .isEqualTo("shared-memory");
+  }
+
+  @Test
+  void anOlderNettyIsNamed() {
+    assertNettyIsNamed(
+        () ->
+            runWith(
+                Jdk.otherVersions("4.1.111"),
+                Jdk.otherVersions(Jdk.OLDEST_NETTY),
+                Jdk.libraries("^(?!.*/netty-)")));
+  }
+
+  @Test
+  void aMixOfNettysIsNamed() {
+    assertNettyIsNamed(() -> runWith(Jdk.otherVersions("classes-epoll"), Jdk.LIBRARIES));
+  }
+
+  private static void assertNettyIsNamed(ThrowingCallable run) {
+    assertThatThrownBy(run)
+        .hasMessageContaining(
+            "hurray4j needs one version of Netty, 4.1.112 or later, and found 4.1.")
         .hasMessageNotContaining("NoClassDefFoundError");
   }
 }
