@@ -55,7 +55,7 @@ class DevicesIT {
                 line.get("device").asText().equals(device) && line.get("available").asBoolean());
   }
 
-  private static ProcessBuilder onStandIn(Object... args) {
+  static ProcessBuilder onStandIn(Object... args) {
     require(
         Files.exists(STAND_IN.resolve("libcuda.so.1")),
         "the stand-in for libcuda needs a C compiler");

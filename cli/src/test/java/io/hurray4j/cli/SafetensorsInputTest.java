@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,6 +52,41 @@ class SafetensorsInputTest {
     assertThat(out).doesNotExist();
     assertThat(Run.of("convert", in, out, "--tensor", "good").exitCode()).isZero();
     assertThat(Run.of("inspect", out).out()).contains("good: uint8 [5]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"out.hrry", "out.hrs"})
+  void anExponentThatHurrayForbidsIsRefusedByName(String name) throws IOException {
+    String header = "{" + Checkpoints.member("scales", "F8_E8M0", 0, 3) + "}";
+    Path in = Checkpoints.file(directory.resolve("in.safetensors"), header, 0);
+    Path out = directory.resolve(name);
+    byte[] start = Files.readAllBytes(in);
+    for (byte last : new byte[] {0, -1, -2}) {
+      Files.write(in, start);
+      Files.write(in, new byte[] {1, 127, last}, StandardOpenOption.APPEND);
+      if (last != -2) {
+        Run.of("convert", in, out).assertFailed(1, "tensor 'scales': ELEMENT_RESERVED");
+        assertThat(out).doesNotExist();
+        Run.of("convert", in, directory.resolve("out.safetensors")).assertSucceeded();
+      }
+    }
+
+    assertThat(Run.of("convert", in, out).exitCode()).isZero();
+    Run.of("validate", "--deep", out).assertSucceeded();
+  }
+
+  @Test
+  void packedFourBitFloatsSurviveAHurrayFile() throws IOException {
+    String header = "{\"w\":{\"dtype\":\"F4\",\"shape\":[2,2],\"data_offsets\":[0,2]}}";
+    Path in = Checkpoints.file(directory.resolve("in.safetensors"), header, 0);
+    Files.write(in, new byte[] {0x21, 0x7F}, StandardOpenOption.APPEND);
+    Path back = directory.resolve("back.safetensors");
+
+    Run.of("convert", in, directory.resolve("w.hrry")).assertSucceeded();
+    Run.of("convert", directory.resolve("w.hrry"), back).assertSucceeded();
+
+    assertThat(Run.of("inspect", back).out()).contains("w: float4_e2m1 [2, 2]");
+    assertThat(Files.readAllBytes(back)).endsWith(0x21, 0x7F);
   }
 
   @Test

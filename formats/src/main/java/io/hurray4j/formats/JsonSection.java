@@ -3,6 +3,7 @@ package io.hurray4j.formats;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -14,11 +15,13 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
+import java.util.Map;
 
 /**
  * Reads the JSON object in a range of a file as a stream, so that the text is never held whole.
@@ -129,6 +132,45 @@ final class JsonSection {
       }
     }
     return Arrays.copyOf(numbers, count);
+  }
+
+  /**
+   * Reads the members of the next value as text, and skips a value that is no object. A member that
+   * is not a string is given as its JSON.
+   */
+  void readTexts(Map<String, String> texts) throws IOException {
+    if (json.nextToken() != JsonToken.START_OBJECT) {
+      json.skipChildren();
+      return;
+    }
+    while (json.nextToken() == JsonToken.FIELD_NAME) {
+      String name = json.getText();
+      String value = json.nextToken() == JsonToken.VALUE_STRING ? json.getText() : readJson();
+      keep(2L * HeapBudget.MAP_ENTRY_BYTES + HeapBudget.bytesOf(name) + HeapBudget.bytesOf(value));
+      texts.put(withoutHalfSurrogates(name), withoutHalfSurrogates(value));
+    }
+  }
+
+  private static String withoutHalfSurrogates(String text) {
+    return new String(text.getBytes(UTF_8), UTF_8);
+  }
+
+  private String readJson() throws IOException {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = new JsonFactory().createGenerator(text)) {
+      int depth = 0;
+      do {
+        JsonToken token = json.currentToken();
+        keep(PARSING_BYTES_FOR_EACH_CHARACTER * (json.getTextLength() + 3L));
+        if (token.isNumeric()) {
+          out.writeNumber(json.getText());
+        } else {
+          out.copyCurrentEvent(json);
+        }
+        depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+      } while (depth > 0 && json.nextToken() != null);
+    }
+    return text.toString();
   }
 
   void skipValue() throws IOException {

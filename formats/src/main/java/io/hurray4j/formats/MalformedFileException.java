@@ -19,6 +19,16 @@ public final class MalformedFileException extends IOException {
     this.offset = cause.offset;
   }
 
+  private MalformedFileException(String message, long offset) {
+    super(message);
+    this.offset = offset;
+  }
+
+  /** Returns this fault with more said about it. */
+  MalformedFileException with(String remark) {
+    return new MalformedFileException(getMessage() + remark, offset);
+  }
+
   /** Returns where the fault is, in bytes from the start of the file. */
   public long offset() {
     return offset;

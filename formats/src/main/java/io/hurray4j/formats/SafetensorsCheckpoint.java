@@ -9,7 +9,10 @@ import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.HeapBudget;
 import io.hurray4j.codec.internal.bytes.MappedList;
 import io.hurray4j.codec.internal.bytes.Text;
+import io.hurray4j.formats.internal.FileStamp;
+import java.io.EOFException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -22,8 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * A model whose tensors are spread over several {@code .safetensors} files, seen as one file.
@@ -37,12 +38,7 @@ import java.util.stream.Stream;
  * }</pre>
  */
 public final class SafetensorsCheckpoint implements TensorFile {
-  private static final String USUAL_INDEX = "model.safetensors.index.json";
-  private static final Pattern INDEX =
-      Pattern.compile("(?is).*\\.safetensors\\.index(\\.\\w+)?\\.json");
-  private static final Pattern UNSHARDED =
-      Pattern.compile("(?is)(?!.*-\\d+-of-\\d+\\.).*\\.safetensors");
-
+  private final List<FileStamp> stamps = new ArrayList<>();
   private final List<SafetensorsFile> shards = new ArrayList<>();
   private final List<SafetensorsFile.Entry> entries = new ArrayList<>();
   private final Map<String, String> refused = new LinkedHashMap<>();
@@ -53,14 +49,16 @@ public final class SafetensorsCheckpoint implements TensorFile {
   /** Returns whether {@code path} is named as an index is, or is a folder with a checkpoint. */
   public static boolean isCheckpoint(Path path) throws IOException {
     return Files.isDirectory(path)
-        ? !candidatesIn(path).isEmpty()
-        : INDEX.matcher(String.valueOf(path.getFileName())).matches();
+        ? new CheckpointFolder(path).hasCandidates()
+        : CheckpointFolder.INDEX.matcher(String.valueOf(path.getFileName())).matches();
   }
 
   /**
-   * Opens an index, or a folder with one index, under the default {@link Limits}. A folder with no
-   * index may hold one unsharded file instead.
+   * Opens an index, or a folder with one checkpoint, whole or sharded, under the default {@link
+   * Limits}. Beside others, {@code model.safetensors} or its index is the one. A Hugging Face cache
+   * gives its {@code main} snapshot.
    *
+   * @throws FileSystemException saying what a folder holds, if it has no checkpoint or several
    * @throws MalformedFileException naming the shard, if one is missing, damaged or outside the
    *     folder, or lacks a tensor that the index places in it
    * @throws NotRepresentableException if a tensor has a type or a shape that Hurray lacks
@@ -77,52 +75,30 @@ public final class SafetensorsCheckpoint implements TensorFile {
    */
   public static SafetensorsCheckpoint openRepresentable(Path path, Limits limits)
       throws IOException {
-    Path file = Files.isDirectory(path) ? chooseIn(path) : path;
+    Path file = Files.isDirectory(path) ? new CheckpointFolder(path).choose(limits) : path;
     HeapBudget heap = new HeapBudget(limits);
     SafetensorsCheckpoint checkpoint = new SafetensorsCheckpoint();
     try {
       String name = String.valueOf(file.getFileName());
-      if (UNSHARDED.matcher(name).matches()) {
+      if (Files.isSymbolicLink(file) && !Files.exists(file)) {
+        String why = Text.quote(name) + " " + CheckpointIndex.whyAbsent(file);
+        throw new FileSystemException(path.toString(), null, why);
+      } else if (CheckpointFolder.WHOLE.matcher(name).matches()) {
         checkpoint.add(name, checkpoint.openShard(name, file, limits, heap), tensor -> true);
       } else {
-        checkpoint.addShards(CheckpointIndex.read(file, limits, heap), limits, heap);
+        checkpoint.stamps.add(FileStamp.of("the index " + Text.quote(name), file));
+        CheckpointIndex index = CheckpointIndex.read(file, limits, heap);
+        index.requireShards();
+        checkpoint.addShards(index, limits, heap);
+        index
+            .metadata()
+            .forEach(
+                (key, text) -> checkpoint.addMetadata(name, key, new MetadataValue.Utf8(text)));
       }
       return checkpoint;
     } catch (IOException | RuntimeException | Error failure) {
       checkpoint.close();
       throw failure;
-    }
-  }
-
-  private static Path chooseIn(Path folder) throws IOException {
-    List<Path> found = candidatesIn(folder);
-    if (found.size() != 1) {
-      String why =
-          found.isEmpty()
-              ? "it has no " + USUAL_INDEX
-              : "it has several checkpoints, such as "
-                  + Text.quote(String.valueOf(found.get(0).getFileName()))
-                  + "; name one";
-      throw new FileSystemException(folder.toString(), null, why);
-    }
-    return found.get(0);
-  }
-
-  private static List<Path> candidatesIn(Path folder) throws IOException {
-    if (Files.exists(folder.resolve(USUAL_INDEX))) {
-      return List.of(folder.resolve(USUAL_INDEX));
-    }
-    List<Path> indexes = list(folder, INDEX);
-    return indexes.isEmpty() ? list(folder, UNSHARDED) : indexes;
-  }
-
-  private static List<Path> list(Path folder, Pattern name) throws IOException {
-    try (Stream<Path> files = Files.list(folder)) {
-      return files
-          .filter(file -> name.matcher(String.valueOf(file.getFileName())).matches())
-          .filter(Files::isRegularFile)
-          .sorted()
-          .toList();
     }
   }
 
@@ -160,7 +136,10 @@ public final class SafetensorsCheckpoint implements TensorFile {
   private SafetensorsFile openShard(String name, Path path, Limits limits, HeapBudget heap)
       throws IOException {
     try {
-      SafetensorsFile shard = SafetensorsFile.read(ByteSource.open(path), limits, heap);
+      FileStamp stamp = FileStamp.of("shard " + Text.quote(name), path);
+      stamps.add(stamp);
+      SafetensorsFile shard =
+          SafetensorsFile.read(new Shard(ByteSource.open(path), stamp.subject()), limits, heap);
       shards.add(shard);
       return shard;
     } catch (MalformedFileException e) {
@@ -182,13 +161,21 @@ public final class SafetensorsCheckpoint implements TensorFile {
                 refused.put(tensor, why);
               }
             });
-    shard
-        .keyValues()
-        .forEach(
-            (key, value) ->
-                metadata.put(
-                    metadata.getOrDefault(key, value).equals(value) ? key : name + ":" + key,
-                    value));
+    shard.keyValues().forEach((key, value) -> addMetadata(name, key, value));
+  }
+
+  private void addMetadata(String file, String key, MetadataValue value) {
+    metadata.put(metadata.getOrDefault(key, value).equals(value) ? key : file + ":" + key, value);
+  }
+
+  /**
+   * Throws, naming it, if the index or a shard has been written, replaced or deleted since it was
+   * opened. Call it after the last read, to be sure that no save changed the tensors meanwhile.
+   */
+  public void requireUnchanged() throws IOException {
+    for (FileStamp stamp : stamps) {
+      stamp.requireUnchanged();
+    }
   }
 
   /** Returns the tensors shard by shard, in the order of the shards' names. */
@@ -198,8 +185,8 @@ public final class SafetensorsCheckpoint implements TensorFile {
   }
 
   /**
-   * Returns the metadata of all shards. Where a later shard gives a key another value, that one is
-   * under {@code SHARD:KEY}.
+   * Returns the metadata of all shards, and then the index's but for its totals. Where a later file
+   * gives a key another value, that one is under {@code FILE:KEY}.
    */
   @Override
   public Map<String, MetadataValue> keyValues() {
@@ -215,6 +202,29 @@ public final class SafetensorsCheckpoint implements TensorFile {
   public void close() throws IOException {
     for (SafetensorsFile shard : shards) {
       shard.close();
+    }
+  }
+
+  /** A shard's bytes. A read that fails because the file was cut says which file that is. */
+  private record Shard(ByteSource file, String subject) implements ByteSource {
+    @Override
+    public long size() {
+      return file.size();
+    }
+
+    @Override
+    public void read(long position, ByteBuffer target) throws IOException {
+      try {
+        file.read(position, target);
+      } catch (EOFException cut) {
+        throw new IOException(
+            subject + " was cut while it was being read: " + cut.getMessage(), cut);
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      file.close();
     }
   }
 }

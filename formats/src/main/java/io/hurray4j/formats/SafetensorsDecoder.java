@@ -4,7 +4,7 @@ import static io.hurray4j.formats.SafetensorsLayout.DTYPE;
 import static io.hurray4j.formats.SafetensorsLayout.METADATA;
 import static io.hurray4j.formats.SafetensorsLayout.OFFSETS;
 import static io.hurray4j.formats.SafetensorsLayout.SHAPE;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
@@ -21,7 +21,6 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +29,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the header of a {@code .safetensors} file. */
 final class SafetensorsDecoder {
-  private static final byte[] LFS_POINTER = "version ".getBytes(UTF_8);
+  // What is often found under a checkpoint's name, by its first bytes in Latin-1.
+  private static final Map<String, String> LOOKALIKES =
+      Map.of(
+          "version ",
+          "it is a Git LFS pointer; 'git lfs pull' fetches the real file",
+          "../../bl",
+          "it is a symbolic link that was saved as text; copy the blob that it names",
+          "<!DOCTYP",
+          "it is a web page; download the file again",
+          "<!doctyp",
+          "it is a web page; download the file again",
+          "\0".repeat(Long.BYTES),
+          "it starts with zeros; its download or its save did not finish");
 
   // An entry, its slice and its span, and their places in a list and a map.
   private static final int TENSOR_BYTES = 104 + HeapBudget.MAP_ENTRY_BYTES;
@@ -102,8 +113,9 @@ final class SafetensorsDecoder {
     }
     byte[] head = Sources.read(source, 0, Long.BYTES);
     long length = ByteBuffer.wrap(head).order(ByteOrder.LITTLE_ENDIAN).getLong();
-    if (Arrays.equals(head, LFS_POINTER)) {
-      throw malformed(0, "it is a Git LFS pointer; 'git lfs pull' fetches the real file");
+    String lookalike = LOOKALIKES.get(new String(head, ISO_8859_1));
+    if (lookalike != null) {
+      throw malformed(0, lookalike);
     } else if (Long.compareUnsigned(length, maxHeaderBytes(limits)) > 0) {
       throw malformed(
           0,

@@ -2,6 +2,7 @@ package io.hurray4j.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.entry;
 
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MetadataValue;
@@ -10,6 +11,7 @@ import io.hurray4j.codec.TensorFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SafetensorsCheckpointTest {
   @TempDir Path directory;
@@ -129,6 +132,49 @@ class SafetensorsCheckpointTest {
 
     assertThatThrownBy(() -> read(index("'a':'1.safetensors','c':'2.safetensors'")))
         .hasMessageContainingAll("shard '2.safetensors'", "cut short");
+  }
+
+  @Test
+  void theIndexKeepsItsAliasesAndMayHaveAByteOrderMark() throws IOException {
+    Files.writeString(
+        index(""),
+        ("\uFEFF{'metadata':{'total_size':1,'head':'c','format':'np','tied':{'x':['c',1.50]}},\r\n"
+                + "'weight_map':{'c':'2.safetensors'}}")
+            .replace('\'', '"'));
+
+    try (TensorFile file = SafetensorsCheckpoint.open(folder)) {
+      assertThat(file.keyValues())
+          .containsOnly(
+              entry("format", new MetadataValue.Utf8("pt")),
+              entry("head", new MetadataValue.Utf8("c")),
+              entry("model.safetensors.index.json:format", new MetadataValue.Utf8("np")),
+              entry("tied", new MetadataValue.Utf8("{\"x\":[\"c\",1.50]}")));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cut", "replaced", "written to", "deleted"})
+  @DisabledOnOs(OS.WINDOWS)
+  void aShardThatChangesOnceItIsOpenIsNamed(String change) throws IOException {
+    Path second = folder.resolve("2.safetensors");
+    Files.setLastModifiedTime(second, FileTime.fromMillis(0));
+    try (SafetensorsCheckpoint file =
+        SafetensorsCheckpoint.open(index("'a':'1.safetensors','c':'2.safetensors'"))) {
+      file.requireUnchanged();
+      switch (change) {
+        case "cut" -> {
+          Files.write(second, new byte[8]);
+          assertThatThrownBy(() -> Samples.hex(file.tensors().get(2).buffers().get(0)))
+              .hasMessageStartingWith("shard '2.safetensors' was cut");
+        }
+        case "replaced" -> shard(second, "pt", "03", "c");
+        case "written to" -> Files.write(second, Files.readAllBytes(second));
+        default -> Files.delete(second);
+      }
+
+      assertThatThrownBy(file::requireUnchanged)
+          .hasMessageStartingWith("shard '2.safetensors' was " + change);
+    }
   }
 
   @Test

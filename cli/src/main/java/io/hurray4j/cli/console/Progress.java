@@ -23,21 +23,12 @@ public final class Progress {
    */
   public static <T> T await(Transfer<T> transfer, String verb, String key, Terminal terminal)
       throws CommandException {
-    boolean drawn = false;
-    try {
+    try (Bar bar = new Bar(key, 0, terminal)) {
       while (true) {
         try {
           return transfer.get(REDRAW_MILLIS, TimeUnit.MILLISECONDS);
         } catch (TimeoutException notYet) {
-          if (terminal.isErrorATerminal()) {
-            terminal
-                .err()
-                .append('\r')
-                .append(line(key, transfer.transferredBytes(), transfer.totalBytes()))
-                .append("\033[K")
-                .flush();
-            drawn = true;
-          }
+          bar.draw(transfer.transferredBytes(), transfer.totalBytes());
         }
       }
     } catch (ExecutionException e) {
@@ -52,8 +43,43 @@ public final class Progress {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw CommandException.invalid("interrupted", e);
-    } finally {
-      if (drawn) {
+    }
+  }
+
+  /** A bar that any thread advances. It appears once the work has taken a moment. */
+  public static final class Bar implements AutoCloseable {
+    private final String label;
+    private final long totalBytes;
+    private final Terminal terminal;
+    private long doneBytes;
+    private long drawnNanos = System.nanoTime();
+    private boolean isDrawn;
+
+    public Bar(String label, long totalBytes, Terminal terminal) {
+      this.label = label;
+      this.totalBytes = totalBytes;
+      this.terminal = terminal;
+    }
+
+    public synchronized void advance(long bytes) {
+      doneBytes += bytes;
+      if (System.nanoTime() - drawnNanos > TimeUnit.MILLISECONDS.toNanos(REDRAW_MILLIS)) {
+        draw(doneBytes, totalBytes);
+      }
+    }
+
+    private synchronized void draw(long done, long total) {
+      drawnNanos = System.nanoTime();
+      if (terminal.isErrorATerminal()) {
+        terminal.err().append('\r').append(line(label, done, total)).append("\033[K").flush();
+        isDrawn = true;
+      }
+    }
+
+    /** Erases it. */
+    @Override
+    public synchronized void close() {
+      if (isDrawn) {
         terminal.err().append("\r\033[K").flush();
       }
     }

@@ -10,6 +10,7 @@ import io.hurray4j.cli.files.Keys;
 import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
+import io.hurray4j.codec.Finding;
 import io.hurray4j.codec.HurrayFileWriter;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.MetadataValue;
@@ -50,6 +51,9 @@ public record Conversion(TensorFile input, String key, InputFormat target) {
 
   public void write(WritableByteChannel out) throws IOException {
     checkHeap();
+    if (target == InputFormat.FILE || target == InputFormat.STREAM) {
+      checkValues();
+    }
     switch (target) {
       case FILE -> writeFile(out);
       case STREAM -> writeStream(out);
@@ -57,6 +61,23 @@ public record Conversion(TensorFile input, String key, InputFormat target) {
       case SAFETENSORS -> writeSafetensors(out);
       case HANDLE, TABLE, DESCRIPTOR ->
           throw new IllegalStateException("a " + target + " has no data");
+    }
+  }
+
+  private void checkValues() throws IOException {
+    for (int i = 0; i < input.tensors().size(); i++) {
+      Optional<Finding> reserved = ReservedValues.in(input.tensors().get(i));
+      if (reserved.isPresent()) {
+        throw CommandException.invalid(
+            target.ending()
+                + " cannot hold tensor "
+                + Text.quote(name(i))
+                + ": "
+                + reserved.get().rule()
+                + ": "
+                + reserved.get().message()
+                + ". A .safetensors file can");
+      }
     }
   }
 

@@ -74,6 +74,7 @@ public final class ConvertCommand implements Callable<Integer> {
     Conversion conversion = new Conversion(tensors, key != null ? key : input.baseName(), target);
     try (OutputFile file = OutputFile.create(out)) {
       conversion.write(file);
+      input.requireUnchanged();
       file.commit();
     } catch (FormatException e) {
       throw CommandException.brokenRule("cannot write " + out + ": ", e);

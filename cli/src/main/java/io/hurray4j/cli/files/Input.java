@@ -16,6 +16,7 @@ import io.hurray4j.formats.NotRepresentableException;
 import io.hurray4j.formats.NpyFile;
 import io.hurray4j.formats.SafetensorsCheckpoint;
 import io.hurray4j.formats.SafetensorsFile;
+import io.hurray4j.formats.internal.FileStamp;
 import io.hurray4j.formats.internal.Signatures;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,12 +42,18 @@ public final class Input implements AutoCloseable {
   private final ReadableByteChannel rest;
   private final long regularSize;
   private final @Nullable Path checkpoint;
+  private final @Nullable FileStamp stamp;
   private ByteBuffer peeked = ByteBuffer.allocate(0);
   private @Nullable ByteSource source;
   private @Nullable TensorFile tensorFile;
 
   private Input(
-      String name, ReadableByteChannel channel, long regularSize, @Nullable Path checkpoint) {
+      String name,
+      ReadableByteChannel channel,
+      long regularSize,
+      @Nullable Path checkpoint,
+      @Nullable FileStamp stamp) {
+    this.stamp = stamp;
     this.name = name;
     this.rest = channel;
     this.regularSize = regularSize;
@@ -55,23 +62,21 @@ public final class Input implements AutoCloseable {
 
   public static Input open(String name, Terminal terminal) throws IOException {
     if (name.equals("-")) {
-      return new Input(name, Channels.newChannel(terminal.in()), 0, null);
+      return new Input(name, Channels.newChannel(terminal.in()), 0, null, null);
     }
     try {
       Path path = Path.of(name);
       BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
-      Path checkpoint = SafetensorsCheckpoint.isCheckpoint(path) ? path : null;
       if (attributes.isDirectory()) {
-        if (checkpoint == null) {
-          throw new IOException(DIRECTORY);
-        }
-        return new Input(name, Channels.newChannel(new NoBytes()), 0, checkpoint);
+        return new Input(name, Channels.newChannel(new NoBytes()), 0, path, null);
       }
+      long size = attributes.isRegularFile() ? attributes.size() : 0;
       return new Input(
           name,
           FileChannel.open(path),
-          attributes.isRegularFile() ? attributes.size() : 0,
-          checkpoint);
+          size,
+          SafetensorsCheckpoint.isCheckpoint(path) ? path : null,
+          size > 0 ? new FileStamp("it", path, attributes) : null);
     } catch (InvalidPathException e) {
       throw new IOException("the name is not a path in this locale's encoding", e);
     }
@@ -163,7 +168,16 @@ public final class Input implements AutoCloseable {
     return source;
   }
 
-  /** Returns whether this is a sharded checkpoint's index or folder. */
+  /** Throws, naming the shard, if the file or the checkpoint has changed since it was opened. */
+  public void requireUnchanged() throws IOException {
+    if (tensorFile instanceof SafetensorsCheckpoint shards) {
+      shards.requireUnchanged();
+    } else if (stamp != null) {
+      stamp.requireUnchanged();
+    }
+  }
+
+  /** Returns whether this is a sharded checkpoint's index, or a folder. */
   public boolean isCheckpoint() {
     return checkpoint != null;
   }

@@ -7,12 +7,11 @@ import io.hurray4j.runtime.NoRoomException;
 import io.hurray4j.runtime.View;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Reads any file, or a pipe, into storage. */
+/** Reads a pipe, or a file whose size is not known, into storage. */
 public final class RawFile {
   private static final int CHUNK_BYTES = 1 << 20;
 
@@ -20,27 +19,7 @@ public final class RawFile {
 
   /** Returns the bytes of {@code input}, which the caller closes. */
   public static Bytes read(Input input, Allocator allocator) throws IOException {
-    // Files under /proc and /sys are regular too, but their sizes say nothing.
-    long size = input.regularSize();
-    return size > CHUNK_BYTES ? readExactly(input, size, allocator) : readToEnd(input, allocator);
-  }
-
-  private static Bytes readExactly(Input input, long size, Allocator allocator) throws IOException {
-    Bytes bytes = allocator.allocateUninitialized(size, BufferHandle.PAGE_ALIGNMENT);
-    try (View view = bytes.write()) {
-      if (fill(input.channel(), view.segment()) < size
-          || input.channel().read(ByteBuffer.allocate(1)) > 0) {
-        throw new IOException("its size changed while it was being read");
-      }
-      return bytes;
-    } catch (IOException | RuntimeException e) {
-      bytes.close();
-      throw e;
-    }
-  }
-
-  // A sealed segment cannot grow, so the input waits in chunks, each freed as it is moved.
-  private static Bytes readToEnd(Input input, Allocator allocator) throws IOException {
+    // A sealed segment cannot grow, so the input waits in chunks, each freed as it is moved.
     Deque<Bytes> chunks = new ArrayDeque<>();
     try {
       long size = 0;

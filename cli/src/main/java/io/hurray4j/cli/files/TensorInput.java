@@ -1,5 +1,6 @@
 package io.hurray4j.cli.files;
 
+import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.Limits;
 import io.hurray4j.codec.StreamReader;
@@ -44,6 +45,11 @@ public interface TensorInput {
       public ReadableByteChannel nextBuffer() {
         return buffers.next().newChannel();
       }
+
+      @Override
+      public ByteSource nextSource() {
+        return buffers.next();
+      }
     };
   }
 
@@ -52,10 +58,29 @@ public interface TensorInput {
         input.regularSize() > 0 ? input.source().newChannel() : input.channel();
     StreamReader stream = StreamReader.wrap(bytes, Limits.defaults());
     return new TensorInput() {
+      private Iterator<BufferHandle> handles = Collections.emptyIterator();
+      private long end;
+
       @Override
       public @Nullable Item next() throws IOException {
         TensorDescriptor descriptor = stream.next();
-        return descriptor == null ? null : new Item(null, descriptor);
+        if (descriptor == null) {
+          return null;
+        }
+        handles.forEachRemaining(skipped -> end += skipped.byteSize());
+        handles = descriptor.buffers().iterator();
+        end += descriptor.encodedLength();
+        return new Item(null, descriptor);
+      }
+
+      @Override
+      public @Nullable ByteSource nextSource() throws IOException {
+        if (input.regularSize() == 0) {
+          return null;
+        }
+        long size = handles.next().byteSize();
+        end += size;
+        return input.source().slice(end - size, size);
       }
 
       @Override
@@ -70,4 +95,10 @@ public interface TensorInput {
 
   /** Returns the next buffer of the tensor that {@link #next} gave. */
   ReadableByteChannel nextBuffer() throws IOException;
+
+  /**
+   * Returns that buffer instead for reading at any position and time, from any thread; or null if
+   * it comes from a pipe. A stream must have been read to its end once, and found whole.
+   */
+  @Nullable ByteSource nextSource() throws IOException;
 }

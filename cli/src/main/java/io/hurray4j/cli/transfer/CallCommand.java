@@ -109,8 +109,10 @@ public final class CallCommand implements Callable<Integer> {
           terminal,
           input -> {
             String baseKey = Objects.requireNonNullElse(key, input.baseName());
-            return call(
-                server, devices, TensorLoader.open(input, baseKey, placement, devices), file);
+            try (TensorLoader loader =
+                TensorLoader.open(input, baseKey, placement, devices, terminal)) {
+              return call(server, devices, loader, file);
+            }
           });
     } catch (NoRoomException e) {
       throw ConnectionOptions.noRoom(Objects.requireNonNullElse(in, method), e);

@@ -101,17 +101,24 @@ public final class SendCommand implements Callable<Integer> {
   private SendReport send(Input input, @Nullable Address server, OpenDevices devices)
       throws IOException {
     String baseKey = key != null ? key : input.baseName();
-    TensorLoader loader =
+    try (TensorLoader loader =
         raw
-            ? TensorLoader.openRaw(input, baseKey, placement, devices)
-            : TensorLoader.open(input, baseKey, placement, devices);
+            ? TensorLoader.openRaw(input, baseKey, placement, devices, terminal)
+            : TensorLoader.open(input, baseKey, placement, devices, terminal)) {
+      return send(loader, server, devices, input.isCheckpoint() && !raw);
+    }
+  }
+
+  private SendReport send(
+      TensorLoader loader, @Nullable Address server, OpenDevices devices, boolean isCheckpoint)
+      throws IOException {
     TransportOptions options = transfer.applyTo(connection.on(devices.runtime()));
     try (SendSession handoff =
         server == null
             ? SendSession.toNewProcess(
                 spec.root().userObject().getClass().getName(), options, transfer, terminal)
             : SendSession.toServer(server, options, transfer, terminal)) {
-      if (server != null && (atomic || replace != null || (input.isCheckpoint() && !raw))) {
+      if (server != null && (atomic || replace != null || isCheckpoint)) {
         handoff.sendAtomically(loader, file, replace);
         return handoff.finish();
       }

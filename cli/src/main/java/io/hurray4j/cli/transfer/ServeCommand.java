@@ -1,6 +1,5 @@
 package io.hurray4j.cli.transfer;
 
-
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Input;
@@ -77,8 +76,10 @@ public final class ServeCommand implements Callable<Integer> {
             file,
             terminal,
             input -> {
-              TensorLoader loader = TensorLoader.open(input, input.baseName(), placement, devices);
-              load(loader, devices.runtime().withHostAllocator(memory), store, file, origins);
+              try (TensorLoader loader =
+                  TensorLoader.open(input, input.baseName(), placement, devices, terminal)) {
+                load(loader, devices.runtime().withHostAllocator(memory), store, file, origins);
+              }
               return store;
             });
       } catch (NoRoomException e) {
@@ -103,17 +104,19 @@ public final class ServeCommand implements Callable<Integer> {
       String file,
       Map<String, String> origins)
       throws IOException {
-    while (true) {
-      try (TensorLoader.Group group = loader.next(ignored -> onGpuOf(store, runtime))) {
-        if (group == null) {
-          return;
+    List<TensorLoader.Group> batch;
+    while (!(batch = loader.nextBatch(byteSize -> onGpuOf(store, runtime))).isEmpty()) {
+      try {
+        for (TensorLoader.Group group : batch) {
+          String earlier = origins.put(group.key(), file);
+          if (earlier != null) {
+            throw CommandException.invalid(
+                earlier + " and " + file + " both have a tensor named " + Text.quote(group.key()));
+          }
+          store.put(group.key(), group.parts());
         }
-        String earlier = origins.put(group.key(), file);
-        if (earlier != null) {
-          throw CommandException.invalid(
-              earlier + " and " + file + " both have a tensor named " + Text.quote(group.key()));
-        }
-        store.put(group.key(), group.parts());
+      } finally {
+        batch.forEach(TensorLoader.Group::close);
       }
     }
   }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hurray4j.cli.console.CommandException;
+import io.hurray4j.cli.console.Progress;
+import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.Chunks;
 import io.hurray4j.cli.files.Input;
 import io.hurray4j.cli.files.InputFormat;
@@ -15,10 +17,12 @@ import io.hurray4j.cli.files.TensorList;
 import io.hurray4j.cli.options.OpenDevices;
 import io.hurray4j.cli.options.PlacementOptions;
 import io.hurray4j.codec.BufferHandle;
+import io.hurray4j.codec.ByteSource;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.MetadataValue;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.codec.TensorFile;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Buffer;
@@ -34,14 +38,20 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the tensors of one input into storage, a composite with its members at a time. */
-final class TensorLoader {
+/**
+ * Reads the tensors of one input into storage, in parallel unless it is a pipe. A file that changes
+ * meanwhile fails the load. Whoever opens it closes it, before the devices.
+ */
+final class TensorLoader implements AutoCloseable {
   private static final String HINT = "To send any file as one uint8 tensor, use --raw with send";
   private static final TensorDescriptor RAW = TensorDescriptor.of(ElementType.UINT8, 0);
 
   // What a command keeps for each buffer until it ends, and for a tensor while it is loaded.
   private static final long REPORTED_BUFFER_BYTES = 280;
   private static final long LOADED_TENSOR_BYTES = 1500;
+  private static final int BATCH_GROUPS = 1024;
+  // Files under /proc and /sys are regular too, but their sizes say nothing.
+  private static final long LEAST_TRUSTED_SIZE = 1 << 20;
 
   /** Finds storage. */
   interface Target {
@@ -66,6 +76,8 @@ final class TensorLoader {
   private final String baseKey;
   private final PlacementOptions placement;
   private final @Nullable TensorInput tensors;
+  private final Progress.Bar bar;
+  private final ParallelReader reader;
   private Map<String, MetadataValue> metadata = Map.of();
 
   // Read only when it is needed, so that a tensor from a pipe does not wait for the one after it.
@@ -74,7 +86,14 @@ final class TensorLoader {
   private int position;
 
   private TensorLoader(
-      Input input, String baseKey, PlacementOptions placement, @Nullable TensorInput tensors) {
+      Input input,
+      String baseKey,
+      PlacementOptions placement,
+      @Nullable TensorInput tensors,
+      long totalBytes,
+      Terminal terminal) {
+    this.bar = new Progress.Bar(input.baseName(), totalBytes, terminal);
+    this.reader = new ParallelReader(bar);
     this.input = input;
     this.baseKey = baseKey;
     this.placement = placement;
@@ -83,21 +102,28 @@ final class TensorLoader {
 
   /** Opens an input that has tensors, and the devices that they need. */
   static TensorLoader open(
-      Input input, String baseKey, PlacementOptions placement, OpenDevices devices)
+      Input input,
+      String baseKey,
+      PlacementOptions placement,
+      OpenDevices devices,
+      Terminal terminal)
       throws IOException {
     InputFormat kind = InputFormat.of(input, HINT);
+    long totalBytes = 0;
     // A stream in a pipe can be read only once, so there the first tensor has to speak for all.
     if (input.regularSize() > 0 || !kind.isStream()) {
       ItemLimit limit = new ItemLimit();
       TensorInput ahead = TensorInput.open(input, kind);
       for (TensorInput.Item item = ahead.next(); item != null; item = ahead.next()) {
         count(limit, item);
+        totalBytes += item.descriptor().buffers().stream().mapToLong(BufferHandle::byteSize).sum();
         placement.apply(
             item.descriptor(), requireNonNullElse(item.name(), baseKey), devices::openFor);
       }
     }
     TensorLoader loader =
-        new TensorLoader(input, baseKey, placement, TensorInput.open(input, kind));
+        new TensorLoader(
+            input, baseKey, placement, TensorInput.open(input, kind), totalBytes, terminal);
     if (!kind.isStream()) {
       loader.metadata = input.tensorFile(kind).keyValues();
     }
@@ -110,13 +136,56 @@ final class TensorLoader {
 
   /** Opens any input as one {@code uint8} tensor. */
   static TensorLoader openRaw(
-      Input input, String key, PlacementOptions placement, OpenDevices devices) throws IOException {
+      Input input, String key, PlacementOptions placement, OpenDevices devices, Terminal terminal)
+      throws IOException {
     placement.open(devices, key);
-    return new TensorLoader(input, key, placement, null);
+    long size = input.regularSize();
+    TensorInput whole = null;
+    if (size > LEAST_TRUSTED_SIZE) {
+      TensorDescriptor bytes =
+          TensorDescriptor.of(ElementType.UINT8, size)
+              .withBuffers(handle -> handle.withAlignment(BufferHandle.PAGE_ALIGNMENT));
+      TensorFile.Item item = new TensorFile.Item(key, bytes, List.of(input.source()));
+      whole = TensorInput.of(new TensorList(List.of(item), Map.of()));
+    }
+    return new TensorLoader(input, key, placement, whole, size, terminal);
   }
 
   /** Returns the next group, which the caller closes, or null after the last. */
   @Nullable Group next(Target target) throws IOException {
+    List<Group> one = next(target, 1);
+    return one.isEmpty() ? null : one.getFirst();
+  }
+
+  /**
+   * Returns enough groups to keep all threads busy, which the caller closes; or none at the end.
+   */
+  List<Group> nextBatch(Target target) throws IOException {
+    return next(target, BATCH_GROUPS);
+  }
+
+  private List<Group> next(Target target, int most) throws IOException {
+    List<Group> groups = new ArrayList<>();
+    try {
+      Group group;
+      while (groups.size() < most && (group = allocateNext(target)) != null) {
+        groups.add(group);
+      }
+      reader.readAll();
+      // Looking at every shard after every single tensor would take longer than reading them.
+      if (tensors != null && (most > 1 || groups.isEmpty() || !input.isCheckpoint())) {
+        input.requireUnchanged();
+      }
+      return groups;
+    } catch (IOException | RuntimeException e) {
+      reader.clear();
+      groups.forEach(Group::close);
+      throw e;
+    }
+  }
+
+  /** Returns the next group, whose buffers are full once the reader has run; or null. */
+  private @Nullable Group allocateNext(Target target) throws IOException {
     if (tensors == null) {
       return position++ > 0 ? null : new Group(List.of(baseKey), List.of(readRaw(target)));
     }
@@ -138,7 +207,12 @@ final class TensorLoader {
         members.add(item.name(), LOADED_TENSOR_BYTES);
         group.parts.add(allocate(item.descriptor(), group.keys.getLast(), target));
         for (Buffer buffer : group.parts.getLast().buffers()) {
-          fill(buffer, tensors.nextBuffer());
+          ByteSource source = tensors.nextSource();
+          if (source != null) {
+            reader.add(source, buffer);
+          } else {
+            fill(buffer, tensors.nextBuffer());
+          }
         }
         wanted += TensorList.memberCount(item.descriptor());
       }
@@ -156,10 +230,17 @@ final class TensorLoader {
   List<List<String>> loadAll(DeviceRuntime runtime, NamedTensors.Builder into) throws IOException {
     List<List<String>> keys = new ArrayList<>();
     ItemLimit held = new ItemLimit();
-    for (Group group = next(ignored -> runtime); group != null; group = next(ignored -> runtime)) {
-      into.add(group.key(), group.parts);
-      keys.add(group.keys);
-      held.add(group.key(), LOADED_TENSOR_BYTES * group.parts.size());
+    List<Group> batch;
+    while (!(batch = nextBatch(byteSize -> runtime)).isEmpty()) {
+      try {
+        for (Group group : batch) {
+          into.add(group.key(), group.parts.stream().map(Tensor::share).toList());
+          keys.add(group.keys);
+          held.add(group.key(), LOADED_TENSOR_BYTES * group.parts.size());
+        }
+      } finally {
+        batch.forEach(Group::close);
+      }
     }
     return keys;
   }
@@ -190,7 +271,15 @@ final class TensorLoader {
                         Unsigned.big(handle.byteSize()).doubleValue()
                             + Math.max(handle.alignment(), BufferHandle.PAGE_ALIGNMENT))
                 .sum());
-    return runtime.materialize(placement.apply(descriptor, key, runtime::requireServed));
+    TensorDescriptor placed = placement.apply(descriptor, key, runtime::requireServed);
+    List<Buffer> buffers = new ArrayList<>();
+    try {
+      placed.buffers().forEach(handle -> buffers.add(runtime.materializeUninitialized(handle)));
+      return Tensor.wrap(placed, buffers);
+    } catch (RuntimeException e) {
+      buffers.forEach(Buffer::close);
+      throw e;
+    }
   }
 
   private Tensor readRaw(Target target) throws IOException {
@@ -219,5 +308,11 @@ final class TensorLoader {
 
   private static void fill(Buffer buffer, ReadableByteChannel source) throws IOException {
     Chunks.forEach(buffer, DeviceBuffer.MapMode.WRITE, chunk -> RawFile.fill(source, chunk));
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+    bar.close();
   }
 }

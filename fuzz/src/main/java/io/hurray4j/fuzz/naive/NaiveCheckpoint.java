@@ -30,7 +30,7 @@ public final class NaiveCheckpoint {
    */
   public static Map<String, String> read(byte[] index, Map<String, List<String>> folder) {
     Map<String, String> listed = new HashMap<>();
-    weightMap(new In(index).text(index.length))
+    weightMap(new In(index).text(index.length).replaceFirst("^\uFEFF", ""))
         .forEachEntry((tensor, shard) -> listed.put(tensor, plainName(shard)));
     listed.forEach(
         (tensor, shard) ->

@@ -1,16 +1,22 @@
 package io.hurray4j.transport.internal.store;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
+import io.hurray4j.runtime.interop.HostMemory;
+import io.hurray4j.runtime.interop.Pages;
+import io.hurray4j.transport.internal.connection.Workers;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +25,12 @@ import org.jspecify.annotations.Nullable;
  * the bytes are copied outside it.
  */
 final class CopyBatch {
+  private static final int CHUNK_BYTES = 2 << 20;
+  private static final int THREADS = Math.min(Runtime.getRuntime().availableProcessors(), 8);
+
   private record Copy(Bytes source, Bytes target) {}
+
+  private record Chunk(Copy copy, long offset, long length) {}
 
   private final List<Copy> copies = new ArrayList<>();
 
@@ -68,12 +79,56 @@ final class CopyBatch {
     return adjusted.equals(descriptor) ? descriptor : adjusted;
   }
 
+  /** Copies, with the help of idle workers if there is much. */
   void run() {
+    Queue<Chunk> chunks = new ConcurrentLinkedQueue<>();
+    long totalBytes = 0;
     for (Copy copy : copies) {
-      try (View from = copy.source.read();
-          View to = copy.target.write(JAVA_BYTE, AccessPolicy.ZERO_COPY)) {
-        to.segment().copyFrom(from.segment());
+      long size = copy.source.byteSize();
+      totalBytes += size;
+      for (long at = 0; at < size; at += CHUNK_BYTES) {
+        chunks.add(new Chunk(copy, at, Math.min(CHUNK_BYTES, size - at)));
       }
+    }
+    // It waits for chunks and not for helpers, which may be queued behind this very thread.
+    int count = chunks.size();
+    Semaphore finished = new Semaphore(0);
+    AtomicReference<Throwable> failure = new AtomicReference<>();
+    Runnable work =
+        () -> {
+          for (Chunk chunk = chunks.poll(); chunk != null; chunk = chunks.poll()) {
+            try {
+              copy(chunk);
+            } catch (RuntimeException | Error e) {
+              failure.compareAndSet(null, e);
+            } finally {
+              finished.release();
+            }
+          }
+        };
+    for (int helper = 1; helper < Math.min(THREADS, totalBytes / CHUNK_BYTES); helper++) {
+      Workers.copy(work);
+    }
+    work.run();
+    finished.acquireUninterruptibly(count);
+    if (failure.get() instanceof RuntimeException thrown) {
+      throw thrown;
+    } else if (failure.get() instanceof Error thrown) {
+      throw thrown;
+    }
+  }
+
+  // A view belongs to one thread, and a buffer has only one for writing.
+  private static void copy(Chunk chunk) {
+    HostMemory target = HostMemory.hold(chunk.copy.target);
+    try (View source = chunk.copy.source.read()) {
+      MemorySegment from = source.segment().asSlice(chunk.offset, chunk.length);
+      MemorySegment to = target.memory(AccessPolicy.ZERO_COPY).asSlice(chunk.offset, chunk.length);
+      Pages.prefaultForReading(from);
+      Pages.prefaultForWriting(to);
+      to.copyFrom(from);
+    } finally {
+      target.release();
     }
   }
 }
