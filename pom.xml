@@ -461,6 +461,9 @@
     <!-- Adds source and Javadoc jars, and fails if a module declares a dependency that it does not use. -->
     <profile>
       <id>release</id>
+      <properties>
+        <toolchain.jdk.version>[25,)</toolchain.jdk.version>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -496,6 +499,7 @@
                   <quiet>true</quiet>
                   <detectOfflineLinks>false</detectOfflineLinks>
                   <additionalOptions>
+                    <option>--no-fonts</option>
                     <option>--patch-module 'java.base=${foreign.api}'</option>
                     <option>--class-path '${project.build.outputDirectory}${path.separator}${compile.classpath}'</option>
                   </additionalOptions>

@@ -35,3 +35,8 @@ install_jars() {
   maven "$root" -Dmaven.repo.local="$repository" "$@" --also-make \
     --projects 'formats,transport,!bom,!:hurray4j-parent' jar:jar install:install
 }
+
+# published_artifacts: prints the BOM's name and those that it lists.
+published_artifacts() {
+  sed -n 's|.*<artifactId>\(hurray4j-.*\)</artifactId>.*|\1|p' "$root/bom/pom.xml"
+}

@@ -26,7 +26,8 @@ jobs:
           distribution: temurin
           java-version: 25
           cache: maven
-      - run: mvn --batch-mode --no-transfer-progress -Pdist,release -DskipTests package
+      - run: mvn --batch-mode --no-transfer-progress -Pdist,release,spark -DskipTests package
+      - run: pipx run build python && pipx run twine check --strict python/dist/*
       - run: .github/collect-release "${GITHUB_REF_NAME#v}" target/release
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file CHANGELOG.md target/release/*
         env:

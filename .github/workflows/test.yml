@@ -14,6 +14,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     # .ci/run installs Debian 12's packages, and some tests need root to act as other users.
+    # They need no more than Docker's default capabilities, as .ci/as-in-docker shows.
     container:
       image: debian:12
       options: --init
@@ -42,5 +43,6 @@ jobs:
           name: test-reports
           path: |
             **/target/surefire-reports
+            **/target/failsafe-reports
             fuzz/findings
             fuzz/target/campaigns
