@@ -186,8 +186,7 @@ abstract class BytesContract {
       fill(bytes, 9, ALLOW_COPY);
       bytes.close();
       assertThat(before.segment().toArray(JAVA_BYTE)).containsExactly(1, 2);
-      assertThatThrownBy(() -> before.segment().fill((byte) 0))
-          .isInstanceOf(IllegalArgumentException.class);
+      assertThatThrownBy(() -> before.segment().fill((byte) 0)).hasMessageContaining("read-only");
     }
   }
 

@@ -21,7 +21,9 @@ public final class DefaultView extends Watched implements View {
 
   @SuppressWarnings("restricted") // onClose is what lets the memory go.
   public DefaultView(MemorySegment memory, MemoryLayout element, Runnable onClose) {
-    this.segment = memory.reinterpret(arena, null);
+    MemorySegment scoped = memory.reinterpret(arena, null);
+    // On JDK 21, reinterpret makes a read-only segment writable.
+    this.segment = memory.isReadOnly() ? scoped.asReadOnly() : scoped;
     this.element = element;
     this.onClose = onClose;
     watch();
