@@ -280,6 +280,21 @@ def test_a_copy_of_a_gpu_tensor_has_its_own_memory_and_a_pickle_is_refused(run):
     )
 
 
+def test_a_staged_tensor_is_not_copied_again(host):
+    host.run(
+        """
+        client = hurray4j.Client(sys.argv[1])
+        inputs = {"x": Foreign(numpy.full(9, 3, "u1"))}
+        early = client.call("echo", inputs)["x"]
+        use_torch()
+        for tensor in early, client.call("echo", inputs)["x"]:
+            assert tensor.torch(copy=False).data_ptr() == tensor.torch().data_ptr()
+            assert set(tensor.torch().numpy()) == {3}
+        """,
+        host.echo_server("tcp://127.0.0.1:0")[1],
+    )
+
+
 def test_a_staged_input_lands_on_the_methods_device(host):
     server = host.start(
         """
@@ -292,7 +307,7 @@ def test_a_staged_input_lands_on_the_methods_device(host):
     host.run(
         """
         eventually(lambda: is_listening(sys.argv[1]))
-        answer = hurray4j.Client(sys.argv[1]).call("where", {"x": Foreign(numpy.ones(3))})
+        answer = hurray4j.Client(sys.argv[1]).call("where", {"x": Foreign(numpy.uint8([1]))})
         assert answer["x"].strings() == ["cuda:1"], answer["x"].strings()
         """,
         host.socket,

@@ -36,9 +36,6 @@ class CudaTensor(Tensor):
         self.read_only: bool = array.buffer.is_read_only
         self._type, self._is_allocated = array.dtype, is_allocated
         self._gpu_array: GpuArray | None = array
-        # Whether it stays where it is; and PyTorch's tensor, if that owns the place.
-        self._is_settled = is_allocated or self.read_only
-        self._in_torch: Any = None
         self._lock = threading.RLock()
 
     def torch(self, device: Any = None, *, copy: bool | None = None) -> pytorch.Tensor:
@@ -110,10 +107,7 @@ class CudaTensor(Tensor):
         return importlib.import_module("jax.dlpack").from_dlpack(self)
 
     def __copy__(self) -> CudaTensor:
-        duplicate = object.__new__(CudaTensor)
-        self._settled()
-        vars(duplicate).update(vars(self))
-        return duplicate
+        return CudaTensor(self._settled(), self.copied, self._is_allocated)
 
     def __deepcopy__(self, memo: object) -> CudaTensor:
         array = self._open_gpu_array()
@@ -125,7 +119,7 @@ class CudaTensor(Tensor):
     def close(self) -> None:
         """Gives up this object's hold on the memory. Arrays made from it stay valid."""
         with self._lock:
-            self._gpu_array = self._in_torch = None
+            self._gpu_array = None
 
     def __repr__(self) -> str:
         state = ", closed" if self._gpu_array is None else ""
@@ -134,23 +128,24 @@ class CudaTensor(Tensor):
     def _in_pytorch(self, torch: Any, copy: bool | None) -> Any:
         array = self._open_gpu_array()
         if copy:
-            return torch_gpu.copy(torch, array)[0]
-        if copy is None and not self._is_settled:
-            self._in_torch, self._gpu_array = torch_gpu.copy(torch, array)
-            self._is_settled = True
-            return self._in_torch.detach()
-        gpu, current = array.buffer.gpu, streams.torch_stream(array.buffer.gpu)
-        if self._in_torch is not None:
+            return torch_gpu.copy(torch, array).buffer.owner
+        if copy is None and array.buffer.is_lent_for_writing:
+            array = self._gpu_array = torch_gpu.copy(torch, array)
+            return array.buffer.owner.detach()
+        buffer, gpu = array.buffer, array.buffer.gpu
+        current = streams.torch_stream(gpu)
+        stream, kept_stream = streams.handle_now(current), streams.handle_to_keep(current)
+        if buffer.is_pytorchs:
             with gpu.current():
-                if not gpu.is_capturing(streams.handle_now(current)):
-                    streams.order(gpu, streams.handle_now(current), array.buffer.pending_writes)
-                    if streams.handle_to_keep(current) not in array.buffer.streams:
-                        self._in_torch.record_stream(current)
-        elif copy is None and not self._is_allocated:
-            array.buffer.use_on(ANY_STREAM)  # We will not hear of PyTorch's `record_stream`.
-        array.buffer.use_on(streams.handle_to_keep(current))
-        if self._in_torch is not None:
-            return self._in_torch.detach()
+                if buffer.streams != {stream} and not gpu.is_capturing(stream):
+                    streams.order(gpu, stream, buffer.pending_writes)
+            if kept_stream not in buffer.streams:
+                buffer.owner.record_stream(current)
+            buffer.use_on(kept_stream)
+            return buffer.owner.detach()
+        buffer.use_on(kept_stream)
+        if copy is None and not self._is_allocated:
+            buffer.use_on(ANY_STREAM)  # We will not hear of PyTorch's `record_stream`.
         capsule = gpu_exchange.to_capsule(array, dtypes.of_numpy(self._type.carrier))
         tensor = torch.from_dlpack(capsule)
         return tensor if self._type.is_in_numpy else tensor.view(self._type.in_torch(torch))
@@ -159,9 +154,8 @@ class CudaTensor(Tensor):
         """Moves the tensor out of the sender's memory, unless it is to stay there."""
         with self._lock:
             array = self._open_gpu_array()
-            if not self._is_settled and array.buffer.private_buffer is not None:
+            if array.buffer.is_lent_for_writing:
                 array = self._gpu_array = gpu_views.copy(array, array.buffer.gpu)
-            self._is_settled = True
             return array
 
     @staticmethod
@@ -177,11 +171,13 @@ class CudaTensor(Tensor):
         buffer.use_on(stream if is_lasting and names_its_streams else ANY_STREAM)
 
     def _open_gpu_array(self) -> GpuArray:
-        array, in_torch = self._gpu_array, self._in_torch
+        array = self._gpu_array
         if array is None:
             raise ValueError("the tensor is closed")
-        # PyTorch's `resize_` moves the storage that all its views share.
-        return array if in_torch is None else array._replace(address=in_torch.data_ptr())
+        if array.buffer.is_pytorchs:
+            # PyTorch's `resize_` moves the storage that all its views share.
+            return array._replace(address=array.buffer.owner.data_ptr())
+        return array
 
     def _open_array(self) -> Array:
         text = f"the tensor is on {self.device}; use torch('cpu'), or fetch it to the CPU"

@@ -1,15 +1,18 @@
 """Lays a GPU array over a received buffer, as its descriptor says, and copies GPU arrays."""
 
+import sys
+
 import numpy
 
 from .._cuda import driver
 from .._cuda.buffers import GpuBuffer, private_buffer
 from .._cuda.driver import Gpu
-from .._cuda.streams import torch_cuda
+from .._cuda.streams import torch_cuda, torch_stream
 from .._memory.regions import address_of, private_bytes
 from .._protocol.buffers import Incoming
 from .._protocol.descriptors import ROW_MAJOR
-from . import dtypes, views
+from ..errors import refusal
+from . import dtypes, torch_gpu, views
 from .dtypes import Array, DataType
 from .gpu_arrays import GpuArray, row_major, row_major_strides
 
@@ -68,7 +71,14 @@ def download(array: GpuArray) -> Array:
 
 
 def upload(gpu: Gpu, dtype: DataType, array: Array) -> GpuArray:
-    packed = numpy.ascontiguousarray(array)
+    """Uses PyTorch's memory if that is at work, so that `torch()` needs no second copy."""
+    packed = numpy.ascontiguousarray(array).reshape(array.shape)
+    if torch_cuda():
+        try:
+            tensor = torch_gpu.upload(sys.modules["torch"], f"cuda:{gpu.ordinal}", dtype, packed)
+        except RuntimeError as failure:
+            raise refusal("NO_ROOM", f"PyTorch has no memory for it: {failure}") from None
+        return torch_gpu.adopt(tensor, gpu, dtype, torch_stream(gpu))
     buffer = private_buffer(gpu, array.nbytes)
     if array.nbytes:
         gpu.copy_now(buffer.address, address_of(packed), array.nbytes)

@@ -26,11 +26,11 @@ def start_cuda(torch: Any) -> None:
         torch.cuda.init()
 
 
-def copy(torch: Any, array: GpuArray) -> tuple[Any, GpuArray]:
-    """Enqueues a copy with the same strides on the current stream. Returns it in both forms."""
+def copy(torch: Any, array: GpuArray) -> GpuArray:
+    """Enqueues a copy with the same strides on the current stream."""
     source, gpu, size = array.buffer, array.buffer.gpu, array.span_bytes
     current = streams.torch_stream(gpu)
-    stream, kept_stream = streams.handle_now(current), streams.handle_to_keep(current)
+    stream = streams.handle_now(current)
     with gpu.current():
         # A graph would repeat the copy after the lease had ended.
         streams.refuse_capture(gpu, stream)
@@ -38,10 +38,15 @@ def copy(torch: Any, array: GpuArray) -> tuple[Any, GpuArray]:
         if size:
             streams.order(gpu, stream, source.pending_writes)
             _copy_and_keep(gpu, tensor.data_ptr(), array.address, size, stream, source)
-    buffer = GpuBuffer(gpu, tensor.data_ptr(), size, tensor)
-    buffer.is_stream_ordered = True
-    buffer.use_on(kept_stream)
-    return tensor, array._replace(buffer=buffer, address=buffer.address)
+    return adopt(tensor, gpu, array.dtype, current)
+
+
+def adopt(tensor: Any, gpu: Gpu, dtype: DataType, stream: Any) -> GpuArray:
+    """Takes a tensor that was made on `stream`. It becomes the owner of the array's buffer."""
+    buffer = GpuBuffer(gpu, tensor.data_ptr(), 0, tensor)
+    buffer.is_pytorchs = True
+    buffer.use_on(streams.handle_to_keep(stream))
+    return GpuArray(buffer, buffer.address, dtype, tuple(tensor.shape), tuple(tensor.stride()))
 
 
 def upload(torch: Any, device: Any, dtype: DataType, array: Array) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from typing import Any
 
 from . import driver, mappings
 from .driver import ANY_STREAM, Gpu
@@ -21,12 +22,12 @@ class GpuBuffer:
     # The collector finalizes all of a dead cycle at once, so owners are kept out of its reach.
     _owners_in_use: dict[int, object] = {}
 
-    def __init__(self, gpu: Gpu, address: int, size: int, owner: object) -> None:
+    def __init__(self, gpu: Gpu, address: int, size: int, owner: Any) -> None:
         self.streams: set[int] = set()
         self.gpu, self.address, self.size, self.owner = gpu, address, size, owner
         self.is_read_only = False
-        # Whether its allocator reuses it only after the work on the first of its streams.
-        self.is_stream_ordered = False
+        # If so, `owner` is a tensor, which is reused only after the work on its own stream.
+        self.is_pytorchs = False
         self.private_buffer: Callable[[Gpu, int], GpuBuffer] | None = None
 
     def use_on(self, stream: int) -> None:
@@ -34,6 +35,10 @@ class GpuBuffer:
         self._reaper.start()
         self._owners_in_use[id(self)] = self.owner
         self.streams.add(stream)
+
+    @property
+    def is_lent_for_writing(self) -> bool:
+        return self.private_buffer is not None and not self.is_read_only
 
     @property
     def pending_writes(self) -> set[int]:
@@ -57,7 +62,7 @@ class GpuBuffer:
         streams = getattr(self, "streams", None)
         if not streams or self._is_finalizing():
             return
-        if not self.is_stream_ordered or len(streams) > 1 or ANY_STREAM in streams:
+        if not self.is_pytorchs or len(streams) > 1 or ANY_STREAM in streams:
             try:
                 streams.add(handle_to_keep(torch_stream(self.gpu)))
             except RuntimeError:

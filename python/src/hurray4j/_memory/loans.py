@@ -52,7 +52,7 @@ class Loans:
         loan.lease_id, loan.window, loan.start, loan.end = lease_id, window, start, end
         loan.epoch = FORKS.epoch
         region.owner = loan, announcement, charge
-        return numpy.asarray(region)
+        return region.as_array()
 
     def end(self, lease_id: int) -> None:
         """Ends a lease that has no pages."""

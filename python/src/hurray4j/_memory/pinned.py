@@ -37,6 +37,7 @@ class Registration:
         unregister = functools.partial(_unregister, gpu, self.mapping, charge)
         # It comes first, since an address must not be reused while the driver knows it.
         undo = weakref.finalize(self, REAPER.run, unregister)
+        undo.atexit = False  # type: ignore[misc]
         if code := driver.code_of("cuMemHostRegister_v2", self.mapping.address, size, _READ_ONLY):
             undo.detach()
             raise driver.failure("cuMemHostRegister_v2", code)

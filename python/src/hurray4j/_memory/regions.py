@@ -31,7 +31,10 @@ class Region:
         }
 
     def as_array(self) -> Bytes:
-        return numpy.asarray(self)
+        """It is called once, so that a checkpoint's thousands of regions stay small."""
+        array = numpy.asarray(self)
+        del self.__array_interface__
+        return array
 
 
 def address_of(array: "numpy.ndarray[Any, Any]") -> int:
