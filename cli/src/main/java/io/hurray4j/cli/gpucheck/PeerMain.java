@@ -36,7 +36,7 @@ final class PeerMain {
     this.pool = client.deviceContext(CUDA);
   }
 
-  static void main(String[] arguments) throws IOException {
+  public static void main(String[] arguments) throws IOException {
     PeerMain peer = new PeerMain(Address.parse(arguments[0]));
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = commands.readLine(); line != null; line = commands.readLine()) {

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletionException;
 final class StepMain {
   private StepMain() {}
 
-  static void main(String[] arguments) {
+  public static void main(String[] arguments) {
     int status = 0;
     try {
       run(Step.valueOf(arguments[0]), new Bench(), Settings.of(arguments));

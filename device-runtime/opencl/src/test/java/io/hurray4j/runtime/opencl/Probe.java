@@ -26,7 +26,7 @@ final class Probe {
 
   private Probe() {}
 
-  static void main(String[] args) throws IOException {
+  public static void main(String[] args) throws IOException {
     List<Long> before = handlers();
     try (DeviceContext context = Device.first(DeviceTag.OPENCL).open();
         DeviceBuffer buffer = context.allocate(ElementType.INT32, 1, MemoryClass.UNIFIED);

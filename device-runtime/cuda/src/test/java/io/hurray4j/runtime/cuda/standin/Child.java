@@ -57,9 +57,10 @@ public final class Child implements AutoCloseable {
     private Scope scope;
     private Memory memory;
 
-    void main() {
+    public static void main(String[] args) {
+      Main main = new Main();
       var lines = new BufferedReader(new InputStreamReader(System.in, UTF_8)).lines();
-      lines.forEach(line -> System.out.println(answerOrError(line.split(" ", -1))));
+      lines.forEach(line -> System.out.println(main.answerOrError(line.split(" ", -1))));
     }
 
     private String answerOrError(String[] words) {
