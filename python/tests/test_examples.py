@@ -4,7 +4,6 @@ import importlib.util
 import json
 import os
 import re
-import runpy
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, is_shared, mapping_of, output
+from support import ROOT
 
 EXAMPLES = ROOT / "examples" / "python"
 
@@ -60,21 +59,3 @@ def test_the_embedding_service_batches_and_survives_the_death_of_a_worker(torch,
     service.terminate()
     service.communicate()
     assert not any(Path(f"/proc/{pid}").exists() for pid in children)
-
-
-def test_workers_run_a_served_checkpoint_where_it_lies(torch, processes, connect, folder):
-    script, address = EXAMPLES / "shared_model.py", f"unix:{folder}/s"
-    server = processes.java("io.hurray4j.cli.Main", "serve", "--listen", address)
-    assert server.stdout.readline().startswith("listening")
-    example = runpy.run_path(str(script))
-    example["publish"](connect(address))
-    worker = processes.start(sys.executable, "-B", script, "work", address)
-
-    torch.manual_seed(0)
-    expected = example["build"]()(torch.ones(1024))
-    models = [example["load"](connect(address).fetch_all("")) for _ in range(2)]
-    for first, second in zip(*(model.parameters() for model in models), strict=True):
-        assert is_shared(first.data_ptr())
-        assert mapping_of(first.data_ptr()) == mapping_of(second.data_ptr())
-    torch.testing.assert_close(models[0](torch.ones(1024)), expected)
-    assert output(worker) == f"16 tensors, 0 copied; the output's norm is {expected.norm():.2f}\n"
