@@ -103,6 +103,7 @@ class ChainedStagesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"stage", "allOf", "copy", "thread"})
+  @SuppressWarnings("FutureReturnValueIgnored") // The stages are there only to wait.
   void aCallGoesOnWhileAnythingElseWaits(String waiter) throws Exception {
     Transfer<NamedTensors> call = call("held");
     switch (waiter) {

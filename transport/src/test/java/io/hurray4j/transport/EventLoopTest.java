@@ -7,6 +7,8 @@ import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.internal.connection.Workers;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.util.concurrent.BlockingOperationException;
 import java.util.List;
@@ -80,6 +82,27 @@ class EventLoopTest {
         .isEqualTo(pingBytes);
     client.finishAndReleaseAll();
     server.finishAndReleaseAll();
+  }
+
+  @Test
+  void aChannelThatHasMovedOwesNothingToItsEarlierLoop() throws Exception {
+    OwnPipeline own = new OwnPipeline(fixture);
+    HurrayHandler client = HurrayHandler.client(fixture.clientOptions);
+    Channel channel =
+        own.connect(fixture.listen(Fixture.LOOPBACK, fixture.serverOptions).address(), client);
+    client.ping().join();
+    EventLoop earlier = channel.eventLoop();
+    channel.deregister().sync();
+    CompletableFuture<Void> resume = new CompletableFuture<>();
+    earlier.execute(resume::join);
+    try {
+      CompletableFuture<?> ping = client.ping(); // Its task is given to the earlier loop.
+      own.loops.register(channel).sync();
+      assertThat(channel.eventLoop()).isNotSameAs(earlier);
+      ping.get(10, TimeUnit.SECONDS);
+    } finally {
+      resume.complete(null);
+    }
   }
 
   @Test

@@ -83,7 +83,7 @@ class PausedEndTest {
 
   @Test
   void aSilentServerIsGivenUpOnceNoCallHasTimeLeft() throws Exception {
-    pause(serverLoop);
+    var unused = pause(serverLoop);
     Transfer<?> call = client.call("quick", NamedTensors.of(), STALL_TIMEOUT.plusMillis(300));
     client.whenClosed().get(20, SECONDS);
     assertThat(CallOutcome.of(call.exceptionNow())).isEqualTo(CallOutcome.DEADLINE_EXCEEDED);

@@ -37,11 +37,14 @@ public final class UnloadingMain {
                       NamedTensors.of(
                           "y",
                           Tensor.copyOf(call.allocator(), new float[1 << 16], Shape.of(1 << 16))))
+              .asyncMethod(
+                  "later", call -> Thread.ofPlatform().start(() -> call.respond(NamedTensors.of())))
               .build();
       String path = "";
       try (TensorServer server = TensorServer.listen(new Address.Unix(socket), options, service);
           TensorClient client = TensorClient.connect(server.address(), options)) {
         for (int i = 0; i < 20; i++) {
+          client.call("later", NamedTensors.of()).join();
           try (NamedTensors inputs =
                   NamedTensors.of(
                       "x", Tensor.copyOf(client.allocator(), new float[4], Shape.of(4)));
@@ -58,7 +61,7 @@ public final class UnloadingMain {
   public static void main(String[] args) throws Exception {
     List<URL> netty = new ArrayList<>();
     List<URL> all = new ArrayList<>();
-    for (String entry : args[0].split(File.pathSeparator)) {
+    for (String entry : args[0].split(File.pathSeparator, -1)) {
       all.add(Path.of(entry).toUri().toURL());
       if (entry.matches(".*/netty-[^/]*")) {
         netty.add(all.getLast());

@@ -86,7 +86,7 @@ public final class ChannelLink implements Link, RingLink {
     this.output = new ChannelOutput(ctx, metrics, !session.isClient(), waker::wake);
     this.input = new ChannelInput(ctx, session, output);
     this.stalls = new StallTimer(ctx, session, input, output);
-    this.silence = new SilenceTimer(ctx, session, input, output);
+    this.silence = new SilenceTimer(ctx, session, input, output, waker);
     this.pipeline = new PipelineDelivery(ctx, connection.tasks());
     this.idleHandlers = new IdleHandlers(ctx);
     this.polling = new LinkPolling(ctx, options, input, output);
@@ -160,10 +160,15 @@ public final class ChannelLink implements Link, RingLink {
 
   public void onRegistered() {
     input.joinLoop();
+    if (waker.joinLoop() && started) {
+      stalls.joinLoop();
+    }
   }
 
   public void onUnregistered() {
     polling.leaveLoop();
+    waker.leaveLoop();
+    stalls.cancelTimer();
   }
 
   /** Begins the handshake, once. */

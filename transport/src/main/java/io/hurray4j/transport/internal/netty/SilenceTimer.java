@@ -24,6 +24,7 @@ final class SilenceTimer {
   private final Session session;
   private final ChannelInput input;
   private final ChannelOutput output;
+  private final Waker waker;
   private final long timeoutNanos;
 
   private volatile @Nullable Future<?> timer;
@@ -36,7 +37,12 @@ final class SilenceTimer {
   private long bytesTaken;
 
   SilenceTimer(
-      ChannelHandlerContext ctx, Session session, ChannelInput input, ChannelOutput output) {
+      ChannelHandlerContext ctx,
+      Session session,
+      ChannelInput input,
+      ChannelOutput output,
+      Waker waker) {
+    this.waker = waker;
     this.ctx = ctx;
     this.session = session;
     this.input = input;
@@ -66,11 +72,19 @@ final class SilenceTimer {
 
   private void checkAfter(long nanos) {
     checkDueNanos = System.nanoTime() + nanos;
+    schedule(nanos);
+  }
+
+  private void schedule(long nanos) {
     timer =
         Workers.schedule(() -> ctx.executor().execute(this::check), nanos, TimeUnit.NANOSECONDS);
   }
 
   private void check() {
+    if (running && !waker.isOnLoop()) {
+      schedule(timeoutNanos / CHECKS_PER_TIMEOUT);
+      return;
+    }
     timer = null;
     if (!running || !awaiting) {
       return;

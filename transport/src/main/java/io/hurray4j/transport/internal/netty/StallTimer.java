@@ -85,7 +85,14 @@ final class StallTimer {
     cancelTimer();
   }
 
-  private void cancelTimer() {
+  /** Times the handshake anew on the channel's next loop. {@link #update} restarts the rest. */
+  void joinLoop() {
+    if (!watchesTransfers && !session.hasEnded()) {
+      watchHandshake();
+    }
+  }
+
+  void cancelTimer() {
     if (timer != null) {
       timer.cancel(false);
       timer = null;

@@ -15,14 +15,41 @@ final class Waker {
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final Runnable task;
   private @Nullable Future<?> retryTimer;
+  private volatile boolean betweenLoops;
 
   Waker(ChannelHandlerContext ctx, Runnable poll) {
     this.ctx = ctx;
     this.task =
         () -> {
-          scheduled.set(false);
-          poll.run();
+          if (isOnLoop()) {
+            scheduled.set(false);
+            poll.run();
+          }
         };
+  }
+
+  /**
+   * Returns whether the caller may use the link. A task that was given to the channel's earlier
+   * loop may not, since the next one could be using it.
+   */
+  boolean isOnLoop() {
+    return !betweenLoops && ctx.executor().inEventLoop();
+  }
+
+  void leaveLoop() {
+    betweenLoops = true;
+    cancelTimer();
+  }
+
+  /** Returns whether the channel has come from another loop, and then makes up for lost wakes. */
+  boolean joinLoop() {
+    if (!betweenLoops) {
+      return false;
+    }
+    betweenLoops = false;
+    scheduled.set(false);
+    wake();
+    return true;
   }
 
   /** Any thread. */

@@ -7,7 +7,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.embedded.EmbeddedChannel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +34,7 @@ public final class PipelineDelivery {
   private final SessionTasks tasks;
 
   // Guarded by this.
-  private final Map<ChannelHandlerContext, Bracket> brackets = new IdentityHashMap<>();
+  private final Map<ChannelHandlerContext, Bracket> brackets = new HashMap<>();
   private List<String> guardedNames = List.of();
   private long bracketsMade;
   private volatile boolean hasReaders;

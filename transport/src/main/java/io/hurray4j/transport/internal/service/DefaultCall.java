@@ -131,7 +131,7 @@ public final class DefaultCall implements Call {
               meter.end(null, null);
             }
           });
-    } catch (RuntimeException unusable) {
+    } catch (RuntimeException | Error unusable) {
       send(
           new Refusal(
               Rule.METHOD_FAILED, "its outputs could not be sent: " + unusable.getMessage()),

@@ -124,10 +124,10 @@ public final class DefaultTensorRequest extends Delivery implements TensorReques
   @Override
   public void close() {
     if (!stream.isAnswered()) {
-      stream.decline(unknown(stream.key()));
+      decline(unknown(stream.key()));
+    } else {
+      note(Use.FINISHED);
     }
-    note(Use.FINISHED);
-    Reference.reachabilityFence(this);
   }
 
   /** Returns the error for a key that is not there. */
