@@ -114,8 +114,8 @@ def test_strides_arrive_as_they_were_sent(run):
     run(
         """
         use_torch()
-        for copy in None, False:
-            assert ask(1, (8, 1, 28, 28)).torch(copy=copy).stride() == (784, 784, 28, 1)
+        for options in {}, {"copy": False}:
+            assert ask(1, (8, 1, 28, 28)).torch(**options).stride() == (784, 784, 28, 1)
         """
     )
 

@@ -56,15 +56,13 @@ class Allocations:
                 return allocation.block
         return None if may_be_written(address, allocation.alias.size) else allocation.block
 
-    def freeze_all(self) -> None:
+    def before_fork(self) -> None:
         """Gives a parent and its child separate copies, as a fork does with other memory."""
         with self._lock:
             for allocation in list(self.live.values()):
                 allocation.freeze()
                 FORKS.hold(FORKS.epoch, allocation.block)
 
-    def freeze_all_in_child(self) -> None:
+    def after_fork_in_child(self) -> None:
         self._lock = threading.RLock()
-        self.freeze_all()
-
-    before_fork, after_fork_in_child = freeze_all, freeze_all_in_child
+        self.before_fork()
