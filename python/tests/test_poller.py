@@ -1,6 +1,7 @@
 """Polling is bounded, and stops where it does not pay."""
 
 import time
+import types
 
 import pytest
 
@@ -30,6 +31,23 @@ def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
     for _ in range(10):
         found = iter([[], [], ["event"]])
         assert poller.wait(7) == ["event"]
+
+
+def test_spinning_stops_where_the_cpu_keeps_being_lost(monkeypatch):
+    clock, spins, looks = [1000.0], [], iter(range(1 << 30))
+
+    def lose_the_cpu():
+        spins.append(clock[0])
+        clock[0] += 0.003
+
+    fake = types.SimpleNamespace(monotonic=lambda: clock[0], sched_yield=lose_the_cpu)
+    for module in "time", "os":
+        monkeypatch.setattr(f"hurray4j._net.poller.{module}", fake)
+    poller = Poller(lambda timeout, _: ["event"] if timeout or next(looks) % 2 else [])
+    while clock[0] < 1010:
+        assert poller.wait(7) == ["event"]
+        clock[0] += 0.001
+    assert 20 <= len(spins) <= 40
 
 
 def test_both_ends_sleep_once_their_calls_stop(listen, connect):

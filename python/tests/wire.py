@@ -8,7 +8,7 @@ import socket
 import struct
 
 HELLO, SERVER_HELLO, REQUEST, DESCRIPTOR, DATA, END, PUT, ACK, ERROR, PING, PONG = range(1, 12)
-ENVELOPE = 0xF0
+ENVELOPE, INLINE = 0xF0, 0xF1
 ATTACH, LOCATE, RELEASE, RETIRE, CALL, NAME, RESULT = range(1, 8)
 UINT8, INT32, BOOL = 0x11, 0x14, 0x20
 SEALS = 2 | 4 | 16
@@ -51,6 +51,13 @@ def described(encoded):
 
 def put(key, encoded):
     return PUT, sized(key) + sized(encoded) + _total(encoded)
+
+
+def inline(head, *rows):
+    """Takes an envelope, and a name, a descriptor and a buffer for each tensor."""
+    table = b"".join(sized(n) + sized(d) + struct.pack("<I", len(b)) for n, d, b in rows)
+    buffers = b"".join(buffer + bytes(-len(buffer) % 64) for _, _, buffer in rows)
+    return INLINE, sized(head[1]) + sized(table) + buffers
 
 
 def data(payload, offset=0):

@@ -1,10 +1,16 @@
 """Lists the messages of a call or of its result."""
 
+import functools
+import sys
 from collections.abc import Mapping
 from typing import Any
 
+from numpy import ndarray
+
+from .._arrays import dtypes
+from .._arrays.dtypes import Array
 from .._memory.host_memory import HostMemory
-from .._protocol import inline, outbound
+from .._protocol import descriptors, inline, outbound
 from .._protocol.buffers import Outgoing
 from .._protocol.inbound import check_count, check_name
 from .._protocol.limits import MAX_CALL_TENSORS
@@ -12,6 +18,7 @@ from .._protocol.messages import INLINE, Hello
 from .._protocol.outbound import Item
 from .._protocol.session import Session
 from . import packing
+from .packing import Described
 
 
 def check_tensors(tensors: Mapping[str, Any]) -> int:
@@ -32,29 +39,73 @@ def pack(
 ) -> list[Item]:
     """Fixes the values of `tensors`, as `packing.pack` does; or in one message, if they are small
     and the peer takes that."""
+    peer = session.peer
     # Another kind of mapping may make each array as it is asked for, in the memory of the last.
     if session.peer_wants_inline and isinstance(tensors, dict):
-        described = packing.for_each(packing.describe, memory, tensors)
-        if payload := _inline(session.peer, envelope, described):
+        described = None
+        if not (small := not memory.allocations.live and _small_numbers(peer, tensors)):
+            described = packing.for_each(packing.describe, memory, tensors)
+            small = _small(peer, described)
+        if small and len(payload := inline.encode(envelope, *small)) <= peer.max_payload:
             return [(INLINE, payload)]
-        placed = packing.for_each(packing.place_described, memory, described, stays_unchanged)
-    else:
-        placed = packing.pack_all(memory, tensors, stays_unchanged)
-    for name in placed:
+        if described is not None:
+            placed = packing.for_each(packing.place_described, memory, described, stays_unchanged)
+            return _long_form(peer, envelope, placed)
+    return _long_form(peer, envelope, packing.pack_all(memory, tensors, stays_unchanged))
+
+
+def _long_form(peer: Hello, envelope: bytes, tensors: dict[str, Outgoing]) -> list[Item]:
+    for name in tensors:
         check_name(name)
-    return outbound.group(session.peer, envelope, placed)
+    return outbound.group(peer, envelope, tensors)
 
 
-def _inline(peer: Hello, envelope: bytes, tensors: dict[str, packing.Described]) -> bytes | None:
-    if len(tensors) > inline.MAX_TENSORS:
-        return None
-    room, rows, buffers = inline.MAX_BUFFER_BYTES, [], []
+def _small(peer: Hello, tensors: dict[str, Described]) -> tuple[bytes, list[Array]] | None:
+    """Returns the table and the arrays of an inline message, if the tensors can go in one."""
+    room, rows, arrays = inline.MAX_BUFFER_BYTES, [], []
     for name, tensor in tensors.items():
         # A tensor on a GPU, or one that the user has filled in the pool, is lent where it is.
         if isinstance(tensor, Outgoing) or (room := room - tensor[1].nbytes) < 0:
             return None
         descriptor, array, carrier, _ = tensor
         rows.append((name, descriptor))
-        buffers.append((array if array.dtype is carrier else array.astype(carrier)).tobytes())
-    payload = inline.encode(envelope, inline.encode_table(peer, tuple(rows)), buffers)
-    return payload if len(payload) <= peer.max_payload else None
+        arrays.append(array.astype(carrier, copy=False))
+    if len(rows) > inline.MAX_TENSORS:
+        return None
+    return inline.encode_table(peer, tuple(rows)), arrays
+
+
+def _small_numbers(peer: Hello, tensors: dict[str, Any]) -> tuple[bytes, list[Array]] | None:
+    """As `_small`, in a third of the time, for the plain arrays of NumPy and PyTorch alone."""
+    if len(tensors) > inline.MAX_TENSORS:
+        return None
+    signature: list[Any] = []
+    arrays = []
+    for name, array in tensors.items():
+        if type(array) is not ndarray:
+            if type(array) is not getattr(sys.modules.get("torch"), "Tensor", None):
+                return None
+            if not array.is_cpu or array.dtype.itemsize <= 2:  # NumPy lacks some narrow types.
+                return None
+            try:
+                array = array.numpy(force=True)
+            except (RuntimeError, TypeError):
+                return None
+        signature += name, array.dtype, array.shape
+        arrays.append(array)
+    table = _table_of_numbers(peer, *signature)
+    return (table, arrays) if table else None
+
+
+@functools.lru_cache(maxsize=256)
+def _table_of_numbers(peer: Hello, *signature: Any) -> bytes | None:
+    """Takes a name, a NumPy type and a shape for each tensor."""
+    rows = []
+    for name, carrier, shape in zip(*[iter(signature)] * 3):
+        dtype = dtypes.in_numpy(carrier)
+        if dtype is None or dtype is dtypes.BOOL or not carrier.isnative or type(name) is not str:
+            return None
+        rows.append((name, descriptors.row_major(dtype.name, shape)))
+    if sum(descriptor.handle.byte_size for _, descriptor in rows) > inline.MAX_BUFFER_BYTES:
+        return None
+    return inline.encode_table(peer, tuple(rows))

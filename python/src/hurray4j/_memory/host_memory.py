@@ -16,11 +16,12 @@ from .gpu_memory import GpuMemory
 from .gpu_outgoing import OutgoingBlock
 from .gpu_peer_segments import PeerGpuSegment
 from .host_pool import HostBlock, host_pool
+from .inline_blocks import InlineBlocks
 from .lent_segment import Block
 from .libc import File
 from .loans import Loans
 from .peer_segments import PeerSegment
-from .regions import PrivateLanding, private_bytes, private_copy
+from .regions import PrivateLanding, private_bytes
 from .side_channel import SideChannel
 
 _MAX_LIVE_SEGMENTS = 2048
@@ -43,6 +44,9 @@ class HostMemory:
         self.pool = host_pool(budget, self._retired, self._loans.announce)
         self.gpu = GpuMemory(budget, self._retired, self._loans.announce)
         self.allocations = Allocations()
+        self.tidy = self._loans.tidy
+        self.inline_blocks = InlineBlocks(budget)
+        self.copy_in = self.inline_blocks.copy_in
         self._budget = budget
         self._find_side_channel = find_side_channel
         self._side: SideChannel | None = None
@@ -90,6 +94,7 @@ class HostMemory:
         self._loans.close()
         self.pool.close()
         self.gpu.close()
+        self.inline_blocks.drop()
         self.close_side_channel()
         self._segments.clear()
 
@@ -97,10 +102,6 @@ class HostMemory:
         """Drops the segments that have long been unused."""
         self.pool.trim()
         self.gpu.trim()
-
-    def tidy(self) -> None:
-        """Frees the pages of the leases that have been released."""
-        self._loans.tidy()
 
     def attach(self, token: bytes) -> None:
         channel = self._find_side_channel(token)
@@ -110,9 +111,6 @@ class HostMemory:
 
     def landing(self, size: int) -> Landing:
         return PrivateLanding(self._budget, size)
-
-    def copy_in(self, data: memoryview, largest: int) -> tuple[bytearray, int]:
-        return private_copy(self._budget, data, largest)
 
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
         segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)

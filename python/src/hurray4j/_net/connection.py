@@ -120,6 +120,15 @@ class Connection(Generic[_Session]):
                     except Exception:
                         log.exception("an event of a connection could not be handled")
 
+    def queue(self, action: Callable[..., object], *arguments: object) -> None:
+        """As `act`, but what is queued may wait for a later `act`, or for a few milliseconds."""
+        if self.state is _OPEN:
+            with self._lock:
+                action(*arguments)
+            self._flush_soon()
+        else:
+            self.act(action, *arguments)
+
     @property
     def is_locked_by_this_thread(self) -> bool:
         """Whether a finalizer has interrupted `act`."""
@@ -189,12 +198,14 @@ class Connection(Generic[_Session]):
     def _flush(self) -> None:
         state, session, io = self.state, self.session, self.io
         if state is _OPEN or state is _FLUSHING:
-            if io.is_backed_up or io.tls or session.has_output():
+            outbox = session.outbox
+            # News of the memory travels with other output, or when its own flush is due.
+            if outbox.ready or outbox.turns or io.is_backed_up or io.tls:
                 if not io.write():
                     self._advance(State.UNWRITABLE)
                 # The peer is at work now, so this costs it no time.
                 self.memory.tidy()
-                if session.outbox.turns and not io.is_backed_up:
+                if outbox.turns and not io.is_backed_up:
                     self._flush_soon()
         elif state >= _CLOSED:
             return
@@ -202,6 +213,8 @@ class Connection(Generic[_Session]):
             if state < _FLUSHING:
                 self._advance(_FLUSHING)
                 self.loop.post(self._linger)
+        elif self._watched_events == READ and self.loop_reads and not io.is_backed_up:
+            return
         if self._wanted_events() != self._watched_events:
             self.loop.post(self._watch)
 
@@ -219,11 +232,8 @@ class Connection(Generic[_Session]):
                 self.loop.watch(self.io.socket, self._watched_events, self._on_ready)
 
     def _on_ready(self, events: int) -> None:
-        self.act(_nothing if events == WRITE else self._read_if_wanted)
-
-    def _read_if_wanted(self) -> None:
-        if self.loop_reads or self.state is not _OPEN:
-            self.read()
+        is_wanted = self.loop_reads or self.state is not _OPEN
+        self.act(self.read if is_wanted and events != WRITE else _nothing)
 
     def _flush_soon(self) -> None:
         """Finalizers call this, so it leaves the lock and the socket to the loop."""
@@ -233,17 +243,19 @@ class Connection(Generic[_Session]):
 
     def _flush_due(self) -> None:
         self._is_flush_due = False
-        self.act(_nothing)
+        self.act(self.session.queue_news)
 
     def _tick(self) -> None:
         if self.state < _CLOSED:
             self.loop.call_later(self._watchdog.interval, self._tick)
             self.memory.trim()
+            self.act(self.memory.inline_blocks.drop)
             self.act(self._check_peer)
             self._expire()
 
     def _check_peer(self) -> None:
         io, session = self.io, self.session
+        session.queue_news()
         if session.is_greeted:
             is_blocked = io.is_backed_up or bool(session.outbox.turns)
             self._watchdog.check(session, io.bytes_read, io.bytes_written, is_blocked)

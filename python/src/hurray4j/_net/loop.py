@@ -17,6 +17,7 @@ from .poller import MAX_EVENTS, Poller
 READ, WRITE = select.EPOLLIN, select.EPOLLOUT
 
 _READ_BYTES = 256 << 10
+_LONGEST_WAIT_SECONDS = 3600.0
 
 log = logging.getLogger("hurray4j")
 
@@ -120,20 +121,23 @@ class Loop:
         timers, watched = self._timers, self._watched
         self._turning_thread = threading.get_ident()
         try:
-            if may_wait:
-                timeout = max(0.0, timers[0][0] - time.monotonic()) if timers else -1
-                ready = self._poller.wait(timeout, may_spin)
-            else:
+            timeout = timers[0][0] - time.monotonic() if timers else _LONGEST_WAIT_SECONDS
+            if timeout <= 0 or not may_wait:
                 ready = self._epoll.poll(0, MAX_EVENTS)
+            elif may_spin:
+                ready = self._poller.wait(timeout)
+            else:
+                ready = self._epoll.poll(timeout, MAX_EVENTS)
             for fd, events in ready:
                 if fd in watched:
                     try:
                         watched[fd](events)
                     except Exception:
                         log.exception("the event loop could not handle an event")
-            now = time.monotonic()
-            while timers and timers[0][0] <= now:
-                _run_logged(heapq.heappop(timers)[2])
+            if timeout <= 0:
+                now = time.monotonic()
+                while timers and timers[0][0] <= now:
+                    _run_logged(heapq.heappop(timers)[2])
             if self._is_stopping:
                 self._end(None)
         except BaseException as failure:

@@ -1,39 +1,54 @@
-"""Spins briefly for an event before it sleeps, and backs off exponentially after misses."""
+"""Spins briefly for an event before it sleeps, and backs off where that does not pay."""
 
 import os
 import time
 from collections.abc import Callable
 
+MAX_EVENTS = 32
+
 # Falling asleep and being woken costs a quick call about a quarter of its time.
 _SPIN_SECONDS = 200e-6
 _MOST_SKIPS = 1024
-
-MAX_EVENTS = 32
+# On a busy machine, a thread that yields its CPU loses it for a whole time slice, where one that
+# sleeps is woken at once. So a few such stalls in a row stop the spinning for a while.
+_STALL_SECONDS, _STALL_GAP_SECONDS, _MOST_STALLS = 0.001, 0.05, 3
+_REST_SECONDS = 1.0
 
 
 class Poller:
     """Waits with `poll`, which takes a timeout and a number of events, as epoll's does.
 
-    One thread uses it at a time.
+    Each miss doubles the number of waits that then sleep at once. One thread uses it at a time.
     """
 
     def __init__(self, poll: Callable[[float, int], list[tuple[int, int]]]) -> None:
         self._poll = poll
         self._skips = self._next_skips = 1
+        self._stalls = 0
+        self._last_stall = self._rests_until = 0.0
 
-    def wait(self, timeout: float, may_spin: bool = True) -> list[tuple[int, int]]:
-        """Returns the events that come within `timeout` seconds, or without end if that is -1."""
-        poll = self._poll
-        if not may_spin or self._skips or timeout == 0:
-            self._skips -= may_spin and self._skips > 0
+    def wait(self, timeout: float) -> list[tuple[int, int]]:
+        """Returns the events that come within `timeout` seconds."""
+        poll, now = self._poll, time.monotonic()
+        if self._skips or now < self._rests_until:
+            self._skips -= self._skips > 0
             return poll(timeout, MAX_EVENTS)
         if events := poll(0, MAX_EVENTS):
             return events  # That was no wait, and so says nothing about the next.
-        end = time.monotonic() + _SPIN_SECONDS
-        while time.monotonic() < end:
+        started, end = now, now + _SPIN_SECONDS
+        while not events and now < end:
             os.sched_yield()  # The peer may need this very CPU.
-            if events := poll(0, MAX_EVENTS):
-                self._next_skips = 1
-                return events
+            events, now = poll(0, MAX_EVENTS), time.monotonic()
+        if now - started >= _STALL_SECONDS:
+            self._note_stall(now)
+        if events:
+            self._next_skips = 1
+            return events
         self._skips, self._next_skips = self._next_skips, min(2 * self._next_skips, _MOST_SKIPS)
         return poll(timeout, MAX_EVENTS)
+
+    def _note_stall(self, now: float) -> None:
+        self._stalls = self._stalls + 1 if now - self._last_stall <= _STALL_GAP_SECONDS else 1
+        self._last_stall = now
+        if self._stalls >= _MOST_STALLS:
+            self._rests_until = now + _REST_SECONDS

@@ -69,14 +69,16 @@ class SocketIo:
             except OSError:
                 return False
             self.bytes_written += sent
-            while unsent and sent >= (size := len(unsent[0])):
+            while sent >= (size := len(unsent[0])):
                 sent -= size
                 del unsent[0]
-            if unsent:
+                if not unsent:
+                    break
+            else:
                 unsent[0] = memoryview(unsent[0])[sent:]
                 self.is_backed_up = True
                 return True
-            if tls is None and not session.has_output():
+            if tls is None and not (session.outbox.ready or session.outbox.turns):
                 return True
 
     def stop_borrowing(self) -> None:

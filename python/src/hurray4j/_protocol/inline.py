@@ -20,10 +20,10 @@ from .messages import Hello, sized
 MAX_TENSORS = 64
 # About where the socket's copies come to cost as much as leases do.
 MAX_BUFFER_BYTES = 64 << 10
+CACHED_BYTES = 4096
 
 _PADDING = 64
 _ZEROS = bytes(_PADDING)
-_CACHED_TABLE_BYTES = 4096
 _U32 = struct.Struct("<I")
 _read_length = _U32.unpack_from
 
@@ -51,8 +51,8 @@ class Table:
 InlineTensors = tuple[Table, bytearray, int]
 
 
-def decode(payload: memoryview) -> tuple[Envelope, Table, memoryview]:
-    """Returns the envelope, the table and the buffers."""
+def decode(payload: memoryview) -> tuple[Envelope, Table, int]:
+    """Returns the envelope, the table, and where the buffers start."""
     try:
         middle = 4 + _read_length(payload)[0]
         start = middle + 4 + _read_length(payload, middle)[0]
@@ -63,13 +63,14 @@ def decode(payload: memoryview) -> tuple[Envelope, Table, memoryview]:
     envelope = envelopes.decode(payload[4:middle].tobytes())
     if envelope.kind != envelopes.CALL and envelope.kind != envelopes.RESULT:
         raise _malformed("its envelope is not a call or a result")
+    check_name(envelope.name)
     encoded = payload[middle + 4 : start].tobytes()
-    table = (_table_cached if start - middle <= _CACHED_TABLE_BYTES else _table)(encoded)
+    table = (_table_cached if start - middle <= CACHED_BYTES else _table)(encoded)
     if table.count != envelope.count:
         raise _malformed(f"its count is {envelope.count}, and its table has {table.count} tensors")
     if table.size != len(payload) - start:
         raise _malformed(f"its buffers have {len(payload) - start} bytes; expected {table.size}")
-    return envelope, table, payload[start:]
+    return envelope, table, start
 
 
 def _table(encoded: bytes) -> Table:
@@ -97,11 +98,11 @@ def _table(encoded: bytes) -> Table:
 _table_cached = functools.lru_cache(maxsize=1024)(_table)
 
 
-def encode(envelope: bytes, table: bytes, buffers: Iterable[bytes]) -> bytes:
-    """Returns the payload. The table is from `encode_table`."""
+def encode(envelope: bytes, table: bytes, arrays: Iterable[Any]) -> bytes:
+    """Returns the payload, given the table from `encode_table` and the arrays of the buffers."""
     parts = [_U32.pack(len(envelope)), envelope, table]
-    for buffer in buffers:
-        parts += buffer, _ZEROS[: -len(buffer) % _PADDING]
+    for array in arrays:
+        parts += array.tobytes(), _ZEROS[: -array.nbytes % _PADDING]
     return b"".join(parts)
 
 

@@ -9,7 +9,7 @@ from .leases import LentLeases
 from .messages import END, ENVELOPE
 from .outbound import Item
 
-Chunk = bytes | memoryview
+Chunk = bytes | bytearray | memoryview
 
 _FRAME_BYTES = 1 << 20
 # A transfer with no more data than this is queued whole. Shorter frames are copied, not referenced.
@@ -47,7 +47,8 @@ class Outbox:
         return transfer.progress if transfer else 0
 
     def send(self, kind: int, stream: int, payload: bytes = b"") -> None:
-        self.ready += _header(kind, stream, len(payload)) + payload
+        self.ready += _header(kind, stream, len(payload))
+        self.ready += payload
 
     def start(self, stream: int, items: list[Item], max_payload: int) -> None:
         queued = 0
@@ -76,9 +77,11 @@ class Outbox:
     def take(self) -> list[Chunk]:
         """Returns what to write next. If that is nothing, open transfers await the side channel."""
         data = self._take_turn() if self.turns else b""
-        chunks: list[Chunk] = [bytes(self.ready)] if self.ready else []
-        self.ready.clear()
-        return chunks + [data] if data else chunks
+        ready = self.ready
+        if not ready:
+            return [data] if data else []
+        self.ready = bytearray()
+        return [ready, data] if data else [ready]
 
     def _queue(self, stream: int, items: Sequence[Item]) -> int:
         """Queues messages and locators, and returns how many: fewer if the side channel is full."""

@@ -170,7 +170,6 @@ class ServerSession(Session[Request]):
         if envelope.wants_inline:
             self.peer_wants_inline = True
         request = self._open(stream, _CALL, envelope.name, envelope)
-        check_name(envelope.name)
         request.inline = table, *self._memory.copy_in(data, table.largest)
         request.is_complete = True
         self.events.append(request)
@@ -178,14 +177,16 @@ class ServerSession(Session[Request]):
     def _open(self, stream: int, verb: Verb, name: str, envelope: Envelope) -> Request:
         if stream == 0:
             raise refusal("STREAM_ID_RESERVED", "a transfer uses stream 0")
-        if stream in self._requests or self.outbox.is_sending(stream):
+        requests, turns = self._requests, self.outbox.turns
+        if stream in requests or (turns and self.outbox.is_sending(stream)):
             raise refusal("UNEXPECTED_MESSAGE", f"stream {stream} is in use")
         if self.is_draining:
             raise _closing()
-        if len(self._requests) + len(self.outbox.turns) >= limits.MAX_OPEN_STREAMS:
+        if len(requests) + len(turns) >= limits.MAX_OPEN_STREAMS:
             raise busy(f"{limits.MAX_OPEN_STREAMS} streams are open already")
-        self._dropped.pop(stream, None)
-        self._requests[stream] = request = Request(stream, verb, name, envelope)
+        if self._dropped:
+            self._dropped.pop(stream, None)
+        requests[stream] = request = Request(stream, verb, name, envelope)
         return request
 
     def _on_tensors(self, stream: int, tensors: dict[str, Incoming]) -> None:

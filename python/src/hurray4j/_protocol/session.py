@@ -41,6 +41,8 @@ class Session(ABC, Generic[Event]):
         self._decoder = FrameDecoder()
         self._inbound: dict[int, InboundTransfer] = {}
         self._header_bytes = 0
+        # What the last inline message had before its buffers, decoded and as it came.
+        self._last_inline = Envelope(), Table([], -1), b""
 
     @property
     def is_owed_bytes(self) -> bool:
@@ -67,17 +69,16 @@ class Session(ABC, Generic[Event]):
         except ConnectionError as broken:
             self.abort(refusal("MESSAGE_MALFORMED", str(broken)))
 
-    def has_output(self) -> bool:
-        if self.outbox.ready or self.outbox.turns:
-            return True
-        return self.failure is None and self._memory.has_news()
-
-    def take_output(self) -> list[Chunk]:
-        if self.failure is None and self._memory.has_news():
+    def queue_news(self) -> None:
+        """Queues the releases and the retirements that the memory has for the peer."""
+        if self._memory.has_news() and self.failure is None:
             if ended := self._memory.take_ended_leases():
                 self._release(ended)
             for segment_id in self._memory.take_retired_segments():
                 self.outbox.send(ENVELOPE, CONTROL_STREAM, envelopes.retire(segment_id))
+
+    def take_output(self) -> list[Chunk]:
+        self.queue_news()
         try:
             return self.outbox.take()
         except ConnectionError as broken:  # The side channel has broken.
@@ -203,7 +204,13 @@ class Session(ABC, Generic[Event]):
         try:
             if not self.is_greeted:
                 raise refusal("UNEXPECTED_MESSAGE", "an inline message came before the hello")
-            self._on_inline(stream, *inline.decode(payload))
+            envelope, table, head = self._last_inline
+            start = len(head)
+            if len(payload) - start != table.size or payload[:start].tobytes() != head:
+                envelope, table, start = inline.decode(payload)
+                if start <= inline.CACHED_BYTES:
+                    self._last_inline = envelope, table, payload[:start].tobytes()
+            self._on_inline(stream, envelope, table, payload[start:])
         except HurrayError as error:
             self.refuse(stream, error)
 
@@ -303,6 +310,9 @@ class Session(ABC, Generic[Event]):
         self._on_stream_closed(stream, error)
 
     def _start_stream(self, stream: int, items: list[Item]) -> None:
+        if len(items) == 1 and type(message := items[0]) is tuple:
+            self.outbox.send(message[0], stream, message[1])
+            return
         try:
             self.outbox.start(stream, items, self.peer.max_payload)
         except ConnectionError as broken:  # The side channel has broken.

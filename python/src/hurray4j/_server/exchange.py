@@ -18,12 +18,14 @@ class Exchange:
     Answering never raises: if it fails, the connection ends, and no other is harmed.
     """
 
-    __slots__ = ("request", "connection", "peer", "started_nanos")
+    __slots__ = ("request", "connection", "peer", "answer_may_wait", "started_nanos")
     # When the method of a call started, if its caller wants to know.
     started_nanos: int
 
     def __init__(self, request: Request, connection: Connection[ServerSession], peer: Peer) -> None:
         self.request, self.connection, self.peer = request, connection, peer
+        # Whether another answer will follow at once, and can take this one along.
+        self.answer_may_wait = False
 
     @property
     def hello(self) -> Hello:
@@ -32,7 +34,8 @@ class Exchange:
     def answer(self, items: list[Item]) -> None:
         connection = self.connection
         try:
-            connection.act(connection.session.answer, self.request, items)
+            send = connection.queue if self.answer_may_wait else connection.act
+            send(connection.session.answer, self.request, items)
         except Exception:
             if connection.state is not State.INHERITED:
                 log.exception("an answer could not be sent, so its connection is closed")

@@ -1,6 +1,7 @@
 """Runs a server's methods, and sends what they return."""
 
 import asyncio
+import functools
 import inspect
 import logging
 import threading
@@ -136,7 +137,7 @@ class Methods:
             call = Call(exchange.request, exchange.peer, exchange.connection.memory)
         except HurrayError as error:
             raise _Declined(str(error), error.number) from None
-        if call.cancelled:
+        if (call.deadline is not None or exchange.request.is_cancelled) and call.cancelled:
             late = refusal("DEADLINE_EXCEEDED", "the deadline passed before the method could run")
             raise _Declined(str(late), late.number)
         if exchange.request.arrived_nanos:
@@ -199,13 +200,21 @@ def _result(exchange: Exchange, outputs: Any) -> list[Item]:
         return []
     connection, outputs = exchange.connection, {} if outputs is None else outputs
     metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
-    envelope = envelopes.encode(envelopes.RESULT, "", calls.check_tensors(outputs), metadata)
-    if connection.session.sends_failures:  # Its client is no older than the offer.
-        envelope += envelopes.WANTS_INLINE
+    # A client that takes FAILURE envelopes is no older than inline messages.
+    count, offers = calls.check_tensors(outputs), connection.session.sends_failures
+    envelope = _envelope(count, offers, metadata) if metadata else _bare_envelope(count, offers)
     if arrived := exchange.request.arrived_nanos:
         started = exchange.started_nanos
         envelope += envelopes.timing(started - arrived, time.monotonic_ns() - started)
     return calls.pack(connection.session, connection.memory, envelope, outputs)
+
+
+def _envelope(count: int, offers_inline: bool, metadata: dict[str, str] | None = None) -> bytes:
+    envelope = envelopes.encode(envelopes.RESULT, "", count, metadata)
+    return envelope + envelopes.WANTS_INLINE if offers_inline else envelope
+
+
+_bare_envelope = functools.lru_cache(_envelope)
 
 
 def _error(exchange: Exchange, failure: BaseException) -> HurrayError:

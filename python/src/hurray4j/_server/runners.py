@@ -1,5 +1,6 @@
 """The threads on which a server's blocking methods run."""
 
+import math
 import queue
 import threading
 import time
@@ -16,6 +17,8 @@ from .standby import Standby
 _SLOW_SECONDS = 0.002
 # While quick calls are waiting, the loop gets a turn this often.
 _TURN_SECONDS = 0.001
+# An answer waits about this long at most for those that follow, to be written with them.
+_HOLD_SECONDS = 150e-6
 
 
 class Runner(ABC):
@@ -69,6 +72,7 @@ class SerialRunner(Runner):
     def __init__(self, loop: Loop, run_call: Callable[[Exchange], None]) -> None:
         super().__init__(loop, run_call)
         self._standby = Standby(loop)
+        self._held_seconds = 0.0
 
     def start(self) -> None:
         self._standby.start()
@@ -87,33 +91,44 @@ class SerialRunner(Runner):
 
     def _serve(self) -> None:
         loop, standby, waiting, now = self._loop, self._standby, self._waiting, time.monotonic
-        slow_methods: set[str] = set()
-        has_loop, was_quick, next_turn = True, False, 0.0
+        # How long each method took when it last ran, and how long the last call took.
+        durations: dict[str, float] = {}
+        duration, next_turn, has_loop = math.inf, 0.0, True
         while not loop.has_ended:
-            if not has_loop and (was_quick or not waiting):
+            if not has_loop and (duration < _SLOW_SECONDS or not waiting):
                 standby.take_loop_back()
                 has_loop = True
                 continue
-            started = now()
-            if has_loop and (not waiting or started > next_turn):
-                loop.turn(not waiting, was_quick)
-                started = now()
-                was_quick, next_turn = False, started + _TURN_SECONDS
+            if has_loop and (not waiting or now() > next_turn):
+                loop.turn(not waiting, duration < _SLOW_SECONDS)
+                duration, next_turn = math.inf, 0.0
             try:
                 request, exchange = waiting.popitem(False)
             except KeyError:
                 continue
-            name = request.name
+            name, started = request.name, now()
+            expected, next_turn = durations.get(name, 0.0), next_turn or started + _TURN_SECONDS
             if has_loop:
-                standby.offer_loop(name in slow_methods)
+                if waiting:
+                    exchange.answer_may_wait = self._may_hold_answer(exchange, expected)
+                standby.offer_loop(expected >= _SLOW_SECONDS)
             self._run_call(exchange)
             del request, exchange
             has_loop = standby.try_to_take_loop_back()
-            was_quick = now() - started < _SLOW_SECONDS
-            if not was_quick:
-                slow_methods.add(name)
-            elif slow_methods:
-                slow_methods.discard(name)
+            duration = durations[name] = now() - started
+
+    def _may_hold_answer(self, exchange: Exchange, expected_seconds: float) -> bool:
+        """The answers to a run of very quick calls from one client share a write."""
+        try:
+            following = next(iter(self._waiting.values()))
+        except (RuntimeError, StopIteration):
+            return False  # Another thread has just withdrawn a call.
+        is_run = following.connection is exchange.connection
+        is_run = is_run and following.request.name == exchange.request.name
+        self._held_seconds += expected_seconds or math.inf
+        if not is_run or self._held_seconds > _HOLD_SECONDS:
+            self._held_seconds = 0.0
+        return self._held_seconds > 0
 
 
 class ParallelRunner(Runner):

@@ -3,6 +3,7 @@ package io.hurray4j.python;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
@@ -77,6 +78,7 @@ public final class ServingPeer {
             .method("increment", ServingPeer::increment)
             .asyncMethod("fail", call -> call.fail("no good"))
             .method("relay", this::relay)
+            .method("paths", ServingPeer::paths)
             .method("describe", ServingPeer::describe)
             .build();
     return TensorServer.listen(Address.parse(address), optionsFor(address), service);
@@ -117,6 +119,31 @@ public final class ServingPeer {
         told.metadata("method millis", "" + event.timing().orElseThrow().methodTime().toMillis());
       }
       return told.build();
+    }
+  }
+
+  /** Says how the input x goes in a first call, in a later one, and in one that may not copy. */
+  private static NamedTensors paths(Call call) throws IOException {
+    TransportOptions usual = TransportOptions.defaults();
+    return NamedTensors.builder()
+        .metadata("first", pathOfCall(1, call.inputs(), usual))
+        .metadata("later", pathOfCall(3, call.inputs(), usual))
+        .metadata("strict", pathOfCall(3, call.inputs(), usual.withPolicy(AccessPolicy.ZERO_COPY)))
+        .build();
+  }
+
+  private static String pathOfCall(int number, NamedTensors asked, TransportOptions options)
+      throws IOException {
+    Address address = Address.parse(asked.metadata().get("to"));
+    try (TensorClient client = TensorClient.connect(address, options);
+        NamedTensors inputs = copy(asked, client.allocator())) {
+      String path = "";
+      for (int i = 0; i < number; i++) {
+        Transfer<NamedTensors> transfer = client.call(asked.metadata().get("method"), inputs);
+        transfer.join().close();
+        path = transfer.receipts().get("x").path().name();
+      }
+      return path;
     }
   }
 
