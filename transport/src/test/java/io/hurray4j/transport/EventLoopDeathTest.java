@@ -9,6 +9,7 @@ import io.netty.channel.SelectStrategy;
 import io.netty.channel.SelectStrategyFactory;
 import io.netty.channel.epoll.EpollEventLoopGroup;
 import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.util.Version;
 import java.io.IOException;
 import java.nio.channels.spi.SelectorProvider;
 import java.nio.file.Path;
@@ -58,8 +59,14 @@ class EventLoopDeathTest {
       var first = each.next();
       (victim == 0 ? first : each.next()).execute(() -> doomed.set(true));
 
+      // Netty 4.1 logs what killed a loop, and tells its listeners only that it has ended.
+      boolean tellsWhy =
+          !Version.identify().get("netty-common").artifactVersion().startsWith("4.1.");
       assertThatThrownBy(() -> server.whenClosed().get(30, SECONDS))
-          .hasMessageContaining("an event loop died of java.lang.NoClassDefFoundError: sudden");
+          .hasMessageContaining(
+              tellsWhy
+                  ? "an event loop died of java.lang.NoClassDefFoundError: sudden"
+                  : "its event loop was shut down");
       client.whenClosed().get(30, SECONDS);
       assertThat(directory).isEmptyDirectory();
       assertThatThrownBy(() -> TensorClient.connect(address, options))
