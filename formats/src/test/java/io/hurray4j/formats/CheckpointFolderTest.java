@@ -37,7 +37,7 @@ class CheckpointFolderTest {
   }
 
   private void make(String files) throws IOException {
-    for (String file : expand(files).split(" +")) {
+    for (String file : expand(files).split(" +", -1)) {
       String[] parts = file.split("[>=]", 2);
       Path path = folder.resolve(parts[0]);
       Files.createDirectories(path.getParent());
@@ -45,7 +45,7 @@ class CheckpointFolderTest {
         Files.writeString(path, parts[1] + "\r\n");
       } else if (file.contains(">")) {
         StringJoiner map = new StringJoiner(",", "{\"weight_map\":{", "}}");
-        for (String shard : parts[1].split(",")) {
+        for (String shard : parts[1].split(",", -1)) {
           map.add("\"" + shard + "\":\"" + shard + "\"");
         }
         Files.writeString(path, map.toString());
