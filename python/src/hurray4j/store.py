@@ -10,6 +10,7 @@ import numpy
 
 from ._marshal import packing
 from ._marshal.unpacking import take_received
+from ._memory.landings import take_over
 from ._protocol.buffers import Incoming
 from ._versions import Versions, next_version
 from .errors import quote, refusal
@@ -107,7 +108,7 @@ class Store:
         """Stores copies, deletes the other keys with the prefix, and returns their number."""
         with self._lock:  # Refuses before anything is copied.
             self._growth(tensors, self._displaced(tensors, replace))
-        copies = {key: t._replace(buffer=t.buffer.copy()) for key, t in tensors.items()}
+        copies = {key: t._replace(buffer=take_over(t.buffer)) for key, t in tensors.items()}
         with self._lock:
             deleted = self._displaced(copies, replace)
             woken = self._commit(copies, deleted)

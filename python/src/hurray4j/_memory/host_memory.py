@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from .._cuda.reaper import REAPER
-from .._protocol.buffers import Bytes, Landing, SharedRange
+from .._protocol.buffers import Bytes, SharedRange
 from .._protocol.envelopes import Envelope
 from ..errors import HurrayError, about, refusal
 from . import libc
@@ -17,11 +17,12 @@ from .gpu_outgoing import OutgoingBlock
 from .gpu_peer_segments import PeerGpuSegment
 from .host_pool import HostBlock, host_pool
 from .inline_blocks import InlineBlocks
+from .landings import Landings
 from .lent_segment import Block
 from .libc import File
 from .loans import Loans
 from .peer_segments import PeerSegment
-from .regions import PrivateLanding, private_bytes
+from .regions import private_bytes
 from .side_channel import SideChannel
 
 _MAX_LIVE_SEGMENTS = 2048
@@ -45,6 +46,8 @@ class HostMemory:
         self.gpu = GpuMemory(budget, self._retired, self._loans.announce)
         self.allocations = Allocations()
         self.tidy = self._loans.tidy
+        self._landings = Landings(budget)
+        self.landing = self._landings.open
         self.inline_blocks = InlineBlocks(budget)
         self.copy_in = self.inline_blocks.copy_in
         self._budget = budget
@@ -94,6 +97,7 @@ class HostMemory:
         self._loans.close()
         self.pool.close()
         self.gpu.close()
+        self._landings.close()
         self.inline_blocks.drop()
         self.close_side_channel()
         self._segments.clear()
@@ -102,15 +106,13 @@ class HostMemory:
         """Drops the segments that have long been unused."""
         self.pool.trim()
         self.gpu.trim()
+        self._landings.trim()
 
     def attach(self, token: bytes) -> None:
         channel = self._find_side_channel(token)
         if channel is None:
             raise refusal("SIDE_CHANNEL_NOT_FOUND", "no side channel of this user sent the token")
         self.use_side_channel(channel)
-
-    def landing(self, size: int) -> Landing:
-        return PrivateLanding(self._budget, size)
 
     def borrow(self, locator: Envelope, size: int) -> tuple[Bytes, bool]:
         segment = self._segments.get(locator.segment_id) or self._segment(locator.segment_id)

@@ -1,13 +1,12 @@
 """Arrays over memory that another object owns."""
 
-from ctypes import addressof, c_char
 from typing import Any
 
 import numpy
 
 from .._protocol.buffers import Bytes
 from ..errors import refusal
-from .budget import Budget, Charge
+from .budget import Charge
 
 _ALIGNMENT = 64
 
@@ -50,39 +49,3 @@ def private_bytes(size: int, zeroed: bool = False, charge: Charge | None = None)
         raise refusal("NO_ROOM", f"cannot allocate {size} bytes") from None
     address = -(-address_of(storage) // _ALIGNMENT) * _ALIGNMENT
     return Region(address, size, (storage, charge)).as_array()
-
-
-class _ChargedBytes(bytearray):
-    __slots__ = ("charge",)
-    charge: Charge
-
-
-def private_copy(budget: Budget, data: memoryview, largest: int) -> tuple[bytearray, int]:
-    """Copies a few pages, far sooner than `private_bytes` gives memory. It returns the copy's
-    block, and the aligned offset in that. `largest` is the size of the largest buffer in `data`."""
-    budget.check_size("the buffer", largest)
-    size = len(data)
-    charge = Charge(budget, size)
-    block = _ChargedBytes(size + _ALIGNMENT)
-    block.charge = charge
-    start = -addressof(c_char.from_buffer(block)) % _ALIGNMENT
-    memoryview(block)[start : start + size] = data
-    return block, start
-
-
-class PrivateLanding:
-    """Collects a buffer's data frames, and charges for them as they arrive."""
-
-    def __init__(self, budget: Budget, size: int) -> None:
-        budget.check_size("the buffer", size)
-        self._budget, self._charge = budget, Charge(budget)
-        self._buffer = private_bytes(size, charge=self._charge)
-        self._rest = self._buffer.data
-
-    def append(self, chunk: memoryview) -> None:
-        self._budget.take(self._charge, len(chunk))
-        self._rest[: len(chunk)] = chunk
-        self._rest = self._rest[len(chunk) :]
-
-    def finish(self) -> Bytes:
-        return self._buffer

@@ -3,12 +3,14 @@
 import socket
 from typing import Any
 
+from .._protocol.messages import DATA_HEADER
 from .._protocol.outbox import Chunk
 from .._protocol.session import Session
 from .tls import TlsLayer
 
-# One thread writes no more than this before it lets others have the connection.
+# One thread moves no more than this before it lets others have the connection.
 _TURN_BYTES = 2 << 20
+_IN_PLACE_BYTES = 32 << 10
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
 
 
@@ -28,7 +30,10 @@ class SocketIo:
 
     def read(self, buffer: memoryview) -> OSError | None:
         """Gives the session what the socket has. If the connection has ended, it returns why."""
+        session = self._session
         try:
+            if session.decoder.unread and self.tls is None and self._read_in_place(buffer):
+                return None
             size = self.socket.recv_into(buffer)
         except BlockingIOError:
             return None
@@ -40,10 +45,23 @@ class SocketIo:
             return ConnectionResetError("the peer closed the connection")
         self.bytes_read += size
         if self.tls is None:
-            self._session.receive(buffer[:size])
-        elif self._session.failure is None:
+            session.receive(buffer[:size])
+        elif session.failure is None:
             self._decrypt(self.tls, buffer[:size])
         return None
+
+    def _read_in_place(self, buffer: memoryview) -> bool:
+        """Reads data frames straight into their tensor, and returns whether it read anything."""
+        session, start = self._session, self.bytes_read
+        while session.decoder.unread >= _IN_PLACE_BYTES and (target := session.read_target()):
+            # Another frame is likely to follow, so only its header is taken along.
+            size = self.socket.recvmsg_into([target, buffer[: DATA_HEADER.size]])[0]
+            self.bytes_read += size
+            session.receive_in_place(min(size, len(target)))
+            session.receive(buffer[: max(0, size - len(target))])
+            if size < len(target) or self.bytes_read - start > _TURN_BYTES:
+                break
+        return self.bytes_read > start
 
     def write(self) -> bool:
         """Writes what the session has to say, and returns False if the peer has gone."""

@@ -49,8 +49,12 @@ class Outgoing(NamedTuple):
 class Landing(Protocol):
     """Storage for a buffer that arrives in data frames."""
 
-    def append(self, chunk: memoryview) -> None:
-        """Adds the next bytes, or raises NO_ROOM."""
+    @property
+    def unfilled(self) -> memoryview:
+        """Where the next bytes go."""
+
+    def advance(self, size: int) -> None:
+        """Counts bytes that have been written to `unfilled`, or raises NO_ROOM."""
 
     def finish(self) -> Bytes:
         """Returns the full buffer."""

@@ -34,20 +34,21 @@ class FrameDecoder:
     def __init__(self) -> None:
         self._partial = bytearray()
         self._wanted = 0
-        self._unread = 0
-        self._data_stream: int | None = None
+        # The bytes of a data frame that are still to come; or with no stream, of a skipped payload.
+        self.unread = 0
+        self.data_stream: int | None = None
 
     @property
     def is_within_message(self) -> bool:
-        return bool(self._partial or self._unread)
+        return bool(self._partial or self.unread)
 
     def feed(self, data: memoryview, sink: FrameSink) -> None:
         while data:
-            if self._unread:
-                chunk, data = data[: self._unread], data[self._unread :]
-                self._unread -= len(chunk)
-                if self._data_stream is not None:
-                    sink.on_data(self._data_stream, chunk)
+            if self.unread:
+                chunk, data = data[: self.unread], data[self.unread :]
+                self.unread -= len(chunk)
+                if self.data_stream is not None:
+                    sink.on_data(self.data_stream, chunk)
             elif self._partial:
                 missing = self._wanted - len(self._partial)
                 self._partial += data[:missing]
@@ -67,7 +68,7 @@ class FrameDecoder:
             start = at + _HEADER_BYTES
             if length > MAX_MESSAGE_BYTES:
                 sink.on_messages(batch)
-                self._unread, self._data_stream = length, None
+                self.unread, self.data_stream = length, None
                 sink.on_oversized(stream, length)
                 return data[start:]
             is_data = kind == DATA and length >= 8
@@ -77,7 +78,7 @@ class FrameDecoder:
                 break
             if is_data:
                 sink.on_messages(batch)
-                self._unread, self._data_stream = length - 8, stream
+                self.unread, self.data_stream = length - 8, stream
                 sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
                 return data[stop:]
             if kind == INLINE:

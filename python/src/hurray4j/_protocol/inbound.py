@@ -68,11 +68,17 @@ class InboundTransfer:
         if offset + length > size:
             raise _wrong_length(f"a data frame ends at byte {offset + length} of {size}")
 
-    def on_data(self, chunk: memoryview) -> None:
+    def read_target(self, size: int) -> memoryview:
+        """Returns where the next bytes of the open data frame go."""
         assert self._landing is not None
-        self._landing.append(chunk)
-        self._filled += len(chunk)
-        self.progress += len(chunk)
+        return self._landing.unfilled[:size]
+
+    def on_filled(self, size: int) -> None:
+        """Counts bytes that have been written to `read_target`."""
+        assert self._landing is not None
+        self._landing.advance(size)
+        self._filled += size
+        self.progress += size
 
     def on_locator(self, locator: Envelope, memory: Memory) -> None:
         size, alignment, device = self._open_descriptor("a locator").handle[:3]

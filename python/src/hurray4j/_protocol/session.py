@@ -38,7 +38,7 @@ class Session(ABC, Generic[Event]):
         self.borrowed = BorrowedLeases()
         self.outbox = Outbox(memory, self.lent)
         self._memory = memory
-        self._decoder = FrameDecoder()
+        self.decoder = FrameDecoder()
         self._inbound: dict[int, InboundTransfer] = {}
         self._header_bytes = 0
         # What the last inline message had before its buffers, decoded and as it came.
@@ -47,7 +47,7 @@ class Session(ABC, Generic[Event]):
     @property
     def is_owed_bytes(self) -> bool:
         """Whether the peer is within a message or a tensor."""
-        return self._decoder.is_within_message or bool(self._inbound)
+        return self.decoder.is_within_message or bool(self._inbound)
 
     @property
     def awaits_answer(self) -> bool:
@@ -65,7 +65,7 @@ class Session(ABC, Generic[Event]):
     def receive(self, data: memoryview) -> None:
         try:
             if self.failure is None:
-                self._decoder.feed(data, self)
+                self.decoder.feed(data, self)
         except ConnectionError as broken:
             self.abort(refusal("MESSAGE_MALFORMED", str(broken)))
 
@@ -227,9 +227,24 @@ class Session(ABC, Generic[Event]):
             self.refuse(stream, error)
 
     def on_data(self, stream: int, chunk: memoryview) -> None:
+        if transfer := self._inbound.get(stream):
+            transfer.read_target(len(chunk))[:] = chunk
+            self._on_filled(stream, len(chunk))
+
+    def read_target(self) -> memoryview | None:
+        """Returns where the rest of the open data frame goes, so that it can be read in place."""
+        stream = self.decoder.data_stream
+        transfer = None if stream is None else self._inbound.get(stream)
+        return transfer.read_target(self.decoder.unread) if transfer else None
+
+    def receive_in_place(self, size: int) -> None:
+        """Takes bytes that have been read into `read_target`."""
+        self.decoder.unread -= size
+        self._on_filled(self.decoder.data_stream or 0, size)
+
+    def _on_filled(self, stream: int, size: int) -> None:
         try:
-            if transfer := self._inbound.get(stream):
-                transfer.on_data(chunk)
+            self._inbound[stream].on_filled(size)
         except HurrayError as error:
             self.refuse(stream, error)
 
