@@ -21,6 +21,7 @@ import io.hurray4j.cli.transfer.ReceiveCommand;
 import io.hurray4j.cli.transfer.RemoveCommand;
 import io.hurray4j.cli.transfer.SendCommand;
 import io.hurray4j.cli.transfer.ServeCommand;
+import io.hurray4j.cli.transfer.WorkersCommand;
 import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
 import java.io.IOException;
@@ -57,6 +58,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ListCommand.class,
       RemoveCommand.class,
       CallCommand.class,
+      WorkersCommand.class,
       ConvertCommand.class,
       DevicesCommand.class,
       SelftestCommand.class,
