@@ -36,6 +36,10 @@
     </dependency>
     <dependency>
       <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-workers</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
       <artifactId>hurray4j-runtime-opencl</artifactId>
     </dependency>
     <dependency>

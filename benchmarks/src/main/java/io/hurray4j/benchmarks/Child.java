@@ -32,7 +32,7 @@ final class Child implements AutoCloseable {
 
   /** Starts the end that listens, or with its address the end that connects. */
   Child(Contender contender, Settings settings, @Nullable String address) throws IOException {
-    List<String> command = new ArrayList<>(settings.placement().launcher(address == null));
+    List<String> command = new ArrayList<>(contender.placement(settings).launcher(address == null));
     String end = address == null ? requireNonNull(contender.listener) : contender.connector;
     if (end.endsWith(".py")) {
       command.addAll(settings.checkout().python(end));

@@ -3,15 +3,21 @@ package io.hurray4j.benchmarks;
 import static io.hurray4j.benchmarks.Contender.AERON;
 import static io.hurray4j.benchmarks.Contender.CALL;
 import static io.hurray4j.benchmarks.Contender.DJL;
+import static io.hurray4j.benchmarks.Contender.DJL_POOL;
 import static io.hurray4j.benchmarks.Contender.FLIGHT;
 import static io.hurray4j.benchmarks.Contender.GRPC;
 import static io.hurray4j.benchmarks.Contender.JEP;
+import static io.hurray4j.benchmarks.Contender.LONE_CALLER;
+import static io.hurray4j.benchmarks.Contender.MODEL;
 import static io.hurray4j.benchmarks.Contender.PING;
+import static io.hurray4j.benchmarks.Contender.POOL;
+import static io.hurray4j.benchmarks.Contender.PYSPARK;
 import static io.hurray4j.benchmarks.Contender.PYTHON;
 import static io.hurray4j.benchmarks.Contender.PYTHON_SOCKET;
 import static io.hurray4j.benchmarks.Contender.PYTHON_TCP;
 import static io.hurray4j.benchmarks.Contender.SHARED_MEMORY;
 import static io.hurray4j.benchmarks.Contender.SOCKET;
+import static io.hurray4j.benchmarks.Contender.SPARK;
 import static io.hurray4j.benchmarks.Contender.TCP;
 import static io.hurray4j.benchmarks.Contender.TORCH;
 import static io.hurray4j.benchmarks.Contender.TORCH_BY_NAME;
@@ -22,10 +28,12 @@ import static io.hurray4j.benchmarks.transfer.Load.Kind.CALLS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.COLD;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.CONNECTIONS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.FETCH;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.JOB;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.LEASES;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.PUT;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.READ;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.ROUND_TRIP;
+import static io.hurray4j.benchmarks.transfer.Load.Kind.ROWS;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.STREAM;
 import static io.hurray4j.benchmarks.transfer.Load.Kind.WRITE_AND_READ;
 
@@ -98,6 +106,14 @@ final class Comparisons {
                     1.5,
                     new Entrant(CALL, CALLS.of(ModelCall.SMALL_BYTES).times(64)),
                     new Entrant(CALL, SMALL_CALL)),
+                transfer(
+                    "pool-lone-vs-call",
+                    null,
+                    new Entrant(LONE_CALLER, SMALL_CALL),
+                    new Entrant(CALL, SMALL_CALL)),
+                pool("pool-vs-model", 0.7, MODEL, ModelCall.HEAVY_ROW_BYTES),
+                pool("pool-vs-djl", 2.0, DJL_POOL, ModelCall.LIGHT_ROW_BYTES),
+                new Comparison("spark-vs-pyspark", 2.0, Comparisons::spark),
                 new Comparison("python-tcp-vs-socket-64m", 0.7, lab -> pythonTcp(lab, 64 * MIB)),
                 new Comparison(
                     "python-vs-torch-multiprocessing",
@@ -210,6 +226,21 @@ final class Comparisons {
 
   private static Comparison call(String name, @Nullable Double target, Contender peer, Load load) {
     return transfer(name, target, new Entrant(CALL, load), new Entrant(peer, load));
+  }
+
+  private static Comparison pool(String name, double target, Contender peer, int rowBytes) {
+    Load rows = ROWS.of(rowBytes).times(64);
+    return transfer(name, target, new Entrant(POOL, rows), new Entrant(peer, rows));
+  }
+
+  private static List<Timing> spark(Lab lab) throws Exception {
+    Load rows = JOB.of(4 * KIB).times(50_000);
+    try {
+      return lab.compare(
+          LENGTH.multipliedBy(2), new Entrant(SPARK, rows), new Entrant(PYSPARK, rows));
+    } finally {
+      lab.reset(); // An idle Spark has many threads that wake up.
+    }
   }
 
   /** Our side is the slower of a put and a fetch, and the other follows the baseline. */

@@ -12,6 +12,9 @@ enum Contender {
   SHARED_MEMORY("hurray4j shared memory", "transfer.SharedMemoryEnds", 20),
   TCP("hurray4j TCP", "transfer.TcpEnds", 6),
   CALL("hurray4j call", "hurray_ends.py", "transfer.CallEnds", 20),
+  LONE_CALLER("hurray4j pool", null, "transfer.PoolEnds", 20),
+  POOL("hurray4j pool", null, "transfer.PoolEnds", 15),
+  SPARK("hurray4j on Spark", null, "spark_ends.py", 20),
   PYTHON("hurray4j in Python", "hurray_ends.py", 1),
   PYTHON_TCP("hurray4j TCP in Python", "hurray_tcp_ends.py", 1),
   PYTHON_SOCKET("Bare TCP socket in Python", "socket_ends.py", 1),
@@ -21,6 +24,9 @@ enum Contender {
   AERON("Aeron IPC", "peers.AeronEnds", 2),
   GRPC("gRPC", "grpc_ends.py", "peers.GrpcEnds", 20),
   DJL("DJL's Python engine", null, "peers.DjlEnds", 20),
+  DJL_POOL("DJL's Python engine, in batches", null, "peers.DjlPoolEnds", 15),
+  MODEL("The model alone", null, "model_ends.py", 1),
+  PYSPARK("PySpark's predict_batch_udf", null, "spark_ends.py", 20),
   JEP("Jep", null, "peers.JepEnds", 4),
   TORCH("torch.multiprocessing", "torch_ends.py", 1),
   TORCH_BY_NAME("torch.multiprocessing with file_system sharing", "torch_ends.py", 1);
@@ -60,18 +66,28 @@ enum Contender {
   void install(Checkout checkout) throws IOException, InterruptedException {
     if (this == JEP) {
       checkout.prepare("python", "--install-jep");
+    } else if (this == SPARK || this == PYSPARK) {
+      checkout.prepare("python", "--install-spark");
     } else if (listener == null || listener.endsWith(".py")) {
       checkout.prepare("python", "-c", "");
     }
+  }
+
+  /** Returns where its processes run. A pool divides the CPUs itself, so its peers get all too. */
+  Placement placement(Settings settings) {
+    return switch (this) {
+      case POOL, DJL_POOL, MODEL, SPARK, PYSPARK -> Placement.FREE;
+      default -> settings.placement();
+    };
   }
 
   /** Returns the flags of its JVMs. */
   List<String> flags(Settings settings) {
     Checkout checkout = settings.checkout();
     return switch (this) {
-      case SHARED_MEMORY, TCP, CALL -> settings.ourFlags();
+      case SHARED_MEMORY, TCP, CALL, LONE_CALLER, POOL -> settings.ourFlags();
       case FLIGHT, GRPC -> Settings.UNCHECKED;
-      case DJL ->
+      case DJL, DJL_POOL ->
           Stream.concat(
                   Settings.UNCHECKED.stream(),
                   Stream.of(
@@ -95,7 +111,7 @@ enum Contender {
     Checkout checkout = settings.checkout();
     return switch (this) {
       case FLIGHT, GRPC -> Map.of("GLIBC_TUNABLES", KEEP_FREED_MEMORY);
-      case DJL ->
+      case DJL, DJL_POOL ->
           Map.of(
               "GLIBC_TUNABLES",
               KEEP_FREED_MEMORY,
@@ -114,6 +130,8 @@ enum Contender {
               "PYTHONPYCACHEPREFIX",
               checkout.file("target/python/cache"));
       case PYTHON_TCP, PYTHON_SOCKET -> Map.of("CONGESTION", settings.congestion());
+      case SPARK -> Map.of("SIDE", "hurray4j");
+      case PYSPARK -> Map.of("SIDE", "pyspark", "GLIBC_TUNABLES", KEEP_FREED_MEMORY);
       case TORCH -> Map.of("SHARING", "file_descriptor");
       case TORCH_BY_NAME -> Map.of("SHARING", "file_system");
       default -> Map.of();

@@ -108,7 +108,7 @@ final class Lab implements AutoCloseable {
     boolean isNew = !drivers.containsKey(contender);
     if (isNew) {
       contender.install(settings.checkout());
-      String address = settings.placement().cpus(true);
+      String address = contender.placement(settings).cpus(true);
       if (contender.listener != null) {
         children.push(new Child(contender, settings, null));
         address = children.element().answer();

@@ -1,6 +1,7 @@
 package io.hurray4j.benchmarks.transfer;
 
 import io.hurray4j.codec.Shape;
+import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.Address;
 import io.hurray4j.transport.NamedTensors;
@@ -18,17 +19,17 @@ public final class CallEnds implements Ends.Connecting {
     TensorClient client = TensorClient.connect(Address.parse(address), TransportOptions.defaults());
     return ModelCall.driver(
         (method, arrays, shape) -> {
-          try (NamedTensors inputs = copy(client, arrays, Shape.of(shape));
+          try (NamedTensors inputs = copy(client.allocator(), arrays, Shape.of(shape));
               NamedTensors outputs = client.call(method, inputs).join()) {
             return outputs.get("y").toFloatArray();
           }
         });
   }
 
-  private static NamedTensors copy(TensorClient client, List<float[]> arrays, Shape shape) {
+  static NamedTensors copy(Allocator allocator, List<float[]> arrays, Shape shape) {
     try (NamedTensors.Builder inputs = NamedTensors.builder()) {
       for (int i = 0; i < arrays.size(); i++) {
-        inputs.add(NAMES.get(i), Tensor.copyOf(client.allocator(), arrays.get(i), shape));
+        inputs.add(NAMES.get(i), Tensor.copyOf(allocator, arrays.get(i), shape));
       }
       return inputs.build();
     }

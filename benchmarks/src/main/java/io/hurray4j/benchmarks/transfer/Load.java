@@ -25,6 +25,10 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
     CALL,
     /** The same from many threads at once. */
     CALLS,
+    /** One row for a model from each of many threads at once. */
+    ROWS,
+    /** A Spark job over many rows. */
+    JOB,
     /** Put one in a store, and wait until it is there. */
     PUT,
     /** Fetch one from a store. */
@@ -42,7 +46,7 @@ public record Load(Kind kind, int bytes, int chunkBytes, int items) {
 
     /** Returns whether many tensors are under way at once. */
     public boolean isBatched() {
-      return this == STREAM || this == LEASES || this == BUSY || this == CALLS;
+      return this == STREAM || this == LEASES || this == BUSY || this == CALLS || this == ROWS;
     }
 
     /** Returns a load of one item, in one piece. */

@@ -22,22 +22,33 @@ public final class ModelCall {
   /** The size of the one input of a call with a batch. */
   public static final int BATCH_BYTES = 32 * 3 * 224 * 224 * Float.BYTES;
 
+  /** The size of a row for the model that takes about 10 ms on 64 of them. */
+  public static final int HEAVY_ROW_BYTES = 2048 * Float.BYTES;
+
+  /** The size of a row for the model that takes about 0.2 ms on 64 of them. */
+  public static final int LIGHT_ROW_BYTES = 256 * Float.BYTES;
+
   /** Makes one call, and waits for its one output. */
   @FunctionalInterface
   public interface Caller {
     float[] call(String method, List<float[]> inputs, long[] shape) throws Exception;
   }
 
+  /** The length of an output, and its last element for inputs that are all 1. */
+  private record Answer(int length, long last) {}
+
   private final String method;
+  private final Answer answer;
   private final long[] shape;
   private final List<float[]> inputs;
 
   /** Threads number their calls differently, so that the check sees another thread's output. */
   private final int offset = ThreadLocalRandom.current().nextInt(1000);
 
-  private ModelCall(String method, int count, long... shape) {
+  private ModelCall(String method, int count, Answer answer, long... shape) {
     int length = (int) Arrays.stream(shape).reduce(1, Math::multiplyExact);
     this.method = method;
+    this.answer = answer;
     this.shape = shape;
     this.inputs = Stream.generate(() -> new float[length]).limit(count).toList();
     inputs.forEach(input -> Arrays.fill(input, 1));
@@ -76,13 +87,16 @@ public final class ModelCall {
   }
 
   private static List<ModelCall> prepare(Load load) {
-    return Stream.generate(
-            () ->
-                load.bytes() == BATCH_BYTES
-                    ? new ModelCall("total", 1, 32, 3, 224, 224)
-                    : new ModelCall("add", 3, 1024))
-        .limit(load.items())
-        .toList();
+    return Stream.generate(() -> of(load)).limit(load.items()).toList();
+  }
+
+  private static ModelCall of(Load load) {
+    if (load.kind() == Load.Kind.ROWS) {
+      return new ModelCall("rows", 1, new Answer(16, 1), 1, load.bytes() / Float.BYTES);
+    }
+    return load.bytes() == BATCH_BYTES
+        ? new ModelCall("total", 1, new Answer(1, BATCH_BYTES / Float.BYTES), 32, 3, 224, 224)
+        : new ModelCall("add", 3, new Answer(1024, 3), 1024);
   }
 
   private boolean repeat(Caller caller, int count) throws Exception {
@@ -96,11 +110,8 @@ public final class ModelCall {
     float[] first = inputs.getFirst();
     first[first.length - 1] = 1 + number;
     float[] output = caller.call(method, inputs, shape);
-    boolean isTotal = inputs.size() == 1;
-    Payload.expect("the length of the output", isTotal ? 1 : first.length, output.length);
+    Payload.expect("the length of the output", answer.length, output.length);
     Payload.expect(
-        "the last element of the output",
-        number + (long) (isTotal ? first.length : inputs.size()),
-        (long) output[output.length - 1]);
+        "the last element of the output", number + answer.last, (long) output[output.length - 1]);
   }
 }

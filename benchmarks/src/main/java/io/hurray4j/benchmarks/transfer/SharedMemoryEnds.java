@@ -62,7 +62,7 @@ public final class SharedMemoryEnds implements Ends {
             case BUSY, BUSY_ON_SOCKETS ->
                 busy.computeIfAbsent(load, ignored -> new BusyConnections(address, load))
                     .time(count);
-            case CALL, CALLS, PUT, FETCH ->
+            case CALL, CALLS, ROWS, JOB, PUT, FETCH ->
                 throw new IllegalArgumentException("the receiver has no methods and no store");
             case COLD -> cold(descriptor, count);
             case CONNECTIONS -> repeat(count, () -> connections(descriptor, load.items()));
