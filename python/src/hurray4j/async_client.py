@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import math
 import ssl
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
+from ._client.dialer import Dialer
 from ._client.link import Link
 from ._client.scripts import Script, Scripts, Step
 from ._marshal.gpu_packing import is_on_gpu
@@ -29,12 +31,11 @@ class AsyncClient(BaseClient):
     Operations that are in flight together may be carried out in any order.
     """
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, dialer: Dialer) -> None:
         """Use `connect`."""
-        if not isinstance(link, Link):
+        if not isinstance(dialer, Dialer):
             raise TypeError("an AsyncClient is made by `await AsyncClient.connect(address)`")
-        super().__init__(link)
-        self._scripts = Scripts(link, caller_waits=False)
+        super().__init__(dialer)
 
     @classmethod
     async def connect(
@@ -47,11 +48,13 @@ class AsyncClient(BaseClient):
         tls: ssl.SSLContext | None = None,
         users: Iterable[str | int] = (),
         stall_timeout: float = 60,
+        reconnect: bool = False,
     ) -> AsyncClient:
         """Takes the arguments of Client."""
-        arguments = address, timeout, max_bytes, max_held_bytes, tls, users, stall_timeout
+        arguments = address, timeout, max_bytes, max_held_bytes, tls, tuple(users), stall_timeout
+        link = partial(Link, *arguments)
         # The client is made on that thread too, so it closes itself if this task is cancelled.
-        return await asyncio.to_thread(lambda: cls(Link(*arguments)))
+        return await asyncio.to_thread(lambda: cls(Dialer(link, reconnect, caller_waits=False)))
 
     async def call(
         self,
@@ -62,10 +65,12 @@ class AsyncClient(BaseClient):
         metadata: Mapping[str, str] | None = None,
     ) -> NamedTensors[Tensor]:
         inputs = {} if inputs is None else inputs
-        return await self._run(self._scripts.call(method, inputs, metadata, timeout), inputs)
+        return await self._run(
+            lambda scripts: scripts.call(method, inputs, metadata, timeout), inputs
+        )
 
     async def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
-        await self._run(self._scripts.put(key, tensor, timeout), {"": tensor})
+        await self._run(lambda scripts: scripts.put(key, tensor, timeout), {"": tensor})
 
     async def put_all(
         self,
@@ -74,7 +79,7 @@ class AsyncClient(BaseClient):
         *,
         replace: str | None = None,
     ) -> None:
-        await self._run(self._scripts.put_all(tensors, timeout, replace), tensors)
+        await self._run(lambda scripts: scripts.put_all(tensors, timeout, replace), tensors)
 
     async def fetch(
         self,
@@ -84,7 +89,7 @@ class AsyncClient(BaseClient):
         *,
         device: object = "cpu",
     ) -> Tensor:
-        return await self._run(self._scripts.fetch(key, wait, timeout, device))
+        return await self._run(lambda scripts: scripts.fetch(key, wait, timeout, device))
 
     async def fetch_all(
         self,
@@ -95,24 +100,24 @@ class AsyncClient(BaseClient):
         newer_than: int | None = None,
         wait: float | None = None,
     ) -> NamedTensors[Tensor]:
-        return await self._run(self._scripts.fetch_all(prefix, timeout, device, newer_than, wait))
+        return await self._run(
+            lambda scripts: scripts.fetch_all(prefix, timeout, device, newer_than, wait)
+        )
 
     async def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
-        return await self._run(self._scripts.entries(prefix, timeout))
+        return await self._run(lambda scripts: scripts.entries(prefix, timeout))
 
     async def keys(self, prefix: str = "", timeout: float | None = None) -> list[str]:
         return [entry.key for entry in await self.entries(prefix, timeout)]
 
     async def delete(self, key: str, timeout: float | None = None) -> bool:
-        return await self._run(self._scripts.delete(key, timeout))
+        return await self._run(lambda scripts: scripts.delete(key, timeout))
 
     async def close(self) -> None:
-        self._link.drain()
-        await asyncio.to_thread(self._link.join)
+        await asyncio.to_thread(self._dialer.drain().join)
 
     async def abort(self) -> None:
-        self._link.abort()
-        await asyncio.to_thread(self._link.join)
+        await asyncio.to_thread(self._dialer.abort().join)
 
     async def __aenter__(self) -> AsyncClient:
         return self
@@ -120,18 +125,23 @@ class AsyncClient(BaseClient):
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _run(self, script: Script[_Result], sent: object = None) -> _Result:
+    async def _run(
+        self, begin: Callable[[Scripts], Script[_Result]], sent: object = None
+    ) -> _Result:
+        dialer = self._dialer
+        scripts = await asyncio.to_thread(dialer.current) if dialer.must_dial else dialer.scripts
+        script = begin(scripts)
         try:
             if isinstance(sent, Mapping) and _packs_slowly(sent):
-                await self._perform(await asyncio.to_thread(script.__next__))
+                await self._perform(scripts.link, await asyncio.to_thread(script.__next__))
             while True:
-                await self._perform(next(script))
+                await self._perform(scripts.link, next(script))
         except StopIteration as end:
             result: _Result = end.value
             return result
 
-    async def _perform(self, step: Step) -> None:
-        link, operation = self._link, step.operation
+    async def _perform(self, link: Link, step: Step) -> None:
+        operation = step.operation
         loop = asyncio.get_running_loop()
         done = loop.create_future()
 

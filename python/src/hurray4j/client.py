@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ssl
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
+from ._client.dialer import Dialer
 from ._client.link import Link, checked_seconds
 from ._client.scripts import Script, Scripts
 from ._marshal import packing
+from ._memory.host_memory import HostMemory
 from ._net.addresses import AddressLike
 from .entry import Entry
 from .tensor import NamedTensors, Tensor
@@ -20,9 +23,13 @@ _Result = TypeVar("_Result")
 class BaseClient:
     """What Client and AsyncClient have in common, none of which waits."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        weakref.finalize(self, link.abort).atexit = False  # type: ignore[misc]
+    def __init__(self, dialer: Dialer) -> None:
+        self._dialer = dialer
+        weakref.finalize(self, dialer.abort).atexit = False  # type: ignore[misc]
+
+    @property
+    def _link(self) -> Link:
+        return self._dialer.scripts.link
 
     @property
     def shares_memory(self) -> bool:
@@ -40,15 +47,19 @@ class BaseClient:
         name, a NumPy type or a PyTorch type. On a `device` such as "cuda" it is never copied, so
         the peer sees later writes.
         """
-        self._link.check_open()
-        return packing.allocate(self._link.memory, dtype, shape, device, zeroed=True)
+        return packing.allocate(self._open_memory(), dtype, shape, device, zeroed=True)
 
     def allocate_uninitialized(
         self, dtype: object, shape: Sequence[int], device: object = "cpu"
     ) -> Tensor:
         """Like `allocate`, but the tensor may hold the bytes of an earlier one: fill all of it."""
-        self._link.check_open()
-        return packing.allocate(self._link.memory, dtype, shape, device, zeroed=False)
+        return packing.allocate(self._open_memory(), dtype, shape, device, zeroed=False)
+
+    def _open_memory(self) -> HostMemory:
+        link = self._link
+        if not self._dialer.must_dial:  # Until it has, tensors are private, and copied when sent.
+            link.check_open()
+        return link.memory
 
 
 class Client(BaseClient):
@@ -65,10 +76,12 @@ class Client(BaseClient):
     - `tls`: the context for a tls:// address. The default trusts the system's authorities.
     - `users`: who else may own a Unix socket, by name or id. Our own user and root always may.
     - `stall_timeout`: the connection ends if the server answers no ping for this many seconds.
+    - `reconnect`: once the connection has been lost, the next operation makes a new one. Those
+      that were in flight fail, and are never repeated.
 
     A tensor to send is a Tensor, a NumPy array, a PyTorch tensor or anything with `__dlpack__`.
     A refusal raises HurrayError and a timeout TimeoutError, and the client goes on after either.
-    Once the connection has ended, every operation raises ConnectionError.
+    Once the connection has ended, every operation raises ConnectionError, unless it reconnects.
     """
 
     def __init__(
@@ -81,10 +94,10 @@ class Client(BaseClient):
         tls: ssl.SSLContext | None = None,
         users: Iterable[str | int] = (),
         stall_timeout: float = 60,
+        reconnect: bool = False,
     ) -> None:
-        link = Link(address, timeout, max_bytes, max_held_bytes, tls, users, stall_timeout)
-        super().__init__(link)
-        self._scripts = Scripts(link, caller_waits=True)
+        arguments = address, timeout, max_bytes, max_held_bytes, tls, tuple(users), stall_timeout
+        super().__init__(Dialer(partial(Link, *arguments), reconnect, caller_waits=True))
 
     def call(
         self,
@@ -96,13 +109,14 @@ class Client(BaseClient):
     ) -> NamedTensors[Tensor]:
         """Calls a method with named tensors, and returns its outputs and their metadata."""
         inputs = {} if inputs is None else inputs
-        operation = self._scripts.begin_call(method, inputs, metadata, timeout)
-        self._link.run(operation, timeout and checked_seconds("timeout", timeout))
-        return self._scripts.end_call(operation)
+        scripts = self._dialer.current()
+        operation = scripts.begin_call(method, inputs, metadata, timeout)
+        scripts.link.run(operation, timeout and checked_seconds("timeout", timeout))
+        return scripts.end_call(operation)
 
     def put(self, key: str, tensor: Any, timeout: float | None = None) -> None:
         """Returns once the server has taken the tensor. Later writes to it do not reach there."""
-        self._run(self._scripts.put(key, tensor, timeout))
+        self._run(lambda scripts: scripts.put(key, tensor, timeout))
 
     def put_all(
         self,
@@ -115,7 +129,7 @@ class Client(BaseClient):
 
         At that moment, the other keys that start with `replace` are deleted.
         """
-        self._run(self._scripts.put_all(tensors, timeout, replace))
+        self._run(lambda scripts: scripts.put_all(tensors, timeout, replace))
 
     def fetch(
         self,
@@ -129,7 +143,7 @@ class Client(BaseClient):
 
         With the `device` "cuda" it is a CudaTensor.
         """
-        return self._run(self._scripts.fetch(key, wait, timeout, device))
+        return self._run(lambda scripts: scripts.fetch(key, wait, timeout, device))
 
     def fetch_all(
         self,
@@ -145,11 +159,13 @@ class Client(BaseClient):
         With `newer_than`, its `version` is above that; if none such comes within `wait` seconds,
         it raises TimeoutError. With `wait` alone, it waits until some key has the prefix.
         """
-        return self._run(self._scripts.fetch_all(prefix, timeout, device, newer_than, wait))
+        return self._run(
+            lambda scripts: scripts.fetch_all(prefix, timeout, device, newer_than, wait)
+        )
 
     def entries(self, prefix: str = "", timeout: float | None = None) -> list[Entry]:
         """Lists the stored tensors whose keys start with `prefix`, in the order of the keys."""
-        return self._run(self._scripts.entries(prefix, timeout))
+        return self._run(lambda scripts: scripts.entries(prefix, timeout))
 
     def keys(self, prefix: str = "", timeout: float | None = None) -> list[str]:
         """Lists the keys that start with `prefix`, in order."""
@@ -157,18 +173,16 @@ class Client(BaseClient):
 
     def delete(self, key: str, timeout: float | None = None) -> bool:
         """Deletes a key, and returns whether it was there."""
-        return self._run(self._scripts.delete(key, timeout))
+        return self._run(lambda scripts: scripts.delete(key, timeout))
 
     def close(self) -> None:
         """Ends other threads' calls, fetches and waits at once, and gives their puts and deletes
         30 seconds to finish. Tensors that have been received stay valid."""
-        self._link.drain()
-        self._link.join()
+        self._dialer.drain().join()
 
     def abort(self) -> None:
         """Ends the connection, and every operation on it, at once."""
-        self._link.abort()
-        self._link.join()
+        self._dialer.abort().join()
 
     def __enter__(self) -> Client:
         return self
@@ -176,10 +190,12 @@ class Client(BaseClient):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _run(self, script: Script[_Result]) -> _Result:
+    def _run(self, begin: Callable[[Scripts], Script[_Result]]) -> _Result:
+        scripts = self._dialer.current()
+        script = begin(scripts)
         try:
             while True:
-                self._link.run(*next(script))
+                scripts.link.run(*next(script))
         except StopIteration as end:
             result: _Result = end.value
             return result

@@ -45,7 +45,7 @@ class Scripts:
     """If `caller_waits`, the arrays of an operation cannot change before it is done."""
 
     def __init__(self, link: Link, caller_waits: bool) -> None:
-        self._link, self._memory, self._caller_waits = link, link.memory, caller_waits
+        self.link, self._memory, self._caller_waits = link, link.memory, caller_waits
         self._peer = link.session.peer
         self._offers = envelopes.WANTS_FAILURES
 
@@ -86,7 +86,7 @@ class Scripts:
         timeout: float | None,
     ) -> Operation:
         """With `end_call`, this lets Client make a call without the cost of a generator."""
-        self._link.check_open()
+        self.link.check_open()
         check_text("the method", method)
         check_name(method)
         seconds = timeout and checked_seconds("timeout", timeout)
@@ -96,7 +96,7 @@ class Scripts:
         count = calls.check_tensors(inputs)
         envelope = envelopes.encode(envelopes.CALL, method, count, metadata, micros)
         envelope += self._offers
-        items = calls.pack(self._link.session, self._memory, envelope, inputs, self._caller_waits)
+        items = calls.pack(self.link.session, self._memory, envelope, inputs, self._caller_waits)
         # Only a repeated call gains from being inline.
         self._offers = _LATER_OFFERS
         operation = Operation(items, Answer.RESULT, "", limits.MAX_CALL_TENSORS)
@@ -188,7 +188,7 @@ class Scripts:
 
     def _begin(self, timeout: float | None, **texts: str) -> float:
         """Checks what every method has in common, and returns the deadline."""
-        self._link.check_open()
+        self.link.check_open()
         for name, value in texts.items():
             check_text(f"the {name}", value)
         return _deadline("timeout", timeout)
