@@ -69,6 +69,11 @@
       </dependency>
       <dependency>
         <groupId>io.hurray4j</groupId>
+        <artifactId>hurray4j-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.hurray4j</groupId>
         <artifactId>hurray4j-runtime-contract</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from support import PACKAGE, ROOT, eventually, output
+from support import PACKAGE, ROOT, output
 
 
 def run(*command, **options):
@@ -56,16 +56,14 @@ def test_it_is_typed_reaches_a_jvm_and_imports_no_pytorch(installed, jvm, folder
     run(sys.executable, "-c", script, env=installed, cwd=folder)
 
 
-def test_it_runs_the_readmes_sample(torch, installed, processes, folder):
-    readme = (ROOT / "README.md").read_text()
-    python, java = (re.search(f"(?s)```{name}\n(.*?)```", readme)[1] for name in ("python", "java"))
-    imports = (ROOT / "usage-tests/src/test/resources/programs/imports.txt").read_text()
+@pytest.mark.parametrize("page", ["README.md", "docs/workers.md"])
+def test_it_runs_the_first_sample_of_a_page(page, torch, installed, processes, folder):
+    text = (ROOT / page).read_text()
+    python, java = (re.search(f"(?s)```{name}\n(.*?)```", text)[1] for name in ("python", "java"))
+    imports, statements = java.split("\n\n", 1)
     (folder / "model.py").write_text(python)
-    main = f"public static void main(String[] args) throws Exception {{\n{java}}}"
-    (folder / "Sample.java").write_text(f"{imports}class Sample {{ {main} }}\n")
-    worker = processes.start(sys.executable, "model.py", env=installed, cwd=folder)
-    eventually(lambda: (folder / "model.sock.fd").exists(), seconds=120)
-    printed = output(processes.java("Sample.java", cwd=folder))
+    main = f"public static void main(String[] args) throws Exception {{\n{statements}}}"
+    (folder / "Sample.java").write_text(f"{imports}\nclass Sample {{ {main} }}\n")
+    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    printed = output(processes.java("Sample.java", env={**installed, "PATH": path}, cwd=folder))
     assert printed == re.search(r"// (\[.*\n)", java)[1]
-    worker.terminate()
-    assert output(worker) == ""
