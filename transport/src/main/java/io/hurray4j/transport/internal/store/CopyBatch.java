@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -93,14 +92,14 @@ final class CopyBatch {
     // It waits for chunks and not for helpers, which may be queued behind this very thread.
     int count = chunks.size();
     Semaphore finished = new Semaphore(0);
-    AtomicReference<Throwable> failure = new AtomicReference<>();
+    Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
     Runnable work =
         () -> {
           for (Chunk chunk = chunks.poll(); chunk != null; chunk = chunks.poll()) {
             try {
               copy(chunk);
             } catch (RuntimeException | Error e) {
-              failure.compareAndSet(null, e);
+              failures.add(e);
             } finally {
               finished.release();
             }
@@ -111,9 +110,9 @@ final class CopyBatch {
     }
     work.run();
     finished.acquireUninterruptibly(count);
-    if (failure.get() instanceof RuntimeException thrown) {
+    if (failures.peek() instanceof RuntimeException thrown) {
       throw thrown;
-    } else if (failure.get() instanceof Error thrown) {
+    } else if (failures.peek() instanceof Error thrown) {
       throw thrown;
     }
   }
