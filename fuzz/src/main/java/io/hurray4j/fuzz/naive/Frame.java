@@ -41,8 +41,16 @@ public record Frame(int type, int stream, OpaqueBytes payload) {
     return HEADER_BYTES + payload.toArray().length;
   }
 
+  /** Returns whether this is an error, in either of its forms. */
+  public boolean isError() {
+    return type == ERROR || envelope().getKind() == Envelope.Kind.FAILURE;
+  }
+
   /** Returns the text of an error. */
   public String errorText() {
+    if (type == ENVELOPE) {
+      return envelope().getFailure().getText();
+    }
     In in = fields();
     in.u32();
     return in.text(in.u32());

@@ -157,6 +157,15 @@ public final class ConversationRecipe {
             .setTensorDescriptor(ByteString.copyFrom(DescriptorRecipe.write(recipe)));
       }
     }
+    header.setWantsFailures(recipe.oneIn(3)).setWantsTiming(recipe.oneIn(3));
+    if (recipe.oneIn(8)) {
+      header
+          .setKind(Envelope.Kind.FAILURE)
+          .getFailureBuilder()
+          .setNumber((int) recipe.pick(0xF0, 0xF8, 0xFA, 2, 6, -1))
+          .setRule(recipe.pick(List.of("DEADLINE_EXCEEDED", "UNKNOWN_TENSOR", "LATER_RULE", "")))
+          .setBusy(recipe.oneIn(2));
+    }
     frames.add(envelope(stream, header));
     for (int i = 0; i < count; i++) {
       Envelope.Builder name = Envelope.newBuilder().setKind(Envelope.Kind.NAME);

@@ -91,7 +91,7 @@ final class SessionTarget {
   /** Returns the stream and the rule of each error, whose text must start with a rule's code. */
   private static List<String> refusals(Connection.Outcome outcome) {
     return outcome.replies().stream()
-        .filter(frame -> frame.type() == Frame.ERROR)
+        .filter(Frame::isError)
         .map(frame -> frame.stream() + " " + Rule.valueOf(frame.errorText().split("[: ]", 2)[0]))
         .sorted()
         .toList();
