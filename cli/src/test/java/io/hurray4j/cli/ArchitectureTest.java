@@ -67,7 +67,8 @@ class ArchitectureTest {
         host: linux ownership
         cpu: linux host
         segment: linux ownership
-        device: linux ownership host cpu segment
+        queue: ownership
+        device: linux ownership host cpu segment queue
         """);
     add(
         layers,

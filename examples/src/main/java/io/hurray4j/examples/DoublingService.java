@@ -1,7 +1,5 @@
 package io.hurray4j.examples;
 
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.TensorDescriptor;
@@ -16,6 +14,7 @@ import io.hurray4j.transport.TensorStore;
 import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.FloatBuffer;
 import java.util.List;
 
 /** A service for python/doubling.py: a fetch gives twice the tensor last put under its key. */
@@ -61,10 +60,12 @@ public final class DoublingService {
     // Memory from the request's allocator reaches this client with no copy.
     Bytes bytes = request.allocator().allocate(input.bytes(0).byteSize());
     try (Tensor output = Tensor.wrap(ElementType.FLOAT32, given.shape(), bytes)) {
-      try (View from = input.bytes(0).read(JAVA_FLOAT, AccessPolicy.ZERO_COPY);
-          View to = bytes.write(JAVA_FLOAT, AccessPolicy.ZERO_COPY)) {
-        for (long i = 0; i < from.length(); i++) {
-          to.segment().setAtIndex(JAVA_FLOAT, i, 2 * from.segment().getAtIndex(JAVA_FLOAT, i));
+      try (View from = input.bytes(0).read(AccessPolicy.ZERO_COPY);
+          View to = bytes.write(AccessPolicy.ZERO_COPY)) {
+        FloatBuffer values = from.byteBuffer().asFloatBuffer();
+        FloatBuffer doubled = to.byteBuffer().asFloatBuffer();
+        while (values.hasRemaining()) {
+          doubled.put(2 * values.get());
         }
       }
       request.respond(output);

@@ -1,7 +1,5 @@
 package io.hurray4j.examples;
 
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.View;
@@ -21,6 +19,7 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import java.io.IOException;
+import java.nio.FloatBuffer;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,10 +68,11 @@ public final class NettyConsumer {
         received.refuse("only float32 is summed");
         return;
       }
-      try (View view = received.tensor().bytes(0).read(JAVA_FLOAT, AccessPolicy.ZERO_COPY)) {
+      try (View view = received.tensor().bytes(0).read(AccessPolicy.ZERO_COPY)) {
+        FloatBuffer floats = view.byteBuffer().asFloatBuffer();
         double sum = 0;
-        for (long i = 0; i < view.length(); i++) {
-          sum += view.segment().getAtIndex(JAVA_FLOAT, i);
+        while (floats.hasRemaining()) {
+          sum += floats.get();
         }
         System.out.println("sum " + sum + " by " + received.path());
       }

@@ -1,7 +1,5 @@
 package io.hurray4j.examples;
 
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.AccessPolicy;
@@ -20,6 +18,7 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.unix.DomainSocketAddress;
+import java.nio.FloatBuffer;
 import java.util.concurrent.TimeUnit;
 
 /** Hands three tensors to {@link NettyConsumer}, from a Netty pipeline of its own. */
@@ -44,9 +43,10 @@ public final class NettyProducer {
         // Memory from the connection's own allocator crosses with no copy.
         Bytes bytes = hurray.allocator().allocate(512 * 512 * Float.BYTES);
         try (Tensor tensor = Tensor.wrap(ElementType.FLOAT32, Shape.of(512, 512), bytes)) {
-          try (View view = bytes.write(JAVA_FLOAT, AccessPolicy.ZERO_COPY)) {
-            for (long i = 0; i < view.length(); i++) {
-              view.segment().setAtIndex(JAVA_FLOAT, i, batch);
+          try (View view = bytes.write(AccessPolicy.ZERO_COPY)) {
+            FloatBuffer floats = view.byteBuffer().asFloatBuffer();
+            while (floats.hasRemaining()) {
+              floats.put(batch);
             }
           }
           // The write completes when the consumer has accepted the tensor.

@@ -1,6 +1,5 @@
 package io.hurray4j.examples;
 
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.util.Objects.requireNonNull;
 
 import ai.onnxruntime.OnnxTensor;
@@ -23,7 +22,6 @@ import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
 import java.util.Map;
 
@@ -61,8 +59,8 @@ public final class OnnxService {
     // Memory from the call's allocator reaches this caller with no copy.
     try (Tensor scores =
         Tensor.allocate(call.allocator(), ElementType.FLOAT32, Shape.of(rows, OnnxModel.CLASSES))) {
-      try (View from = features.bytes(0).read(JAVA_FLOAT, AccessPolicy.ZERO_COPY);
-          View to = scores.bytes(0).write(JAVA_FLOAT, AccessPolicy.ZERO_COPY);
+      try (View from = features.bytes(0).read(AccessPolicy.ZERO_COPY);
+          View to = scores.bytes(0).write(AccessPolicy.ZERO_COPY);
           OnnxTensor input = wrap(from, rows, OnnxModel.FEATURES);
           OnnxTensor output = wrap(to, rows, OnnxModel.CLASSES)) {
         model.run(Map.of("features", input), Map.of("scores", output)).close();
@@ -74,11 +72,7 @@ public final class OnnxService {
   /** Returns a tensor over a view's own memory. Close it before the view. */
   static OnnxTensor wrap(View view, long rows, long columns) throws OrtException {
     FloatBuffer floats =
-        view.segment()
-            .asSlice(0, rows * columns * Float.BYTES)
-            .asByteBuffer()
-            .order(ByteOrder.LITTLE_ENDIAN)
-            .asFloatBuffer();
+        view.byteBuffer(0, Math.toIntExact(rows * columns * Float.BYTES)).asFloatBuffer();
     return OnnxTensor.createTensor(ONNX, floats, new long[] {rows, columns});
   }
 

@@ -140,6 +140,10 @@ final class GpuMain {
         return Arrays.equals(found, Fixture.random(found.length));
       }
       case "write" -> current.deviceBuffer(0).fill(1);
+      case "trim" -> gpu.trim();
+      case "put-kept" -> {
+        return putKept();
+      }
       case "drop" -> {
         while (!held.isEmpty()) {
           held.removeLast().close();
@@ -293,6 +297,14 @@ final class GpuMain {
     }
   }
 
+  /** Puts a tensor of eights that it keeps, or the one that it kept before. */
+  private String putKept() {
+    if (current == null) {
+      current = filled(pool(), SIZE, 8);
+    }
+    return client.put("k", current).join().path().toString();
+  }
+
   private String putRandom(int size) {
     try (Tensor tensor = Tensor.wrap(UINT8, Shape.of(size), pool().allocate(UINT8, size))) {
       tensor.deviceBuffer(0).copyFrom(MemorySegment.ofArray(Fixture.random(size)));
@@ -342,7 +354,7 @@ final class GpuMain {
   private static String read(Tensor tensor) {
     StringJoiner buffers = new StringJoiner("; ");
     for (Buffer buffer : tensor.buffers()) {
-      if (((DeviceBuffer) buffer).unsafeAddress() % 4096 != 0) {
+      if (((DeviceBuffer) buffer).unsafeReadOnlyAddress() % 4096 != 0) {
         return "misaligned";
       }
       try (Bytes bytes = buffer.toBytes();

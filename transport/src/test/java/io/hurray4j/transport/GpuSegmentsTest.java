@@ -75,13 +75,27 @@ class GpuSegmentsTest {
     producer.kill();
     awaitAnswer(consumer, "connections", 0);
     assertTakes(consumer, "cuda-ipc", "standard [7]");
+    assertThat(consumer.ask("used")).isEqualTo("4");
     run(consumer, "write");
     assertThat(consumer.ask("read")).isEqualTo("standard [1]");
-    assertThat(consumer.ask("used")).isEqualTo("4");
 
-    run(consumer, "drop");
+    run(consumer, "drop", "trim");
     awaitAnswer(consumer, "used", 0);
     assertThat(consumer.ask("reserved")).isEqualTo("0");
+  }
+
+  @Test
+  void aReceiversWriteIsItsOwn() throws Exception {
+    connect("listen");
+    for (int i = 0; i < 3; i++) {
+      assertThat(producer.ask("put-kept")).isEqualTo("cuda-ipc");
+      assertTakes(consumer, "cuda-ipc", "standard [8]");
+      run(consumer, "write");
+      assertThat(consumer.ask("read")).isEqualTo("standard [1]");
+      assertThat(producer.ask("read")).isEqualTo("standard [8]");
+      run(consumer, "drop");
+    }
+    awaitAnswer(producer, "leases", 0);
   }
 
   @Test

@@ -102,7 +102,7 @@ final class SharingSteps {
         connectTo(
             listen(
                     received -> {
-                      addresses.add(received.tensor().deviceBuffer(0).unsafeAddress());
+                      addresses.add(received.tensor().deviceBuffer(0).unsafeReadOnlyAddress());
                       inbox.add(received);
                     })
                 .address());

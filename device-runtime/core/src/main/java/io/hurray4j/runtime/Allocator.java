@@ -13,6 +13,7 @@ import io.hurray4j.runtime.internal.linux.Cgroups;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
@@ -96,6 +97,11 @@ public sealed interface Allocator extends AutoCloseable permits AbstractAllocato
 
   /** Returns a copy of {@code source}. */
   Bytes copyOf(MemorySegment source);
+
+  /** Returns a copy of the remaining bytes of {@code source}, whose position does not change. */
+  default Bytes copyOf(ByteBuffer source) {
+    return copyOf(MemorySegment.ofBuffer(source));
+  }
 
   /**
    * Returns storage that is allocated and loaded by the first access that allows a copy: once, also

@@ -1,24 +1,14 @@
 package io.hurray4j.runtime;
 
-import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Layout;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.runtime.internal.host.ParallelCopy;
+import io.hurray4j.runtime.internal.linux.Libc;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.math.BigInteger;
 import java.util.List;
-import java.util.function.LongToDoubleFunction;
-import java.util.function.LongUnaryOperator;
+import java.util.function.Function;
 
 /** Copies a tensor's elements to a Java array, or says why that would not give its values. */
 final class ArrayReader {
@@ -27,121 +17,118 @@ final class ArrayReader {
       List.of(
           boolean.class, byte.class, short.class, int.class, long.class, float.class, double.class);
 
-  /** Stores the bits of one element at an index of the array. */
-  private interface Sink {
-    void set(int index, long bits);
-  }
-
   private ArrayReader() {}
 
   static float[] floats(Tensor tensor) {
     float[] array = new float[length(tensor, float.class)];
-    LongToDoubleFunction value = Widening.toDouble(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.FLOAT32,
-        JAVA_FLOAT,
-        array,
-        (i, bits) -> array[i] = (float) value.applyAsDouble(bits));
+    if (!copy(tensor, ElementType.FLOAT32, HostArray.of(array))) {
+      convert(tensor, array, array.length, Float.BYTES, Conversion::toFloats);
+    }
     return array;
   }
 
   static double[] doubles(Tensor tensor) {
     double[] array = new double[length(tensor, double.class)];
-    LongToDoubleFunction value = Widening.toDouble(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.FLOAT64,
-        JAVA_DOUBLE,
-        array,
-        (i, bits) -> array[i] = value.applyAsDouble(bits));
+    if (!copy(tensor, ElementType.FLOAT64, HostArray.of(array))) {
+      convert(tensor, array, array.length, Double.BYTES, Conversion::toDoubles);
+    }
     return array;
   }
 
   static long[] longs(Tensor tensor) {
     long[] array = new long[length(tensor, long.class)];
-    LongUnaryOperator value = Widening.toLong(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.INT64,
-        JAVA_LONG,
-        array,
-        (i, bits) -> array[i] = value.applyAsLong(bits));
+    if (!copy(tensor, ElementType.INT64, HostArray.of(array))) {
+      convert(tensor, array, array.length, Long.BYTES, Conversion::toLongs);
+    }
     return array;
   }
 
   static int[] ints(Tensor tensor) {
     int[] array = new int[length(tensor, int.class)];
-    LongUnaryOperator value = Widening.toLong(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.INT32,
-        JAVA_INT,
-        array,
-        (i, bits) -> array[i] = (int) value.applyAsLong(bits));
+    if (!copy(tensor, ElementType.INT32, HostArray.of(array))) {
+      convert(tensor, array, array.length, Integer.BYTES, Conversion::toInts);
+    }
     return array;
   }
 
   static short[] shorts(Tensor tensor) {
     short[] array = new short[length(tensor, short.class)];
-    LongUnaryOperator value = Widening.toLong(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.INT16,
-        JAVA_SHORT,
-        array,
-        (i, bits) -> array[i] = (short) value.applyAsLong(bits));
+    if (!copy(tensor, ElementType.INT16, HostArray.of(array))) {
+      convert(tensor, array, array.length, Short.BYTES, Conversion::toShorts);
+    }
     return array;
   }
 
   static char[] chars(Tensor tensor) {
     char[] array = new char[length(tensor, char.class)];
-    LongUnaryOperator value = Widening.toLong(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.UINT16,
-        JAVA_CHAR,
-        array,
-        (i, bits) -> array[i] = (char) value.applyAsLong(bits));
+    if (!copy(tensor, ElementType.UINT16, HostArray.of(array))) {
+      convert(tensor, array, array.length, Character.BYTES, Conversion::toChars);
+    }
     return array;
   }
 
   static byte[] bytes(Tensor tensor) {
     byte[] array = new byte[length(tensor, byte.class)];
-    LongUnaryOperator value = Widening.toLong(tensor.descriptor().elementType());
-    read(
-        tensor,
-        ElementType.INT8,
-        JAVA_BYTE,
-        array,
-        (i, bits) -> array[i] = (byte) value.applyAsLong(bits));
+    if (!copy(tensor, ElementType.INT8, HostArray.of(array))) {
+      convert(tensor, array, array.length, Byte.BYTES, conversion -> Conversion::toBytes);
+    }
     return array;
   }
 
   static boolean[] booleans(Tensor tensor) {
     boolean[] array = new boolean[length(tensor, boolean.class)];
-    read(tensor, ElementType.BOOL, JAVA_BOOLEAN, array, (i, bits) -> array[i] = bits != 0);
+    convert(tensor, array, array.length, 1, conversion -> Conversion::toBooleans);
     return array;
   }
 
-  /** Fills {@code array}: in one copy if the tensor is row-major and of {@code ownType}. */
-  private static void read(
-      Tensor tensor, ElementType ownType, ValueLayout element, Object array, Sink sink) {
+  /** Fills {@code array} and returns true if the tensor is row-major and of {@code ownType}. */
+  private static boolean copy(Tensor tensor, ElementType ownType, HostArray array) {
     TensorDescriptor descriptor = tensor.descriptor();
-    int length = descriptor.shape().elementCount().intValueExact();
+    if (!descriptor.elementType().equals(ownType)
+        || !descriptor.layout().equals(Layout.ROW_MAJOR)) {
+      return false;
+    }
+    long byteSize = array.segment().byteSize();
+    switch (tensor.buffers().getFirst()) {
+      case Bytes bytes -> {
+        try (View view = bytes.read()) {
+          array.readFrom(view.segment(), descriptor.byteOffset());
+        }
+      }
+      case DeviceBuffer buffer -> {
+        try (DeviceBuffer elements =
+            buffer.subBuffer(
+                ElementType.UINT8, byteSize == 0 ? 0 : descriptor.byteOffset(), byteSize)) {
+          elements.copyTo(array.segment());
+        }
+      }
+    }
+    return true;
+  }
+
+  private static <A> void convert(
+      Tensor tensor,
+      A array,
+      int length,
+      int elementBytes,
+      Function<Conversion, Conversion.Loop<A>> choice) {
+    TensorDescriptor descriptor = tensor.descriptor();
+    Conversion.Loop<A> loop = choice.apply(new Conversion(descriptor.elementType()));
     try (Bytes bytes = tensor.buffers().getFirst().toBytes();
         View view = bytes.read()) {
-      if (descriptor.elementType().equals(ownType)
-          && ownType.bitWidth() >= Byte.SIZE
-          && descriptor.layout().equals(Layout.ROW_MAJOR)) {
-        ValueLayout stored = element.withByteAlignment(1).withOrder(LITTLE_ENDIAN);
-        MemorySegment.copy(view.segment(), stored, descriptor.byteOffset(), array, 0, length);
-        return;
-      }
-      ElementCursor elements = new ElementCursor(descriptor, view.segment());
-      for (int i = 0; i < length; i++) {
-        sink.set(i, elements.next());
-      }
+      MemorySegment data = Libc.at(view.segment().address(), view.segment().byteSize());
+      ParallelCopy.run(
+          length,
+          elementBytes,
+          (from, to) -> {
+            int capacity = (int) Math.min(to - from, ElementBlock.MAX_LENGTH);
+            try (ElementBlock block = new ElementBlock(descriptor, data, from, capacity)) {
+              for (long at = from; at < to; at += capacity) {
+                int count = (int) Math.min(capacity, to - at);
+                loop.store(block.read(count), array, (int) at, count);
+              }
+            }
+          });
     }
   }
 
@@ -155,7 +142,7 @@ final class ArrayReader {
               + descriptor.quantization().orElseThrow()
               + ", and needs dequantizing");
     }
-    if (!ElementCursor.reads(descriptor.layout())) {
+    if (!ElementBlock.reads(descriptor.layout())) {
       throw refusal(
           primitive,
           "its layout is " + descriptor.layout() + ", not row-major, column-major or strided");

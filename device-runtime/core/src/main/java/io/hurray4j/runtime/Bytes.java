@@ -1,24 +1,17 @@
 package io.hurray4j.runtime;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.ByteSource;
+import io.hurray4j.codec.ElementType;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.host.HostAllocator;
 import io.hurray4j.runtime.internal.host.ImportedStorage;
 import io.hurray4j.runtime.internal.linux.Libc;
 import java.io.IOException;
 import java.lang.foreign.MemoryLayout;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -30,8 +23,8 @@ import java.nio.file.Path;
  * <pre>{@code
  * try (Bytes mine = Bytes.copyOf(new float[] {1, 2});
  *     Bytes yours = mine.share()) {
- *   try (View view = mine.write(JAVA_FLOAT, AccessPolicy.ALLOW_COPY)) { // Copies, once.
- *     view.segment().setAtIndex(JAVA_FLOAT, 0, 9);
+ *   try (View view = mine.write()) { // Copies, once.
+ *     view.byteBuffer().putFloat(0, 9);
  *   }
  *   // yours still holds 1, 2.
  * }
@@ -51,37 +44,37 @@ public sealed interface Bytes extends Buffer permits DefaultBytes {
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(byte[] values) {
-    return Allocator.global().copyOf(MemorySegment.ofArray(values));
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(short[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_SHORT);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(char[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_CHAR);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(int[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_INT);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(long[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_LONG);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(float[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_FLOAT);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns a copy of {@code values}. */
   static Bytes copyOf(double[] values) {
-    return copyOf(MemorySegment.ofArray(values), JAVA_DOUBLE);
+    return copyOf(HostArray.of(values));
   }
 
   /** Returns {@code values} packed as Hurray's {@code bool}: eight a byte, lowest bit first. */
@@ -89,8 +82,13 @@ public sealed interface Bytes extends Buffer permits DefaultBytes {
     return copyOf(PackedTypes.pack(values));
   }
 
-  private static Bytes copyOf(MemorySegment values, ValueLayout element) {
-    return ArrayWriter.store(Allocator.global(), values, element);
+  /** Returns a copy of the remaining bytes of {@code source}, whose position does not change. */
+  static Bytes copyOf(ByteBuffer source) {
+    return Allocator.global().copyOf(source);
+  }
+
+  private static Bytes copyOf(HostArray values) {
+    return new ArrayWriter.OnHost(Allocator.global()).store(ElementType.UINT8, values);
   }
 
   /** Returns a region of a file that is read on first access; see {@link Allocator#lazyFile}. */
@@ -216,7 +214,7 @@ public sealed interface Bytes extends Buffer permits DefaultBytes {
       @Override
       public void read(long position, ByteBuffer target) {
         try (View view = Bytes.this.read()) {
-          target.put(view.segment().asSlice(position, target.remaining()).asByteBuffer());
+          target.put(view.byteBuffer(position, target.remaining()));
         }
       }
     };

@@ -6,7 +6,6 @@ import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.codec.SyncMode;
 import io.hurray4j.runtime.internal.device.DefaultDeviceBuffer;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Typed memory on one device. Usable from any thread; whoever obtains one closes it. Unlike {@link
@@ -16,11 +15,13 @@ import java.lang.foreign.MemorySegment;
  * ordered on both. The memory is freed when its last alias has closed and all work on it has run.
  * The two ends of a copy must have the same size in bytes, and must not overlap.
  *
- * <p>A device has no copy-on-write. A write to bytes that are being sent, or that a peer holds,
- * waits up to a second for their release and then throws {@link IllegalStateException}. A store's
- * buffers are read-only, and a write to one throws that at once.
+ * <p>A buffer that a peer has lent is copied on the device before its first write, which blocks, so
+ * the peer never sees that. A write to bytes that are being sent, or that a peer holds, waits up to
+ * a second for their release and then throws {@link IllegalStateException}. A store's buffers are
+ * read-only, and a write to one throws that at once.
  */
-public sealed interface DeviceBuffer extends Buffer, DeviceElements permits DefaultDeviceBuffer {
+public sealed interface DeviceBuffer extends Buffer, DeviceElements, DeviceCopies
+    permits DefaultDeviceBuffer {
   /** What a mapping is for. */
   enum MapMode {
     /** The view is read-only. */
@@ -78,9 +79,6 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
    */
   void copyFrom(Bytes source);
 
-  /** Enqueues a copy of an array or any other segment, which is not read after this returns. */
-  void copyFrom(MemorySegment source);
-
   /** Enqueues a copy, as {@code target.copyFrom(this)} does. */
   default void copyTo(DeviceBuffer target) {
     target.copyFrom(this);
@@ -91,9 +89,6 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
    * next access to {@code target} waits for it.
    */
   void copyTo(Bytes target);
-
-  /** Copies into an array or any other segment, and waits. */
-  void copyTo(MemorySegment target);
 
   /**
    * Returns lazy {@code Bytes} that keep this memory alive. The first access that allows a copy
@@ -147,11 +142,18 @@ public sealed interface DeviceBuffer extends Buffer, DeviceElements permits Defa
   /**
    * Returns the device address, or 0 for an empty buffer. It first waits for what the runtime
    * enqueued by itself, such as the zeroing of a new buffer; work that you enqueued may still be
-   * pending. Unsafe, since the address is valid only while a holder is open and reachable.
+   * pending. Unsafe, since the address is valid only while a holder is open and reachable. A peer's
+   * buffer is first copied, as for a write; a store's is not, and must not be written.
    *
    * @throws DeviceUnavailableException if the class has no addresses
    */
   long unsafeAddress();
+
+  /**
+   * Returns an address as {@link #unsafeAddress} does, for work that only reads. A peer's buffer is
+   * not copied for it, so if you later write to one, that write does not show at this address.
+   */
+  long unsafeReadOnlyAddress();
 
   /**
    * Waits for pending work, closes this buffer without freeing it, and gives the memory to the

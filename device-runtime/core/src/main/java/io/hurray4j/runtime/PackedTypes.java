@@ -3,6 +3,7 @@ package io.hurray4j.runtime;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.runtime.internal.host.ParallelCopy;
 import java.math.BigInteger;
 
 /** Element types narrower than a byte, which Hurray packs from the lowest bit up. */
@@ -11,10 +12,28 @@ final class PackedTypes {
 
   static byte[] pack(boolean[] values) {
     byte[] packed = new byte[Math.ceilDiv(values.length, Byte.SIZE)];
-    for (int i = 0; i < values.length; i++) {
-      packed[i / Byte.SIZE] |= (byte) (values[i] ? 1 << (i % Byte.SIZE) : 0);
+    ParallelCopy.run(
+        values.length / Byte.SIZE,
+        Byte.SIZE,
+        (from, to) -> packBytes(values, packed, (int) from, (int) to));
+    for (int i = values.length & -Byte.SIZE; i < values.length; i++) {
+      packed[i / Byte.SIZE] |= (byte) (bit(values[i]) << (i % Byte.SIZE));
     }
     return packed;
+  }
+
+  private static void packBytes(boolean[] values, byte[] packed, int from, int to) {
+    for (int i = from; i < to; i++) {
+      int bits = 0;
+      for (int j = 0; j < Byte.SIZE; j++) {
+        bits |= bit(values[i * Byte.SIZE + j]) << j;
+      }
+      packed[i] = (byte) bits;
+    }
+  }
+
+  private static int bit(boolean value) {
+    return value ? 1 : 0;
   }
 
   /**

@@ -1,21 +1,15 @@
 package io.hurray4j.runtime;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.DescriptorBuilder;
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.codec.TensorDescriptor;
+import io.hurray4j.runtime.ArrayWriter.OnDevice;
+import io.hurray4j.runtime.ArrayWriter.OnHost;
 import io.hurray4j.runtime.internal.device.DefaultDeviceBuffer;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -56,7 +50,7 @@ public final class Tensor implements AutoCloseable {
    * @throws NoRoomException if it does not fit the allocator
    */
   public static Tensor allocate(Allocator allocator, ElementType elementType, Shape shape) {
-    return ArrayWriter.zeros(allocator, elementType, shape);
+    return new OnHost(allocator).zeros(elementType, shape);
   }
 
   /**
@@ -66,48 +60,42 @@ public final class Tensor implements AutoCloseable {
    * @throws NoRoomException if it does not fit the allocator
    */
   public static Tensor copyOf(Allocator allocator, float[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.FLOAT32, shape, MemorySegment.ofArray(values), JAVA_FLOAT);
+    return new OnHost(allocator).copy(ElementType.FLOAT32, shape, HostArray.of(values));
   }
 
   /**
    * Returns an {@code int8} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, byte[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.INT8, shape, MemorySegment.ofArray(values), JAVA_BYTE);
+    return new OnHost(allocator).copy(ElementType.INT8, shape, HostArray.of(values));
   }
 
   /**
    * Returns an {@code int16} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, short[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.INT16, shape, MemorySegment.ofArray(values), JAVA_SHORT);
+    return new OnHost(allocator).copy(ElementType.INT16, shape, HostArray.of(values));
   }
 
   /**
    * Returns a {@code uint16} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, char[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.UINT16, shape, MemorySegment.ofArray(values), JAVA_CHAR);
+    return new OnHost(allocator).copy(ElementType.UINT16, shape, HostArray.of(values));
   }
 
   /**
    * Returns an {@code int32} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, int[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.INT32, shape, MemorySegment.ofArray(values), JAVA_INT);
+    return new OnHost(allocator).copy(ElementType.INT32, shape, HostArray.of(values));
   }
 
   /**
    * Returns an {@code int64} tensor, as {@link #copyOf(Allocator, float[], Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, long[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.INT64, shape, MemorySegment.ofArray(values), JAVA_LONG);
+    return new OnHost(allocator).copy(ElementType.INT64, shape, HostArray.of(values));
   }
 
   /**
@@ -115,8 +103,7 @@ public final class Tensor implements AutoCloseable {
    * floats.
    */
   public static Tensor copyOf(Allocator allocator, double[] values, Shape shape) {
-    return ArrayWriter.copy(
-        allocator, ElementType.FLOAT64, shape, MemorySegment.ofArray(values), JAVA_DOUBLE);
+    return new OnHost(allocator).copy(ElementType.FLOAT64, shape, HostArray.of(values));
   }
 
   /**
@@ -124,7 +111,7 @@ public final class Tensor implements AutoCloseable {
    * Shape)} does for floats.
    */
   public static Tensor copyOf(Allocator allocator, boolean[] values, Shape shape) {
-    return ArrayWriter.pack(allocator, shape, values);
+    return new OnHost(allocator).pack(shape, values);
   }
 
   /**
@@ -135,7 +122,7 @@ public final class Tensor implements AutoCloseable {
    */
   public static Tensor copyOf(
       Allocator allocator, ElementType elementType, byte[] bits, Shape shape) {
-    return ArrayWriter.copy(allocator, elementType, shape, MemorySegment.ofArray(bits), JAVA_BYTE);
+    return new OnHost(allocator).copy(elementType, shape, HostArray.of(bits));
   }
 
   /**
@@ -146,7 +133,7 @@ public final class Tensor implements AutoCloseable {
    */
   public static Tensor copyOf(
       Allocator allocator, ElementType elementType, short[] bits, Shape shape) {
-    return ArrayWriter.copy(allocator, elementType, shape, MemorySegment.ofArray(bits), JAVA_SHORT);
+    return new OnHost(allocator).copy(elementType, shape, HostArray.of(bits));
   }
 
   /**
@@ -165,6 +152,88 @@ public final class Tensor implements AutoCloseable {
    */
   public static Tensor ofByteArrays(Allocator allocator, byte[]... strings) {
     return Strings.ofBytes(allocator, strings);
+  }
+
+  /**
+   * Returns a row-major tensor of any type, with a copy of the remaining bytes of {@code bytes},
+   * whose position does not change. The caller closes it.
+   *
+   * @throws IllegalArgumentException unless the shape takes that many bytes; or if the elements are
+   *     wider than a byte, and the buffer's order is not little-endian
+   */
+  public static Tensor copyOf(
+      Allocator allocator, ElementType elementType, ByteBuffer bytes, Shape shape) {
+    return new OnHost(allocator).copy(elementType, shape, bytes);
+  }
+
+  /** Returns a row-major tensor on a device, and enqueues its zeroing. The caller closes it. */
+  public static Tensor allocate(DeviceContext context, ElementType elementType, Shape shape) {
+    return new OnDevice(context).zeros(elementType, shape);
+  }
+
+  /**
+   * Returns a row-major {@code float32} tensor on a device, in its default class. The caller closes
+   * it. The values go through page-locked chunks, each uploaded while the next is filled. The array
+   * is not read after this returns, and later work on the tensor comes after the upload.
+   *
+   * @throws IllegalArgumentException unless the shape has as many elements as {@code values}
+   * @throws NoRoomException if it does not fit the context
+   */
+  public static Tensor copyOf(DeviceContext context, float[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.FLOAT32, shape, HostArray.of(values));
+  }
+
+  /** Returns an {@code int8} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, byte[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.INT8, shape, HostArray.of(values));
+  }
+
+  /** Returns an {@code int16} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, short[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.INT16, shape, HostArray.of(values));
+  }
+
+  /** Returns a {@code uint16} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, char[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.UINT16, shape, HostArray.of(values));
+  }
+
+  /** Returns an {@code int32} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, int[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.INT32, shape, HostArray.of(values));
+  }
+
+  /** Returns an {@code int64} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, long[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.INT64, shape, HostArray.of(values));
+  }
+
+  /** Returns a {@code float64} tensor on a device. */
+  public static Tensor copyOf(DeviceContext context, double[] values, Shape shape) {
+    return new OnDevice(context).copy(ElementType.FLOAT64, shape, HostArray.of(values));
+  }
+
+  /** Returns a {@code bool} tensor on a device, packed eight to a byte. */
+  public static Tensor copyOf(DeviceContext context, boolean[] values, Shape shape) {
+    return new OnDevice(context).pack(shape, values);
+  }
+
+  /** Returns a tensor of any 8-bit type on a device, whose elements have these bits. */
+  public static Tensor copyOf(
+      DeviceContext context, ElementType elementType, byte[] bits, Shape shape) {
+    return new OnDevice(context).copy(elementType, shape, HostArray.of(bits));
+  }
+
+  /** Returns a tensor of any 16-bit type on a device, whose elements have these bits. */
+  public static Tensor copyOf(
+      DeviceContext context, ElementType elementType, short[] bits, Shape shape) {
+    return new OnDevice(context).copy(elementType, shape, HostArray.of(bits));
+  }
+
+  /** Returns a tensor of any type on a device, from a buffer of little-endian elements. */
+  public static Tensor copyOf(
+      DeviceContext context, ElementType elementType, ByteBuffer bytes, Shape shape) {
+    return new OnDevice(context).copy(elementType, shape, bytes);
   }
 
   /**

@@ -13,16 +13,28 @@ import java.nio.ByteBuffer;
  * Once it is closed, its segment and every buffer made from that throw.
  */
 public sealed interface View extends AutoCloseable permits DefaultView {
-  /** Returns the memory, which is read-only in a read view. */
+  /**
+   * Returns the memory, which is read-only in a read view. On JDK 21, where this type is a preview,
+   * use {@link #byteBuffer()}.
+   */
   MemorySegment segment();
 
   /**
    * Returns the same memory as a little-endian buffer, with no copy.
    *
-   * @throws UnsupportedOperationException at 2 GiB or more; take slices of the segment then
+   * @throws UnsupportedOperationException at 2 GiB or more; use {@link #byteBuffer(long, int)} then
    */
   default ByteBuffer byteBuffer() {
     return segment().asByteBuffer().order(LITTLE_ENDIAN);
+  }
+
+  /**
+   * Returns part of the memory as {@link #byteBuffer()} does, from a view of any size.
+   *
+   * @throws IndexOutOfBoundsException if it does not fit
+   */
+  default ByteBuffer byteBuffer(long offset, int byteSize) {
+    return segment().asSlice(offset, byteSize).asByteBuffer().order(LITTLE_ENDIAN);
   }
 
   /** Returns the element that the view was opened with; for a raw view, one byte. */

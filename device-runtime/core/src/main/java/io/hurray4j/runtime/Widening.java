@@ -1,10 +1,8 @@
 package io.hurray4j.runtime;
 
 import io.hurray4j.codec.ElementType;
-import java.util.function.LongToDoubleFunction;
-import java.util.function.LongUnaryOperator;
 
-/** Says which Java types hold every value of an element type, and turns bits into those values. */
+/** Says which Java types hold every value of an element type. */
 final class Widening {
   private static final int FLOAT_PRECISION_BITS = 24;
   private static final int DOUBLE_PRECISION_BITS = 53;
@@ -41,48 +39,5 @@ final class Widening {
       case "double" -> DOUBLE_PRECISION_BITS;
       default -> 0;
     };
-  }
-
-  /** Returns the value of an element's bits, for an integer type. */
-  static LongUnaryOperator toLong(ElementType type) {
-    long unused = Long.SIZE - type.bitWidth();
-    return switch ((ElementType.Named) type) {
-      case INT2, INT4, INT8, INT16, INT32 -> bits -> bits << unused >> unused;
-      case UINT64 -> Widening::requireSigned;
-      default -> bits -> bits;
-    };
-  }
-
-  private static long requireSigned(long bits) {
-    if (bits < 0) {
-      throw new IllegalStateException(
-          "a long cannot hold the uint64 element " + Long.toUnsignedString(bits));
-    }
-    return bits;
-  }
-
-  /** Returns the value of an element's bits, for a type that fits a {@code double}. */
-  static LongToDoubleFunction toDouble(ElementType type) {
-    return switch ((ElementType.Named) type) {
-      case FLOAT64 -> Double::longBitsToDouble;
-      case FLOAT32 -> bits -> Float.intBitsToFloat((int) bits);
-      case FLOAT16 -> bits -> Float.float16ToFloat((short) bits);
-      // These two are the upper halves of a float32 and of a float16.
-      case BFLOAT16 -> bits -> Float.intBitsToFloat((int) bits << Short.SIZE);
-      case FLOAT8_E5M2 -> bits -> Float.float16ToFloat((short) (bits << Byte.SIZE));
-      case FLOAT8_E4M3 -> Widening::fromE4m3;
-      default -> {
-        LongUnaryOperator integer = toLong(type);
-        yield bits -> (double) integer.applyAsLong(bits);
-      }
-    };
-  }
-
-  // Moved into a float16's fields, the number is too small by the difference of the biases, 15 - 7.
-  private static double fromE4m3(long bits) {
-    long magnitude = bits & 0x7F;
-    return magnitude == 0x7F
-        ? Double.NaN
-        : Float.float16ToFloat((short) ((bits & 0x80) << 8 | magnitude << 7)) * 0x1p8;
   }
 }

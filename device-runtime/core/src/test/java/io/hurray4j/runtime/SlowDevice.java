@@ -22,6 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * The CPU's memory behind a driver that runs work only when it is waited for, and that can stop a
  * thread in any call of a queue.
  */
+@SuppressWarnings("ReferenceEquality") // A proxy is equal only to itself.
 final class SlowDevice implements Backend {
   /** Where one thread has been stopped. */
   record Stop(CompletableFuture<Void> reached, CompletableFuture<Void> resumed) {

@@ -1,10 +1,8 @@
 package io.hurray4j.runtime.internal.device;
 
 import io.hurray4j.runtime.AccessPolicy;
-import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.Bytes;
-import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
+import io.hurray4j.runtime.internal.host.ParallelCopy;
 import io.hurray4j.runtime.internal.host.Storage;
 import io.hurray4j.runtime.spi.Driver;
 import java.lang.foreign.MemorySegment;
@@ -15,7 +13,6 @@ import java.util.List;
  * thread can close meanwhile.
  */
 final class Copies {
-  private static final long STAGING_BYTES = 4 << 20;
 
   private Copies() {}
 
@@ -34,14 +31,13 @@ final class Copies {
       return;
     }
     if (!here.equals(there) && !here.canReach(there)) {
-      staged(
-          target,
-          (at, part, staging) -> {
-            try (DefaultDeviceBuffer read = source.bytes(at, part.byteSize())) {
-              download(read, staging);
-              upload(staging, part);
+      ChunkedCopy.upload(
+          (chunk, at) -> {
+            try (DefaultDeviceBuffer part = source.bytes(at, chunk.byteSize())) {
+              download(part, chunk);
             }
-          });
+          },
+          target);
       return;
     }
     // Only a segment's own device is sure to reach it, and every device reaches the host's memory.
@@ -53,7 +49,7 @@ final class Copies {
         queue -> {
           source.recheckAccess(false);
           target.recheckAccess(true);
-          queue.copy(from.memory(), source.position(), to.memory(), target.position(), byteSize);
+          source.location().copy(queue, target.location(), byteSize);
         });
     source.orderAfter(stream);
     target.orderAfter(stream);
@@ -91,7 +87,7 @@ final class Copies {
         List.of(source, allocation),
         queue -> {
           recheck.run();
-          queue.upload(host, allocation.memory(), target.position());
+          target.location().upload(queue, host);
         });
   }
 
@@ -118,52 +114,20 @@ final class Copies {
               List.of(storage, allocation),
               queue -> {
                 recheck.run();
-                queue.download(allocation.memory(), source.position(), host);
+                source.location().download(queue, host);
               });
         });
   }
 
-  // A driver never sees a caller's own segment, which could move, or close, or outlast a failed
-  // wait.
   static void upload(MemorySegment source, DefaultDeviceBuffer target) {
     check(source.byteSize(), target, true);
-    staged(
-        target,
-        (at, part, staging) -> {
-          try (View view = staging.write(AccessPolicy.ZERO_COPY)) {
-            view.segment().copyFrom(source.asSlice(at, part.byteSize()));
-          }
-          upload(staging, part);
-        });
+    ChunkedCopy.upload(
+        (chunk, at) -> ParallelCopy.copy(source.asSlice(at, chunk.byteSize()), chunk), target);
   }
 
   static void download(DefaultDeviceBuffer source, MemorySegment target) {
     check(target.byteSize(), source, false);
-    staged(
-        source,
-        (at, part, staging) -> {
-          download(part, staging);
-          try (View view = staging.read()) {
-            target.asSlice(at).copyFrom(view.segment());
-          }
-        });
-  }
-
-  private interface Chunk {
-    void copy(long at, DefaultDeviceBuffer part, DefaultBytes staging);
-  }
-
-  private static void staged(DefaultDeviceBuffer range, Chunk chunk) {
-    for (long at = 0; at < range.byteSize(); at += STAGING_BYTES) {
-      if (at > 0) {
-        range.stream().synchronize(); // Or every chunk could be waiting at once.
-      }
-      try (DefaultDeviceBuffer part =
-              range.bytes(at, Math.min(STAGING_BYTES, range.byteSize() - at));
-          Bytes staging = Allocator.global().allocateUninitialized(part.byteSize(), 1)) {
-        chunk.copy(at, part, (DefaultBytes) staging);
-      }
-    }
+    ChunkedCopy.download(source, target);
   }
 
   private static void check(long otherBytes, DefaultDeviceBuffer range, boolean isTarget) {

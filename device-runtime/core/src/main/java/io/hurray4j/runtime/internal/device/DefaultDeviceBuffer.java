@@ -19,6 +19,7 @@ import io.hurray4j.runtime.internal.host.AbstractAllocator;
 import io.hurray4j.runtime.internal.host.DefaultBytes;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.Reference;
+import io.hurray4j.runtime.internal.queue.Location;
 import io.hurray4j.runtime.spi.Queue;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -79,8 +80,8 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   }
 
   /** Returns where it starts in the driver's allocation. */
-  long position() {
-    return allocation.peek().start() + offset;
+  Location location() {
+    return allocation.peek().location().plus(offset);
   }
 
   /** Returns a power of two that divides its address. */
@@ -88,12 +89,17 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
     return Long.lowestOneBit(offset | allocation.peek().alignment());
   }
 
-  /** Throws if such work would disturb a mapping of the host's, or a peer. */
+  /**
+   * Throws if such work would disturb a mapping or a loan, and copies a peer's memory for a write.
+   */
   void checkAccess(boolean writes) {
     if (writes) {
       allocation.peek().checkWritable(offset, byteSize, true);
     }
     allocation.peek().checkUnmapped(writes);
+    if (writes && byteSize > 0) {
+      allocation.use(DeviceAllocation::makePrivate);
+    }
   }
 
   /**
@@ -157,7 +163,11 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   }
 
   boolean closesAtOnce() {
-    return allocation.isClosed() || (allocation.held().freesAtOnce() && !mayBeInForeignWork());
+    DeviceAllocation held = allocation.held();
+    return allocation.isClosed()
+        || (held.freesAtOnce()
+            && !mayBeInForeignWork()
+            && !(held.isBorrowed() && held.hasPendingWork()));
   }
 
   /**
@@ -291,12 +301,11 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
         new DefaultDeviceBuffer(this, sharedStream, type, offset + from, length)) {
       range.checkAccess(true);
       if (length > 0) {
-        DeviceAllocation held = range.allocation.peek();
         range.enqueue(
-            List.of(held),
+            List.of(range.allocation.peek()),
             queue -> {
               range.recheckAccess(true);
-              queue.fill(held.memory(), range.position(), length, pattern);
+              range.location().fill(queue, length, pattern);
             });
       }
     }
@@ -388,6 +397,12 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public long unsafeAddress() {
+    allocation.use(DeviceAllocation::makePrivate);
+    return unsafeReadOnlyAddress();
+  }
+
+  @Override
+  public long unsafeReadOnlyAddress() {
     long address = address();
     allocation.peek().giveAddress();
     allocation.use(DeviceAllocation::awaitPreparation);
@@ -397,11 +412,12 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
   /** Returns the device address without waiting, for work that is ordered on a stream. */
   long address() {
     context().requireAddresses(memoryClass());
-    return byteSize == 0 ? 0 : allocation.peek().memory().address() + position();
+    return byteSize == 0 ? 0 : location().address();
   }
 
   @Override
   public RawMemory unsafeTake() {
+    allocation.use(DeviceAllocation::makePrivate);
     long address = address();
     context().synchronize();
     RawMemory taken = allocation.peek().take(address, byteSize);
@@ -411,10 +427,17 @@ public final class DefaultDeviceBuffer implements DeviceBuffer {
 
   @Override
   public void close() {
-    if (mayBeInForeignWork() && !allocation.isClosed()) {
-      requireNonNull(sharedStream.get()).holdUntilDone(allocation.held());
+    if (allocation.isClosed()) {
+      return;
+    }
+    DefaultDeviceStream last = requireNonNull(sharedStream.get());
+    if (mayBeInForeignWork()) {
+      last.holdUntilDone(allocation.held());
     }
     allocation.close();
+    if (allocation.held().isBorrowed() && allocation.held().awaitsOnlyWork()) {
+      last.retirePromptly(); // A peer is waiting for the lease to end.
+    }
   }
 
   @Override

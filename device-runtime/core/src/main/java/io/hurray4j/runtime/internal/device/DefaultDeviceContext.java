@@ -113,6 +113,15 @@ public final class DefaultDeviceContext implements DeviceContext {
     }
   }
 
+  /** Returns host memory that the device reads directly, or null if there is none or no room. */
+  @Nullable DeviceAllocation tryAllocatePinned(long byteSize) {
+    // Only under CUDA's unified addressing has pinned memory one address for the host and the
+    // device.
+    return device.tag().equals(DeviceTag.CUDA)
+        ? root().pool.tryAllocate(MemoryClass.HOST_PINNED, byteSize)
+        : null;
+  }
+
   /** Finds what room there is: pending frees, and idle memory. */
   void reclaim() {
     synchronize();

@@ -1,14 +1,11 @@
 package io.hurray4j.runtime.internal.device;
 
-import io.hurray4j.codec.DeviceTag;
-import io.hurray4j.codec.MemoryClass;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.interop.DeviceCopier;
 import io.hurray4j.runtime.interop.DeviceLoan;
 import io.hurray4j.runtime.interop.HostMemory;
-import io.hurray4j.runtime.spi.Memory;
 import io.hurray4j.runtime.spi.Queue;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletionException;
@@ -26,17 +23,13 @@ public final class DefaultDeviceCopier implements DeviceCopier {
     this.context = ((DefaultDeviceContext) context).root();
   }
 
-  // Only under CUDA's unified addressing has pinned memory one address for the host and the device.
   @Override
   public @Nullable HostMemory tryAllocatePinned(long byteSize, Executor closer) {
-    DeviceAllocation pinned =
-        context.device().tag().equals(DeviceTag.CUDA)
-            ? context.pool().tryAllocate(MemoryClass.HOST_PINNED, byteSize)
-            : null;
+    DeviceAllocation pinned = context.tryAllocatePinned(byteSize);
     if (pinned == null) {
       return null;
     }
-    long address = pinned.memory().address() + pinned.start();
+    long address = pinned.location().address();
     return HostMemory.adopt(
         address, byteSize, "pinned memory", () -> closer.execute(pinned::release));
   }
@@ -44,13 +37,13 @@ public final class DefaultDeviceCopier implements DeviceCopier {
   @Override
   public void download(DeviceLoan source, long offset, MemorySegment target) {
     DefaultDeviceLoan from = (DefaultDeviceLoan) source;
-    run(open -> open.download(from.memory(), from.position() + offset, target));
+    run(open -> from.location().plus(offset).download(open, target));
   }
 
   @Override
   public void upload(MemorySegment source, DeviceBuffer target, long offset) {
     DefaultDeviceBuffer to = (DefaultDeviceBuffer) target;
-    run(open -> open.upload(source, memoryOf(to), to.position() + offset));
+    run(open -> to.location().plus(offset).upload(open, source));
   }
 
   @Override
@@ -62,13 +55,7 @@ public final class DefaultDeviceCopier implements DeviceCopier {
     }
     DefaultDeviceLoan from = (DefaultDeviceLoan) source;
     DefaultDeviceBuffer to = (DefaultDeviceBuffer) target;
-    run(
-        open ->
-            open.copy(from.memory(), from.position(), memoryOf(to), to.position(), to.byteSize()));
-  }
-
-  private static Memory memoryOf(DefaultDeviceBuffer buffer) {
-    return buffer.allocation().peek().memory();
+    run(open -> from.location().copy(open, to.location(), to.byteSize()));
   }
 
   private synchronized void run(Consumer<Queue> work) {

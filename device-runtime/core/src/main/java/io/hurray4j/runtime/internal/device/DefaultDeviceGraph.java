@@ -101,7 +101,8 @@ public final class DefaultDeviceGraph implements DeviceGraph {
         queue -> {
           placed.forEach((buffer, use) -> buffer.recheckAccess(use.writes));
           queue.launch(
-              compiled.value(), allocations.stream().map(DeviceAllocation::memory).toList());
+              compiled.value(),
+              allocations.stream().map(each -> each.location().memory()).toList());
         });
     placed.keySet().forEach(buffer -> buffer.orderAfter(own));
   }

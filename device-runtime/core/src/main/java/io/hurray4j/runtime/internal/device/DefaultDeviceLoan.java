@@ -5,10 +5,10 @@ import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.WriteGuard;
+import io.hurray4j.runtime.internal.queue.Location;
 import io.hurray4j.runtime.internal.segment.DeviceSegmentPool.Range;
 import io.hurray4j.runtime.interop.DeviceLoan;
 import io.hurray4j.runtime.interop.SharedRange;
-import io.hurray4j.runtime.spi.Memory;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Implements {@link DeviceLoan}: a reference to an allocation, and a frozen range of it. */
 public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
   private final BufferHandle handle;
-  private final long position;
+  private final Location location;
   private final DeviceAllocation allocation;
   private final CompletableFuture<Void> ready;
   private final WriteGuard.Frozen frozen;
@@ -26,12 +26,13 @@ public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
   public DefaultDeviceLoan(DeviceBuffer lent, Executor closer, boolean mayPoll) {
     DefaultDeviceBuffer buffer = (DefaultDeviceBuffer) lent;
     this.handle = buffer.handle();
-    this.position = buffer.position();
+
     this.closer = closer;
     this.allocation = buffer.allocation().retain();
     this.frozen = allocation.writes().freeze(buffer.offset(), handle.byteSize());
     try {
       buffer.checkAccess(false);
+      this.location = buffer.location();
       this.ready = buffer.whenWritten(mayPoll ? StreamWaiter.POLL_NANOS : 0);
     } catch (RuntimeException | Error failure) {
       frozen.thaw();
@@ -40,13 +41,8 @@ public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
     }
   }
 
-  Memory memory() {
-    return allocation.memory();
-  }
-
-  /** Returns where it starts in {@link #memory()}. */
-  long position() {
-    return position;
+  Location location() {
+    return location;
   }
 
   @Override
@@ -67,12 +63,14 @@ public final class DefaultDeviceLoan extends RefCounted implements DeviceLoan {
   @Override
   public @Nullable SharedRange sharedRange() {
     Range whole = allocation.range();
-    return whole == null ? null : new Range(whole.segment(), position, handle.byteSize());
+    return whole == null
+        ? null
+        : new Range(whole.segment(), location.position(), handle.byteSize());
   }
 
   @Override
   public long segmentBytes() {
-    return memory().byteSize();
+    return location.memory().byteSize();
   }
 
   @Override

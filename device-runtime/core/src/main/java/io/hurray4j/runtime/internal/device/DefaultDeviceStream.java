@@ -10,6 +10,7 @@ import io.hurray4j.runtime.internal.ownership.Daemons;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import io.hurray4j.runtime.internal.ownership.Reference;
+import io.hurray4j.runtime.internal.queue.PendingWork;
 import io.hurray4j.runtime.spi.Queue;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -160,6 +161,15 @@ public final class DefaultDeviceStream implements DeviceStream {
     }
     waiter.add(marker, done, pollNanos);
     return done;
+  }
+
+  /** Retires the work so far on this thread if it has run, and otherwise as soon as it has. */
+  void retirePromptly() {
+    try {
+      var unused = whenDone(1);
+    } catch (DeviceException leftForTheNextWait) {
+      // That wait retires the work, or reports why it cannot.
+    }
   }
 
   @Override

@@ -9,6 +9,8 @@ import io.hurray4j.runtime.RawMemory;
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.TrackedMemory;
 import io.hurray4j.runtime.internal.ownership.WriteGuard;
+import io.hurray4j.runtime.internal.queue.Location;
+import io.hurray4j.runtime.internal.queue.PendingWork;
 import io.hurray4j.runtime.internal.segment.DeviceSegmentPool.Range;
 import io.hurray4j.runtime.spi.Memory;
 import java.lang.foreign.MemorySegment;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * One allocation on a device. Each buffer, mapping, slot and pending operation has a reference, so
  * when the last goes the memory is idle on every stream, and can be reused at once.
  */
-public final class DeviceAllocation extends TrackedMemory {
+public final class DeviceAllocation extends TrackedMemory implements PendingWork.Counted {
   /** An operation that the runtime enqueued unasked, by its number on its stream. */
   private record Preparation(DefaultDeviceStream stream, long number) {}
 
@@ -32,7 +34,7 @@ public final class DeviceAllocation extends TrackedMemory {
   private final DevicePool home;
   private final @Nullable Runnable releaseForeign;
   private final @Nullable Range range;
-  private boolean isBorrowed;
+  private @Nullable PrivateCopy privateCopy; // Only a peer's memory has one.
   private final AtomicInteger pendingWork = new AtomicInteger();
   private int mappings;
   private boolean mappedForWriting;
@@ -100,7 +102,7 @@ public final class DeviceAllocation extends TrackedMemory {
             handle.alignment(),
             release,
             null);
-    allocation.isBorrowed = true;
+    allocation.privateCopy = new PrivateCopy();
     return pool.track(allocation);
   }
 
@@ -121,14 +123,21 @@ public final class DeviceAllocation extends TrackedMemory {
     return pool.track(allocation);
   }
 
-  /** Returns the driver's allocation. An empty allocation has none. */
-  Memory memory() {
-    return requireNonNull(memory);
+  /** Returns where its bytes are, which a first write to a peer's changes. It must not be empty. */
+  Location location() {
+    DeviceAllocation copy = privateCopy == null ? null : privateCopy.get();
+    return copy != null ? copy.location() : new Location(requireNonNull(memory), start);
   }
 
-  /** Returns where the allocation starts in {@link #memory()}. */
-  long start() {
-    return start;
+  /** Moves a peer's bytes to memory of our own, unless they are a store's. It may block. */
+  void makePrivate() {
+    if (privateCopy != null && lastWrite == null) {
+      privateCopy.make(this);
+    }
+  }
+
+  boolean isBorrowed() {
+    return privateCopy != null;
   }
 
   public long alignment() {
@@ -150,7 +159,7 @@ public final class DeviceAllocation extends TrackedMemory {
 
   /** Returns whether its last release calls no driver. */
   boolean freesAtOnce() {
-    return memory == null || range != null || isBorrowed;
+    return memory == null || range != null || (privateCopy != null && privateCopy.get() == null);
   }
 
   void whenFreed(Runnable action) {
@@ -171,13 +180,18 @@ public final class DeviceAllocation extends TrackedMemory {
     addressGiven = true;
   }
 
-  /** Counts an operation that uses it in, by 1, or out, by -1. */
-  void countWork(int change) {
+  @Override
+  public void countWork(int change) {
     pendingWork.addAndGet(change);
   }
 
   boolean hasPendingWork() {
     return pendingWork.get() > 0;
+  }
+
+  /** Returns whether only pending work keeps it. */
+  boolean awaitsOnlyWork() {
+    return hasPendingWork() && referenceCount() <= pendingWork.get();
   }
 
   boolean isAddressGiven() {
@@ -269,7 +283,7 @@ public final class DeviceAllocation extends TrackedMemory {
     /** Maps a range of host-visible memory in place. If it throws, the caller still closes this. */
     void map(long offset, long byteSize, boolean writable) {
       if (byteSize > 0) {
-        inPlace = DeviceAllocation.this.memory().map(start + offset, byteSize, writable);
+        inPlace = requireNonNull(memory).map(start + offset, byteSize, writable);
       }
     }
 
@@ -281,7 +295,7 @@ public final class DeviceAllocation extends TrackedMemory {
     public void close() {
       try {
         if (inPlace != null) {
-          DeviceAllocation.this.memory().unmap(inPlace);
+          requireNonNull(memory).unmap(inPlace);
         }
       } finally {
         synchronized (DeviceAllocation.this) {
@@ -355,6 +369,9 @@ public final class DeviceAllocation extends TrackedMemory {
   }
 
   private void destroy() {
+    if (privateCopy != null) {
+      privateCopy.release();
+    }
     if (releaseForeign != null) {
       DriverResource.destroyQuietly(releaseForeign);
     } else if (range != null) {
@@ -367,7 +384,9 @@ public final class DeviceAllocation extends TrackedMemory {
   @Override
   protected void free() {
     notifyFreed();
-    if (reservedBytes() > 0 && owner.equals(home) && home.recycle(memoryClass, memory())) {
+    if (reservedBytes() > 0
+        && owner.equals(home)
+        && home.recycle(memoryClass, requireNonNull(memory))) {
       home.untrack(this);
     } else {
       destroy();

@@ -65,6 +65,7 @@ final class SlotCell extends RefCounted {
   void place(DefaultDeviceBuffer buffer) {
     slots.context().requireSameDevice(buffer.context(), "buffer");
     try (DefaultDeviceBuffer next = buffer.share()) {
+      next.allocation().peek().makePrivate(); // Any kernel that reads the slot may write there.
       long data = next.address();
       next.allocation().peek().giveAddress();
       synchronized (slots) {

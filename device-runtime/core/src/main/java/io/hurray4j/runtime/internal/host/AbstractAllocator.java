@@ -54,7 +54,11 @@ public abstract non-sealed class AbstractAllocator extends MemoryBudget implemen
   public final Bytes copyOf(MemorySegment source) {
     long alignment = checkRequest(source.byteSize(), leastAlignment());
     return new DefaultBytes(
-        fill(source.byteSize(), alignment, "a segment", target -> target.copyFrom(source)));
+        fill(
+            source.byteSize(),
+            alignment,
+            "a segment",
+            target -> ParallelCopy.copy(source, target)));
   }
 
   @Override

@@ -194,7 +194,7 @@ public final class DefaultBytes extends Watched implements Bytes {
     MemorySegment source = current.memory(policy);
     Storage copy = current.allocateTwin();
     try {
-      copy.memory(policy).copyFrom(source);
+      ParallelCopy.copy(source, copy.memory(policy));
     } catch (InternalError cutFile) { // How the JVM reports a mapping with no file behind it.
       copy.release();
       throw cutFile;

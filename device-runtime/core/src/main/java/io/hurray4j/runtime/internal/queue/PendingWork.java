@@ -1,4 +1,4 @@
-package io.hurray4j.runtime.internal.device;
+package io.hurray4j.runtime.internal.queue;
 
 import io.hurray4j.runtime.internal.ownership.DriverResource;
 import io.hurray4j.runtime.internal.ownership.RefCounted;
@@ -16,7 +16,13 @@ import org.jspecify.annotations.Nullable;
  * takes its number under the same lock, so it never stands for an operation that the driver has not
  * seen. The lock is not held across a wait.
  */
-final class PendingWork {
+public final class PendingWork {
+  /** Memory that keeps count of the operations that use it. */
+  public interface Counted {
+    /** Counts an operation in, by 1, or out, by -1. */
+    void countWork(int change);
+  }
+
   private record Operation(long number, List<? extends RefCounted> held) {}
 
   private final Deque<Operation> operations = new ArrayDeque<>();
@@ -30,7 +36,7 @@ final class PendingWork {
    *
    * @param held what it needs; also if it throws, since the driver may have enqueued part of it
    */
-  synchronized long add(List<? extends RefCounted> held, Runnable submit) {
+  public synchronized long add(List<? extends RefCounted> held, Runnable submit) {
     long number = last + 1;
     operations.add(new Operation(number, held));
     last = number;
@@ -41,21 +47,21 @@ final class PendingWork {
   }
 
   /** Gives {@code fence} the number of the last operation that the driver has seen. */
-  synchronized <T> T mark(LongFunction<T> fence) {
+  public synchronized <T> T mark(LongFunction<T> fence) {
     return fence.apply(last);
   }
 
   /**
    * Runs {@code wait}, which blocks until the driver's queue is empty, and retires what has run.
    */
-  void awaitAll(Runnable wait) {
+  public void awaitAll(Runnable wait) {
     long upTo = mark(number -> number);
     wait.run();
     retire(upTo);
   }
 
   /** Lets go of what the operations up to {@code number} held, which are known to have run. */
-  void retire(long number) {
+  public void retire(long number) {
     synchronized (retiring) {
       for (Operation done = nextDone(number); done != null; done = nextDone(number)) {
         countWork(done.held, -1);
@@ -73,28 +79,28 @@ final class PendingWork {
 
   private static void countWork(List<? extends RefCounted> held, int change) {
     for (RefCounted one : held) {
-      if (one instanceof DeviceAllocation allocation) {
-        allocation.countWork(change);
+      if (one instanceof Counted counted) {
+        counted.countWork(change);
       }
     }
   }
 
   /** Returns the number of the newest operation, which may still be on its way to the driver. */
-  long last() {
+  public long last() {
     return last;
   }
 
   /** Returns how many operations are not known to have run. */
-  long count() {
+  public long count() {
     long done = retired;
     return last - done;
   }
 
-  boolean hasRun(long number) {
+  public boolean hasRun(long number) {
     return retired >= number;
   }
 
-  boolean holdsAny(Predicate<RefCounted> which) {
+  public boolean holdsAny(Predicate<RefCounted> which) {
     synchronized (retiring) {
       synchronized (this) {
         return operations.stream().flatMap(operation -> operation.held.stream()).anyMatch(which);

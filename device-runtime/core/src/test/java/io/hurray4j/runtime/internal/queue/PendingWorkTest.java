@@ -1,4 +1,4 @@
-package io.hurray4j.runtime.internal.device;
+package io.hurray4j.runtime.internal.queue;
 
 import io.hurray4j.runtime.internal.ownership.RefCounted;
 import java.util.List;
