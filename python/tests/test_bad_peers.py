@@ -267,3 +267,12 @@ def test_a_live_lease_may_not_be_used_again(listen):
         rest = described(PLAIN), locate(lease=2), end(), x, described(PLAIN), locate(lease=3), end()
         peer.send(6, envelope(wire.CALL, name=b"echo", count=2), x, *rest)
         assert peer.read_error().startswith("NAME_DUPLICATE")
+
+
+def test_answers_do_not_pile_up_for_a_peer_that_has_shut_down_its_input(listen):
+    pings = wire.frames(1, (wire.PING, b"")) * 10_000
+    with wire.Peer.connect(listen().address) as peer:
+        peer.main.shutdown(socket.SHUT_RD)
+        with pytest.raises(ConnectionError):
+            for _ in range(60):
+                peer.main.sendall(pings)

@@ -1,6 +1,7 @@
 """Small repeated calls, which travel as one message."""
 
 import struct
+import tracemalloc
 
 import numpy
 import pytest
@@ -195,6 +196,21 @@ def test_a_peer_that_has_not_asked_never_sees_one(listen, jvm, language):
         for stream in range(2, 6):
             peer.send(stream, wire.envelope(wire.CALL, name=b"echo"))
             assert peer.read() == (wire.ENVELOPE, stream, wire.envelope(wire.RESULT)[1])
+
+
+def test_long_descriptors_are_not_cached(listen):
+    # A later minor version may add any bytes to a descriptor.
+    padded = bytearray(ROW[1] + bytes(500_000))
+    struct.pack_into("<BI", padded, 5, 9, len(padded))
+    with wire.Peer.connect(listen({"echo": echo}).address) as peer:
+        tracemalloc.start()
+        try:
+            for stream in range(2, 42):
+                peer.send(stream, call((b"x", bytes(padded), b"abc")))
+                assert peer.read()[:2] == (wire.INLINE, stream)
+            assert tracemalloc.get_traced_memory()[0] < 10 * len(padded)
+        finally:
+            tracemalloc.stop()
 
 
 def test_the_clients_limit_on_a_tensor_holds(listen, connect):

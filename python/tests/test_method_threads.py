@@ -133,18 +133,54 @@ def test_a_method_cannot_end_the_asyncio_loop(listen, connect, failure):
         assert_same(client.call("sabotage", X, timeout=30)["x"], X["x"])
 
 
-def test_an_exception_that_cannot_be_shown_fails_only_its_call(listen, connect):
-    class Unprintable(BaseException):
-        def __str__(self):
-            raise self
+class Unprintable(BaseException):
+    def __str__(self):
+        raise self
 
+
+class Delegating(Exception):
+    """Looks up attributes in a dict, as many a wrapper of an HTTP error does."""
+
+    def __getattr__(self, name):
+        return {}[name]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("failure", [Unprintable, Delegating, SyntaxError])
+def test_an_exception_that_cannot_be_shown_fails_only_its_call(listen, connect, failure, is_async):
     def fail(inputs):
-        raise Unprintable
+        raise failure("why", ("file", 1, "no column", "text"))
 
-    client = connect(listen({"fail": fail, "echo": echo}).address)
-    with refused("METHOD_FAILED", "Unprintable"):
+    async def fail_later(inputs):
+        fail(inputs)
+
+    methods = {"fail": fail_later if is_async else fail, "echo": echo}
+    client = connect(listen(methods).address, timeout=10)
+    with refused("METHOD_FAILED", failure.__name__):
         client.call("fail")
     assert client.call("echo") == {}
+
+
+@pytest.mark.parametrize("method, running", [("fork", 1), ("fork", 2), ("fork_later", 1)])
+def test_a_forked_child_exits_when_it_leaves_its_method(start_worker, method, running):
+    worker, client = start_worker(
+        """
+        import signal
+        def fork(call):
+            if (child := os.fork()) == 0:
+                signal.alarm(5)
+                return exec(call.metadata["child"])
+            return {"status": numpy.int32(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))}
+        async def fork_later(call):
+            return fork(call)
+        methods = {"fork": fork, "fork_later": fork_later}
+        hurray4j.serve(sys.argv[1], methods, max_running_calls=int(sys.argv[2]))
+        os._exit(99)
+        """,
+        running,
+    )
+    for child, status in {"sys.exit(3)": 3, "sys.exit()": 0, "1 / 0": 1, "pass": 0}.items():
+        assert client.call(method, metadata={"child": child})["status"].numpy() == status
 
 
 GIL_HOLDER = """

@@ -144,6 +144,66 @@ def test_the_process_exits_plainly_while_pytorch_is_at_work(
     assert worker.wait(60) == status
 
 
+def test_an_exception_from_a_signal_handler_ends_serve_wherever_it_comes(processes, folder):
+    # A tracer raises at each line of the method thread in turn, as a handler could.
+    processes.run_python(
+        """
+        import contextlib, faulthandler, itertools, threading, time
+        faulthandler.dump_traceback_later(60, exit=True)
+        def call_until_refused(client):
+            with contextlib.suppress(ConnectionError), client() as connected:
+                while True:
+                    connected.call("echo")
+        def trace(frame, event, argument):
+            if frame.f_code.co_name != "_serve":
+                return None
+            if event == "line" and next(lines) == 0:
+                caller.start()
+            elif event == "line" and next(later_lines) == nth:
+                sys.exit()
+            return trace
+        for nth in range(0, 120, 5):
+            lines, later_lines = itertools.count(), itertools.count()
+            client = lambda: hurray4j.Client(sys.argv[1])
+            caller = threading.Thread(target=call_until_refused, args=(client,))
+            sys.settrace(trace)
+            with contextlib.suppress(SystemExit):
+                hurray4j.serve(sys.argv[1], {"echo": lambda inputs: inputs})
+            caller.join()
+            assert not os.path.exists(sys.argv[1])
+        """,
+        folder / "s",
+    )
+
+
+@pytest.mark.parametrize("started", [0, 1])
+def test_a_server_that_gets_no_thread_leaves_nothing(monkeypatch, folder, started):
+    starts = iter([threading.Thread.start] * started)
+
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: next(starts, refuse)(thread))
+    with pytest.raises(RuntimeError, match="can't start"):
+        hurray4j.Server(folder / "s")
+    assert not list(folder.iterdir())
+
+
+def test_other_signals_do_not_prolong_the_wait_for_a_second_one(processes):
+    processes.run_python(
+        """
+        import faulthandler, signal
+        from hurray4j._server.stop_signals import StopSignals
+        faulthandler.dump_traceback_later(20, exit=True)
+        signal.signal(signal.SIGALRM, lambda *arguments: None)
+        with StopSignals() as signals:
+            signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+            assert not signals.wait(1, 0.3)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        """
+    )
+
+
 def test_a_signal_to_a_methods_child_does_not_stop_the_server(start_worker):
     worker, client = start_worker(
         """

@@ -143,7 +143,11 @@ class Server:
         self.close()
 
     def _start(self) -> None:
-        self._methods.runner.start()
+        try:
+            self._methods.runner.start()
+        except RuntimeError:  # No thread could be had.
+            self._loop.end()
+            raise
 
     def _on_accept(self, channel: socket.socket, user: int | None, address: str | None) -> None:
         peer = Peer(next(self._numbers), user, address, None)

@@ -38,9 +38,13 @@ class _MainThreadServer(Server):
             target=self._supervise, args=(signals,), name="hurray4j-signals", daemon=True
         )
         try:
+            supervisor.start()
+        except BaseException:
+            self._loop.end()
+            raise
+        try:
             with contextlib.suppress(Interrupted):
                 try:
-                    supervisor.start()
                     self._methods.runner.run()
                 finally:
                     signals.is_cancelled = True

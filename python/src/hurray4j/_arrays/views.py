@@ -14,6 +14,7 @@ from . import dtypes
 from .dtypes import Array, DataType
 
 _MAX_RANK = 32 if numpy.__version__.startswith("1.") else 64
+_CACHED_BYTES = 256
 
 
 def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
@@ -30,12 +31,11 @@ def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
 def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
     """Returns the type, the array, and whether the bytes have been copied on their way."""
     descriptor, buffer, copied, _ = tensor
-    if len(descriptor.encoded) <= 256 and (plain := plain_type(descriptor)):
+    if len(descriptor.encoded) <= _CACHED_BYTES and (plain := _plain_type_cached(descriptor)):
         return plain, numpy.ndarray(descriptor.shape, plain.carrier, buffer), copied
     return _view(descriptor, buffer, copied)
 
 
-@functools.lru_cache(maxsize=1024)
 def plain_type(descriptor: Descriptor) -> DataType | None:
     """Returns the type of a tensor whose elements simply lie in order, or None for any other."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
@@ -43,6 +43,9 @@ def plain_type(descriptor: Descriptor) -> DataType | None:
         return None
     check_shape(descriptor.shape, dtype)
     return dtype if descriptor.layout == ROW_MAJOR and not descriptor.byte_offset else None
+
+
+_plain_type_cached = functools.lru_cache(maxsize=1024)(plain_type)
 
 
 def type_of(descriptor: Descriptor) -> DataType:

@@ -209,6 +209,8 @@ class Connection(Generic[_Session]):
                     self._flush_soon()
         elif state >= _CLOSED:
             return
+        elif state is State.UNWRITABLE and not session.wants_input:
+            self._end(ConnectionResetError("the peer goes on asking, and takes no answers"))
         if session.failure or (session.is_draining and session.is_idle and not io.is_backed_up):
             if state < _FLUSHING:
                 self._advance(_FLUSHING)

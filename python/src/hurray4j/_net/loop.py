@@ -72,8 +72,9 @@ class Loop:
 
     def start(self) -> None:
         """Runs the loop on a thread of its own."""
-        self._thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
-        self._thread.start()
+        thread = threading.Thread(target=self._run, name="hurray4j-io", daemon=True)
+        thread.start()
+        self._thread = thread
 
     def post(self, callback: Callable[[], object]) -> None:
         """Runs `callback` in the loop, unless that has ended. Finalizers may call this."""
@@ -92,6 +93,12 @@ class Loop:
     def stop(self) -> None:
         self._is_stopping = True
         self.wake()
+
+    def end(self) -> None:
+        """Stops a loop that no other thread is running."""
+        self._is_stopping = True
+        if not self.has_ended:
+            self.turn(may_wait=False)
 
     def join(self, timeout: float | None = None) -> bool:
         """Returns whether the loop has ended. A callback of the loop does not wait."""

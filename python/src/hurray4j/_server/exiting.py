@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 from typing import NoReturn
 
 from .._net.connection import DRAIN_SECONDS
@@ -38,6 +39,28 @@ def unwind(thread: threading.Thread) -> None:
 
 def exit_at_once(status: int) -> NoReturn:
     log.warning("a method cannot be interrupted, so the process exits without cleaning up")
+    _flush_and_exit(status)
+
+
+def exit_forked_child(failure: BaseException | None) -> NoReturn:
+    """Ends a child that has left the method which forked it, as `multiprocessing` ends its own.
+
+    What lies beyond the method is its parent's: the waiting calls, and the event loops.
+    """
+    status = 1
+    try:
+        code = failure.code if isinstance(failure, SystemExit) else failure
+        if code is None or isinstance(code, int):
+            status = code or 0
+        elif code is failure:
+            traceback.print_exc()
+        else:
+            print(code, file=sys.stderr)
+    finally:
+        _flush_and_exit(status)
+
+
+def _flush_and_exit(status: int) -> NoReturn:
     try:
         sys.stdout.flush()
         sys.stderr.flush()

@@ -13,6 +13,7 @@ from typing import Any
 from .._marshal import calls
 from .._marshal.packing import check_text
 from .._memory.gpu_outgoing import await_written, is_pending
+from .._net.connection import State
 from .._net.loop import Loop
 from .._protocol import envelopes
 from .._protocol.inbound import check_name
@@ -23,10 +24,13 @@ from ..errors import HurrayError, InvalidInputError, busy, quote, refusal
 from ..tensor import NamedTensors
 from .asyncio_thread import AsyncioThread
 from .exchange import Exchange
+from .exiting import exit_forked_child
 from .runners import ParallelRunner, Runner, SerialRunner
 
 Outputs = Mapping[str, Any] | None
 Method = Callable[[Call], Outputs | Awaitable[Outputs]]
+
+_INHERITED = State.INHERITED
 
 log = logging.getLogger("hurray4j")
 
@@ -196,17 +200,20 @@ class _Declined(HurrayError):
 
 
 def _result(exchange: Exchange, outputs: Any) -> list[Item]:
+    connection, outputs = exchange.connection, {} if outputs is None else outputs
+    if connection.state is _INHERITED:
+        exit_forked_child(None)
     if exchange.request.is_cancelled:
         return []
-    connection, outputs = exchange.connection, {} if outputs is None else outputs
     metadata = outputs.metadata if isinstance(outputs, NamedTensors) else None
+    session, count = connection.session, calls.check_tensors(outputs)
     # A client that takes FAILURE envelopes is no older than inline messages.
-    count, offers = calls.check_tensors(outputs), connection.session.sends_failures
+    offers = session.sends_failures or session.peer_wants_inline
     envelope = _envelope(count, offers, metadata) if metadata else _bare_envelope(count, offers)
     if arrived := exchange.request.arrived_nanos:
         started = exchange.started_nanos
         envelope += envelopes.timing(started - arrived, time.monotonic_ns() - started)
-    return calls.pack(connection.session, connection.memory, envelope, outputs)
+    return calls.pack(session, connection.memory, envelope, outputs)
 
 
 def _envelope(count: int, offers_inline: bool, metadata: dict[str, str] | None = None) -> bytes:
@@ -219,6 +226,8 @@ _bare_envelope = functools.lru_cache(_envelope)
 
 def _error(exchange: Exchange, failure: BaseException) -> HurrayError:
     """Returns an error without the traceback, whose frames hold the inputs and their leases."""
+    if exchange.connection.state is _INHERITED:
+        exit_forked_child(failure)
     if isinstance(failure, _Declined):
         return HurrayError(str(failure), failure.number, failure.code)
     kind = type(failure)
@@ -227,9 +236,14 @@ def _error(exchange: Exchange, failure: BaseException) -> HurrayError:
         error = refusal("INVALID_INPUT", "".join(map(str, failure.args[:1])))
     else:
         name = quote(exchange.request.name)
+        try:
+            summary = "".join(traceback.format_exception_only(kind, failure)).strip()
+            details = traceback.format_exc().rstrip()
+        except Exception:  # Formatting runs the exception's own code, such as its __getattr__.
+            summary = kind.__qualname__
+            details = "".join(traceback.format_tb(failure.__traceback__)) + summary
         if not exchange.request.is_cancelled:
-            log.warning("the method %s failed\n%s", name, traceback.format_exc().rstrip())
-        summary = "".join(traceback.format_exception_only(kind, failure)).strip()
+            log.warning("the method %s failed\n%s", name, details)
         error = refusal("METHOD_FAILED", f"{name} raised {summary}")
     error.exception_type = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
     return error

@@ -79,8 +79,14 @@ class SerialRunner(Runner):
         self._start_thread(self._serve)
 
     def run(self) -> None:
-        self._standby.start()
-        self._serve()
+        try:
+            self._standby.start()
+            self._serve()
+        except BaseException:
+            # A signal handler may raise at any line, so there is no telling who has the baton.
+            self._standby.dismiss()
+            self._loop.end()
+            raise
 
     def stop(self) -> None:
         self._standby.stop()

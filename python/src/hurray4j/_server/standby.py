@@ -51,9 +51,17 @@ class Standby:
         self._is_stopped = True
         self._wake_ups.put(False)
 
+    def dismiss(self) -> None:
+        """Ends the thread, which leaves the loop to the caller for good."""
+        self._is_loop_wanted = True
+        self._loop.wake()
+        self.stop()
+        self.join()
+
     def join(self) -> None:
-        if self._is_stopped and self._thread is not threading.current_thread():
-            self._thread.join()
+        thread = self._thread
+        if self._is_stopped and thread.is_alive() and thread is not threading.current_thread():
+            thread.join()
 
     def _run(self) -> None:
         idle_checks = _IDLE_CHECKS

@@ -6,6 +6,7 @@ import signal
 import socket
 import struct
 import threading
+import time
 
 from .._memory.forks import FORKS
 
@@ -64,9 +65,11 @@ class StopSignals:
 
     def wait(self, count: int, timeout: float | None) -> bool:
         """Returns whether `count` signals have come, unless it times out or is cancelled first."""
-        self._reader.settimeout(timeout)
-        with contextlib.suppress(TimeoutError):
+        started = time.monotonic()
+        with contextlib.suppress(TimeoutError, BlockingIOError):
             while max(self._raised, self._handled) < count and not self.is_cancelled:
+                # Every signal that has a handler wakes us, a profiler's too.
+                self._reader.settimeout(timeout and max(0, started + timeout - time.monotonic()))
                 data, extras, _, _ = self._reader.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
                 # A child that is terminated as it starts still has our wake-up descriptor.
                 if _CREDENTIALS.unpack(extras[0][2])[0] == self._process:
