@@ -39,7 +39,8 @@ def streams(s: Section) -> None:
     s.accept("one-tensor", one := stream(VECTOR))
     s.refuse("no-data", one.cut(-3), "BUFFER_TRUNCATED")
     s.refuse("a-byte-short", one.cut(-1), "BUFFER_TRUNCATED")
-    for size in (2**32 + 3, 2**63, U64):
+    # The first is 3 if cut to 32 bits. None can be allocated, so a reader that tries fails at once.
+    for size in (2**62 + 3, 2**63, U64):
         s.refuse(
             f"buffer-of-{size}",
             stream(VECTOR, byte_size=size),
@@ -118,6 +119,9 @@ def groups(s: Section) -> None:
     s.accept("group/nested", stream(head(GROUP, 2), head(GROUP, 1), VECTOR, VECTOR))
     s.refuse("group/nested-torn", stream(head(GROUP, 2), head(GROUP, 2), VECTOR, VECTOR), TORN)
     s.accept("group/nine-side-by-side", stream(head(GROUP, 9), *[head(GROUP, 1), VECTOR] * 9))
+    # Whether the outermost head and the innermost member count as levels makes no difference here.
+    s.accept("group/depth-7", stream(*[head(GROUP, 1)] * 7, VECTOR))
+    s.refuse("group/depth-10", stream(*[head(GROUP, 1)] * 10, VECTOR), "COMPOSITE_TOO_DEEP")
     with s.ruling("Eight levels are eight heads"):
         for depth in (8, 9):
             nested = stream(*[head(GROUP, 1)] * depth, VECTOR)

@@ -26,12 +26,10 @@ def header(s: Section) -> None:
     for bit in (5, 7, 8, 16, 31):
         s.refuse(f"flags/bit-{bit}", descriptor(MATRIX, flags=1 << bit), "RESERVED_FLAG_SET")
     s.clause = "versioning.md#compatibility-matrix"
-    for major in (2, 255):
+    for major in (0, 2, 255):
         s.refuse(
             f"version/{major}.0", descriptor(MATRIX, version_major=major), "UNSUPPORTED_VERSION"
         )
-    with s.ruling("An older major version is refused too"):
-        s.refuse("version/0.0", descriptor(MATRIX, version_major=0), "UNSUPPORTED_VERSION")
     s.accept("version/1.255", but(MATRIX, version_minor=255))
     newer = but(MATRIX, version_minor=1)
     s.accept("version/1.1-with-unknown-tail", descriptor(newer, tail=b"later"))

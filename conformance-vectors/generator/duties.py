@@ -50,7 +50,7 @@ READER = {
         r"section/(statistics/mask-bit-.*|member/.*)",
         r"stream/(three-buffers-.*|no-data|a-byte-short|buffer-of-.*|event-on-network)",
         r"composite/head/(.*-op-\d+|rule-.*|reserved|\d+-members|with-a-buffer|byte-offset)",
-        r"composite/group/(head-alone|one-of-.*|depth-9)",
+        r"composite/group/(head-alone|one-of-.*|depth-(9|10))",
         r"composite/partition/.*",
         r"contents/(coo/(row|column|unsorted|sorted)-.*|(csr|csc|csf|paged|float8_e8m0|mxfp)/.*)",
         r"file/header/(magic|version-2\.0|flag-bit-.*|cut-at-.*)",

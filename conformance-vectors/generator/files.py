@@ -40,9 +40,8 @@ def header(s: Section) -> None:
     s.accept("header/one-tensor", file(A))
     s.refuse("header/magic", file(A, file_magic=b"HRRYFILF"), "BAD_MAGIC")
     s.refuse("header/version-2.0", file(A, container_version_major=2), "UNSUPPORTED_VERSION")
-    with s.ruling("An older major version is refused too"):
-        s.refuse("header/version-0.0", file(A, container_version_major=0), "UNSUPPORTED_VERSION")
     s.clause = "versioning.md#compatibility-matrix"
+    s.refuse("header/version-0.0", file(A, container_version_major=0), "UNSUPPORTED_VERSION")
     s.accept("header/version-1.1", file(A, container_version_minor=1))
     s.clause = "file-format.md#file-header"
     s.accept("header/count-hint-1", file(A, tensor_count_hint=1))
@@ -163,7 +162,7 @@ def index(s: Section) -> None:
     s.refuse("index/misaligned", file(*two, index_gap=4), MISALIGNED)
     s.clause = "file-format.md#index-encoding"
     s.refuse("index/entry-flags", file(*two, entry_flags=1 << 31), "RESERVED_FLAG_SET", RESERVED)
-    for count in (3, 2**32 + 2, U64):
+    for count in (3, 2**62 + 2, U64):
         s.refuse(f"index/count-{count}", file(*two, index_entry_count=count), SECTION, LIMIT)
     s.refuse("index/count-1", file(*two, index_entry_count=1), SECTION, "TENSOR_NOT_INDEXED")
     for position in (1, 2):

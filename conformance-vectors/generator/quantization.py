@@ -78,7 +78,7 @@ def header(s: Section, tag: int) -> None:
     )
     s.accept(f"{name}/padded", descriptor(good, scheme_tail=b"\0"), "QUANTIZATION_SPARE_BYTES")
     s.clause = f"quantization/{name}.md#binary-encoding"
-    with s.ruling("An older major version is refused too"):
+    with s.ruling("A scheme version below the first is refused, as an older major version is"):
         older = descriptor(good, scheme_version=0)
         s.refuse(f"{name}/version-0", older, "UNSUPPORTED_SCHEME_VERSION")
     if tag <= BLOCK:

@@ -89,7 +89,7 @@ class ConformanceReportTest {
         .containsExactly(
             "crashed in handle 1",
             "wrongly refused BAD_MAGIC 1",
-            "wrong value in handle 10",
+            "wrong value in alignment, byte_size, device, memory_class, sync_mode 10",
             "wrongly accepted INVALID_DEVICE_TAG 1",
             "wrongly accepted SYNC_MODE_ON_CPU 0");
     assertThat(result.get("failures").findValuesAsText("binds"))

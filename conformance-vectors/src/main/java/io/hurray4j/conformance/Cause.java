@@ -12,7 +12,8 @@ import java.util.stream.Collectors;
 /**
  * Failed checks that have the same outcome and rule, and so are likely to have one fix.
  *
- * @param rule the code that was due or was wrongly given; for a failure with neither, the section
+ * @param rule the code that was due or was wrongly given, or the fields that differ; for a failure
+ *     with none of them, the section
  * @param failures not empty; the best example is first
  */
 public record Cause(Outcome outcome, String rule, List<Result> failures) {
@@ -57,8 +58,8 @@ public record Cause(Outcome outcome, String rule, List<Result> failures) {
 
   private static String ruleOf(Result result) {
     Check check = result.check();
-    if (result.verdict().givenRule() != null) {
-      return result.verdict().givenRule().name();
+    if (result.verdict().cause() != null) {
+      return result.verdict().cause();
     }
     // A list that is out of date has one fix, whichever rules its checks test.
     return check.codes().isEmpty() || result.verdict().outcome() == Outcome.PASS

@@ -42,7 +42,10 @@ final class Envelopes {
 
   static void check(JsonNode step, ByteBuffer payload) throws ProtocolException {
     Optional<String> difference =
-        Judge.difference("envelope", step.required("envelope"), new Envelopes(payload).toJson());
+        Difference.between("envelope", step.required("envelope"), new Envelopes(payload).toJson())
+            .stream()
+            .findFirst()
+            .map(Difference::toString);
     require(difference.isEmpty(), difference.orElse(""));
   }
 

@@ -13,8 +13,10 @@ public final class Glob {
   private final String text;
   private final String start;
   private final Pattern pattern;
+  private final boolean mayPass;
 
-  private Glob(String text) {
+  private Glob(String text, boolean mayPass) {
+    this.mayPass = mayPass;
     this.text = text;
     this.start = text.replaceFirst("/$", "").split("\\*", -1)[0];
     this.pattern =
@@ -26,17 +28,20 @@ public final class Glob {
 
   /** Returns the glob that {@code text} spells. */
   public static Glob of(String text) {
-    return new Glob(text);
+    return new Glob(text, false);
   }
 
-  /** Reads a list with one glob a line, in which {@code #} starts a comment. */
+  /**
+   * Reads a list with one glob a line, in which {@code #} starts a comment. A {@code ?} before a
+   * glob means that its checks may pass or fail.
+   */
   public static List<Glob> parseLines(String lines) {
     return lines
         .replace("\uFEFF", "")
         .lines()
         .map(line -> line.replaceFirst("#.*", "").strip())
         .filter(line -> !line.isEmpty())
-        .map(Glob::new)
+        .map(line -> new Glob(line.replaceFirst("^\\? *", ""), line.startsWith("?")))
         .toList();
   }
 
@@ -44,6 +49,11 @@ public final class Glob {
   public static boolean anyMatches(List<Glob> globs, Check check) {
     String name = check.name();
     return globs.stream().anyMatch(glob -> glob.matches(name));
+  }
+
+  /** Returns whether, as a known failure, this also allows its checks to pass. */
+  boolean mayPass() {
+    return mayPass;
   }
 
   /** Returns whether this names the check. */

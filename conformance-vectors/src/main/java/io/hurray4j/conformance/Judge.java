@@ -9,7 +9,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** What a testee is asked, and what its answer is worth. */
@@ -57,7 +58,7 @@ final class Judge {
 
   static Verdict wronglyRefused(String detail, String code) {
     Rule rule = Stream.of(Rule.values()).filter(r -> r.name().equals(code)).findAny().orElse(null);
-    return new Verdict(Outcome.WRONGLY_REFUSED, detail, rule);
+    return new Verdict(Outcome.WRONGLY_REFUSED, detail, rule == null ? null : rule.name());
   }
 
   /** Judges the code of a refusal that was due. */
@@ -80,12 +81,9 @@ final class Judge {
     if (!check.codes().isEmpty()) {
       return wronglyAccepted(check);
     }
-    Optional<String> difference =
-        check.isEncode()
-            ? encodingDifference(vector.json(), answer.path("hex").asText())
-            : difference("", vector.json().get("fields"), answer);
-    if (difference.isPresent()) {
-      return new Verdict(Outcome.WRONG_VALUE, difference.get());
+    Verdict values = check.isEncode() ? encoded(check, answer) : decoded(check, answer);
+    if (values.outcome() != Outcome.PASS) {
+      return values;
     }
     List<String> warnings = JsonLines.texts(answer.path("warnings"));
     if (strictness == Strictness.CODES
@@ -94,6 +92,47 @@ final class Judge {
           Outcome.WRONG_CODE, "expected the warnings " + vector.warnings() + "; got " + warnings);
     }
     return Verdict.PASS;
+  }
+
+  private static Verdict decoded(Check check, JsonNode answer) {
+    List<String> hidden = JsonLines.texts(answer.path("hidden"));
+    List<Difference> all = Difference.between("", check.vector().json().get("fields"), answer);
+    List<Difference> shown = all.stream().filter(each -> !hidden.contains(each.field())).toList();
+    if (!shown.isEmpty()) {
+      return wrongValues("", shown);
+    }
+    return all.isEmpty()
+        ? Verdict.PASS
+        : new Verdict(Outcome.UNSUPPORTED, "the testee hides " + all.getFirst().field());
+  }
+
+  /** The bytes alone give the verdict. Our decoder only says which field they get wrong. */
+  private static Verdict encoded(Check check, JsonNode answer) {
+    String hex = answer.path("hex").asText();
+    String detail = encodingDifference(check.vector().json(), hex).orElse(null);
+    if (detail == null) {
+      return Verdict.PASS;
+    }
+    JsonNode read = Testee.answer(request(new Check(check.vector(), "decode")).put("hex", hex));
+    if (read.has("code")) {
+      return new Verdict(
+          Outcome.WRONG_VALUE, detail, "in bytes that break " + read.get("code").asText());
+    }
+    List<Difference> differences =
+        Difference.between("", check.vector().json().get("fields"), read);
+    return read.has("error") || differences.isEmpty()
+        ? new Verdict(Outcome.WRONG_VALUE, detail)
+        : wrongValues(detail + "; so ", differences);
+  }
+
+  /** Names every field that differs, so that a common fault does not hide a rare one. */
+  private static Verdict wrongValues(String introduction, List<Difference> differences) {
+    SortedMap<String, String> firsts = new TreeMap<>();
+    differences.forEach(each -> firsts.putIfAbsent(each.field(), each.toString()));
+    return new Verdict(
+        Outcome.WRONG_VALUE,
+        introduction + String.join(". ", firsts.values()),
+        "in " + String.join(", ", firsts.keySet()));
   }
 
   private static Optional<String> encodingDifference(JsonNode vector, String hex) {
@@ -124,36 +163,5 @@ final class Judge {
     return start == hex.length()
         ? "the end"
         : hex.substring(start, Math.min(hex.length(), start + 16));
-  }
-
-  /** An object may have more keys than were expected, and may leave out those that are null. */
-  static Optional<String> difference(String path, JsonNode expected, JsonNode found) {
-    if (expected.isObject() && found.isObject()) {
-      String prefix = path.isEmpty() ? "" : path + ".";
-      return expected.properties().stream()
-          .flatMap(
-              e -> difference(prefix + e.getKey(), e.getValue(), found.path(e.getKey())).stream())
-          .findFirst();
-    }
-    if (expected.isArray() && found.isArray() && expected.size() == found.size()) {
-      return IntStream.range(0, expected.size())
-          .boxed()
-          .flatMap(i -> difference(path + "[" + i + "]", expected.get(i), found.get(i)).stream())
-          .findFirst();
-    }
-    boolean same =
-        (expected.isNumber() && found.isNumber())
-            ? expected.doubleValue() == found.doubleValue()
-            : (expected.equals(found) || (expected.isNull() && found.isMissingNode()));
-    return same
-        ? Optional.empty()
-        : Optional.of(path + ": expected " + describe(expected) + "; got " + describe(found));
-  }
-
-  private static String describe(JsonNode value) {
-    if (value.isMissingNode()) {
-      return "nothing";
-    }
-    return value.isArray() ? "a list of " + value.size() : value.toString();
   }
 }

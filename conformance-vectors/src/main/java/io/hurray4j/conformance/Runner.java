@@ -37,7 +37,7 @@ public final class Runner {
     for (Check check : checks) {
       Verdict verdict =
           gaveUp == null ? subject.run(check, strictness) : new Verdict(Outcome.NOT_RUN, gaveUp);
-      Result result = new Result(check, verdict, Glob.anyMatches(knownFailures, check));
+      Result result = new Result(check, verdict, isListed(check, verdict));
       results.add(result);
       answered |= verdict.outcome().isAnswer();
       asExpected |= verdict.outcome() == Outcome.PASS || result.status() == Status.KNOWN;
@@ -51,6 +51,13 @@ public final class Runner {
     if (gaveUp != null || !asExpected) {
       problems.add(gaveUp != null ? gaveUp : name + " passed nothing");
     }
+  }
+
+  private boolean isListed(Check check, Verdict verdict) {
+    String name = check.name();
+    List<Glob> globs = knownFailures.stream().filter(glob -> glob.matches(name)).toList();
+    return !globs.isEmpty()
+        && !(verdict.outcome() == Outcome.PASS && globs.stream().anyMatch(Glob::mayPass));
   }
 
   /** Returns every result so far, in order. */

@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hurray4j.codec.Finding;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class OurselvesTest {
@@ -18,11 +19,7 @@ class OurselvesTest {
 
   @Test
   void aTesteeWithNoHandleCodecCanWrapHandlesAsTheProtocolSays() throws Exception {
-    String prefix =
-        Files.readAllLines(Suite.ROOT.resolve("conformance-vectors/protocol.md")).stream()
-            .filter(line -> line.startsWith("48525259 "))
-            .collect(Collectors.joining())
-            .replace(" ", "");
+    String prefix = prefixesInTheProtocol().getFirst();
     Subject wrapping =
         (check, strictness) -> {
           ObjectNode request = Judge.request(check).put("kind", "descriptor");
@@ -34,6 +31,32 @@ class OurselvesTest {
 
     Suite.assertAllPassed(
         Suite.run(wrapping, Strictness.SPECIFICATION, Suite.checks("handle/*:decode")));
+  }
+
+  @Test
+  void aTesteeWithNoTableCodecCanWrapTablesAsTheProtocolSays() throws Exception {
+    String prefix = prefixesInTheProtocol().getLast();
+    Subject wrapping =
+        (check, strictness) -> {
+          byte[] table = check.vector().bytes();
+          int length = 49 + (table.length == 0 ? 0 : 16 * Byte.toUnsignedInt(table[0]));
+          String head =
+              prefix.replace("LLLLLLLL", HexFormat.of().toHexDigits(Integer.reverseBytes(length)));
+          ObjectNode request = Judge.request(check).deepCopy().put("kind", "descriptor");
+          request.withObject("context").put("allow_private", true);
+          request.put("hex", head + request.get("hex").asText());
+          return Judge.judge(check, Testee.answer(request), strictness);
+        };
+
+    Suite.assertAllPassed(
+        Suite.run(wrapping, Strictness.SPECIFICATION, Suite.checks("table/*:decode")));
+  }
+
+  private static List<String> prefixesInTheProtocol() throws IOException {
+    return Files.readAllLines(Suite.ROOT.resolve("conformance-vectors/protocol.md")).stream()
+        .filter(line -> line.startsWith("48525259 "))
+        .map(line -> line.replace(" ", ""))
+        .toList();
   }
 
   /**

@@ -41,7 +41,7 @@ class ReleasedFilesTest {
         .put("deep", true);
 
     JsonNode read = Testee.answer(request.put("op", "decode"));
-    assertThat(Judge.difference("", fields, read)).isEmpty();
+    assertThat(Difference.between("", fields, read)).isEmpty();
     assertThat(String.join(" ", JsonLines.texts(read.path("warnings")))).isEqualTo(warning);
 
     JsonNode written = Testee.answer(request.put("op", "encode"));

@@ -3,10 +3,12 @@ package io.hurray4j.cli.conformance;
 import io.hurray4j.cli.console.CommandException;
 import io.hurray4j.cli.console.Terminal;
 import io.hurray4j.cli.files.OutputFile;
+import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.conformance.Check;
 import io.hurray4j.conformance.Compliance;
 import io.hurray4j.conformance.Glob;
 import io.hurray4j.conformance.JUnitReport;
+import io.hurray4j.conformance.Result;
 import io.hurray4j.conformance.Runner;
 import io.hurray4j.conformance.Strictness;
 import io.hurray4j.conformance.Subject;
@@ -121,9 +123,13 @@ public final class ConformanceCommand implements Callable<Integer> {
   }
 
   /** Returns a shell command that runs one check as this run did. */
-  private String replayCommand(Check check) {
-    List<String> words =
-        new ArrayList<>(List.of("hurray4j", "conformance", "--only", check.name()));
+  private String replayCommand(Result result) {
+    Check check = result.check();
+    String launcher = System.getProperty("hurray4j.launcher", "hurray4j");
+    List<String> words = new ArrayList<>(List.of(launcher, "conformance", "--only", check.name()));
+    if (result.listed() && knownFailures != null) {
+      words.addAll(List.of("--known-failures", knownFailures));
+    }
     if (codes) {
       words.add("--codes");
     }
@@ -146,7 +152,11 @@ public final class ConformanceCommand implements Callable<Integer> {
     return words.stream().map(ConformanceCommand::quoted).collect(Collectors.joining(" "));
   }
 
+  /** Quotes a word for a shell, with no character that a terminal would act on. */
   private static String quoted(String word) {
+    if (!Text.escape(word).equals(word)) {
+      return "$'" + Text.escape(word.replace("\\", "\\\\").replace("'", "\\'")) + "'";
+    }
     return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 

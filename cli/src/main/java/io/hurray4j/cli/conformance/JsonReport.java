@@ -18,10 +18,10 @@ import java.util.function.Function;
 /** Prints a conformance run as one JSON object. */
 final class JsonReport {
   private final JsonLines json;
-  private final Function<Check, String> replay;
+  private final Function<Result, String> replay;
 
   /** Takes a function that gives the command that runs one check again. */
-  JsonReport(Terminal terminal, Function<Check, String> replay) throws IOException {
+  JsonReport(Terminal terminal, Function<Result, String> replay) throws IOException {
     this.json = new JsonLines(terminal);
     this.replay = replay;
   }
@@ -75,7 +75,7 @@ final class JsonReport {
         .text("example", example)
         .text("clause", example.vector().rejectClause())
         .text("hex", HexFormat.of().formatHex(example.vector().bytes()))
-        .text("replay", replay.apply(example))
+        .text("replay", replay.apply(cause.example()))
         .end();
   }
 

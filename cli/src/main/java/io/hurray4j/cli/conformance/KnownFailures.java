@@ -9,6 +9,7 @@ import io.hurray4j.cli.files.OutputFile;
 import io.hurray4j.conformance.Cause;
 import io.hurray4j.conformance.Check;
 import io.hurray4j.conformance.Glob;
+import io.hurray4j.conformance.Outcome;
 import io.hurray4j.conformance.Result;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -35,10 +36,12 @@ final class KnownFailures {
     for (Cause cause :
         Cause.of(results.stream().filter(r -> r.verdict().outcome().isFailure()).toList())) {
       text.append("\n# ").append(cause.outcome()).append(' ').append(cause.rule()).append('\n');
+      // Whether a check times out depends on the machine.
+      String mark = cause.outcome() == Outcome.TIMED_OUT ? "? " : "";
       cause.failures().stream()
           .map(failure -> failure.check().name())
           .sorted()
-          .forEach(name -> text.append(name).append('\n'));
+          .forEach(name -> text.append(mark).append(name).append('\n'));
     }
     Channels.newOutputStream(file).write(text.toString().getBytes(UTF_8));
     file.commit();

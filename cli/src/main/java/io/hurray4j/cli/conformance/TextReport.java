@@ -23,10 +23,10 @@ final class TextReport {
   private static final int MAX_SHOWN_BYTES = 160;
 
   private final Terminal terminal;
-  private final Function<Check, String> replay;
+  private final Function<Result, String> replay;
 
   /** Takes a function that gives the command that runs one check again. */
-  TextReport(Terminal terminal, Function<Check, String> replay) {
+  TextReport(Terminal terminal, Function<Result, String> replay) {
     this.terminal = terminal;
     this.replay = replay;
   }
@@ -77,7 +77,7 @@ final class TextReport {
         format(
             "    %s  %s: %s; input: %s",
             check, cause.outcome(), Text.escape(cause.example().detail()), input(check)));
-    terminal.println("    " + Text.escape(replay.apply(check)));
+    terminal.println("    " + replay.apply(cause.example()));
   }
 
   private static String caveat(Check check) {
@@ -88,7 +88,7 @@ final class TextReport {
   private static String input(Check check) {
     byte[] bytes = check.vector().bytes();
     if (check.vector().isConversation() || bytes.length > MAX_SHOWN_BYTES) {
-      return "printed by --show";
+      return "printed by --show, after the word conformance";
     }
     String hex = bytes.length == 0 ? "no bytes" : HexFormat.of().formatHex(bytes);
     return check.op().equals("encode") ? "the fields of " + hex : hex;
