@@ -172,10 +172,10 @@
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
+              <jqwik.database>target/jqwik-database-${surefire.forkNumber}</jqwik.database>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
-                jqwik.database = target/jqwik-database
                 junit.jupiter.execution.timeout.default = 5 m
               </configurationParameters>
             </properties>
@@ -199,10 +199,10 @@
             <argLine>-Xmx512m -Duser.language=tr -Duser.country=TR --enable-native-access=ALL-UNNAMED ${test.jvm.flags}</argLine>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
+              <jqwik.database>target/jqwik-database-${surefire.forkNumber}</jqwik.database>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
-                jqwik.database = target/jqwik-database
                 jqwik.reporting.onlyfailures = true
                 junit.jupiter.execution.timeout.default = 3 m
               </configurationParameters>

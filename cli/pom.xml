@@ -14,6 +14,11 @@
   <name>hurray4j command line</name>
   <description>The hurray4j command.</description>
 
+  <properties>
+    <!-- Some tests wait for real timers. A second JVM runs the others meanwhile. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.hurray4j</groupId>

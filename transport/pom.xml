@@ -15,6 +15,8 @@
   <description>Netty handlers that hand Hurray tensors to another process.</description>
 
   <properties>
+    <!-- Some tests wait for real timers. A second JVM runs the others meanwhile. -->
+    <forkCount>2</forkCount>
     <protobuf.package>io.hurray4j.transport.internal.protobuf</protobuf.package>
     <test.jvm.flags>-Dio.netty.leakDetection.level=paranoid -Dio.netty.customResourceLeakDetector=io.hurray4j.transport.LeakRecorder -Djunit.jupiter.extensions.autodetection.enabled=true</test.jvm.flags>
   </properties>

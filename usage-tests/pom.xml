@@ -54,6 +54,16 @@
       <artifactId>hurray4j-conformance</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-workers</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.hurray4j</groupId>
+      <artifactId>hurray4j-micrometer</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

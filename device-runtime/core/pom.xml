@@ -15,6 +15,11 @@
   <name>hurray4j device runtime</name>
   <description>Turns Hurray handles into real storage.</description>
 
+  <properties>
+    <!-- Some tests wait for real timers. A second JVM runs the others meanwhile. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.hurray4j</groupId>
