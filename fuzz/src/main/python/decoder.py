@@ -11,8 +11,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from hurray4j import testee
-from hurray4j._protocol import envelopes, messages
+import numpy
+
+from hurray4j import Tensor, testee
+from hurray4j._marshal.unpacking import take_inline, take_received
+from hurray4j._protocol import envelopes, failures, inline, messages
+from hurray4j._protocol.buffers import Incoming
 from hurray4j._protocol.frames import FrameDecoder
 from hurray4j.errors import HurrayError
 
@@ -24,9 +28,9 @@ PAYLOADS: dict[int, Callable[[bytes], object]] = {
     messages.REQUEST: messages.decode_request,
     messages.DESCRIPTOR: messages.decode_descriptor,
     messages.PUT: messages.decode_put,
-    messages.ERROR: messages.decode_error,
+    messages.ERROR: failures.decode_error,
 }
-ENVELOPE_FIELDS = "lease_id segment_id offset more_leases count timeout_micros name".split()
+ENVELOPE_NUMBERS = "lease_id segment_id offset more_leases count timeout_micros".split()
 
 
 class Recorder:
@@ -44,10 +48,19 @@ class Recorder:
         with suppress(HurrayError):
             if kind == messages.ENVELOPE:
                 envelope = envelopes.decode(payload)
-                self.frames[-1]["fields"] = [str(getattr(envelope, f)) for f in ENVELOPE_FIELDS]
+                numbers = [getattr(envelope, field) for field in ENVELOPE_NUMBERS]
+                numbers += int(envelope.wants_failures != 0), int(envelope.wants_inline != 0)
+                self.frames[-1]["fields"] = [*map(str, numbers), envelope.name]
+                failures.decode_failure(envelope.failure)
                 envelopes.decode_listing(envelope.listing)
             elif kind in PAYLOADS:
                 PAYLOADS[kind](payload)
+
+    def on_inline(self, stream: int, payload: memoryview) -> None:
+        self.record(messages.INLINE, stream, payload.tobytes())
+        with suppress(HurrayError):
+            _, table, start = inline.decode(payload)
+            self.frames[-1]["rows"] = rows_of(table, bytearray(payload[start:]))
 
     def on_oversized(self, stream: int, length: int) -> None:
         pass
@@ -57,6 +70,27 @@ class Recorder:
 
     def on_data(self, stream: int, chunk: memoryview) -> None:
         self.frames[-1]["payload"] += chunk.hex()
+
+
+def rows_of(table: inline.Table, block: bytearray) -> list[str]:
+    """Lists each name, descriptor and buffer, and checks that both forms give the same tensors."""
+    rows: list[str] = []
+    tensors = take_inline((table, block, 0))
+    for name, descriptor, offset in table.slots:
+        buffer = numpy.frombuffer(block, numpy.uint8)[offset : offset + descriptor.handle.byte_size]
+        long_form = take_received({name: Incoming(descriptor, buffer, buffer.size > 0)})
+        assert essence(tensors[name]) == essence(long_form[name])
+        rows += name, descriptor.encoded.hex(), buffer.tobytes().hex()
+    return rows
+
+
+def essence(tensor: Tensor) -> object:
+    """Returns where a tensor's elements lie, and the first of them. There may be 2^60."""
+    try:
+        array = tensor.numpy()
+    except HurrayError as error:
+        return str(error)
+    return type(tensor), array.dtype, array.shape, array.strides, array.flat[:64].tobytes()
 
 
 def frames_of(data: bytes, piece: int) -> list[Json]:

@@ -32,7 +32,7 @@ final class Seeds {
           case HEX -> contents(root.resolve("formats/src/test/resources/dumps"));
           case BUFFER, RING -> List.of();
           case EXCHANGE -> exchanges();
-          case SESSION -> vectors("conversation");
+          case SESSION -> vectors("conversation", "client");
           case ENVELOPE -> written(ConversationRecipe::writeLending);
           case NPY -> written(ArrayRecipe::writeNpy);
           case SAFETENSORS -> written(ArrayRecipe::writeSafetensors);

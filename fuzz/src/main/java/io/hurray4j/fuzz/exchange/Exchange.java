@@ -26,6 +26,8 @@ final class Exchange {
   private final Server server;
   private final EndOptions clientSettings;
   private final boolean tampers;
+  private final boolean drains;
+  private final boolean offersInline;
   private final List<End> ends = new ArrayList<>();
   private final List<Party> parties = new ArrayList<>();
 
@@ -35,6 +37,9 @@ final class Exchange {
     this.recipe = stage.recipe();
     this.oracle = stage.oracle();
     this.tampers = recipe.oneIn(3);
+    Recipe last = recipe.fromEnd();
+    this.drains = !last.oneIn(4);
+    this.offersInline = last.oneIn(3);
     this.server = new Server(recipe, oracle, stage.specimens(), stage.homes(), loopback);
     this.clientSettings = new EndOptions(recipe, oracle);
   }
@@ -59,13 +64,13 @@ final class Exchange {
     for (int left = MOST_STEPS; left > 0 && recipe.hasMore() && !oracle.hasFinding(); left--) {
       step();
     }
-    if (!recipe.fromEnd().oneIn(4)) {
+    if (drains) {
       drain();
     }
   }
 
   private @Nullable Tamperer newTamperer() {
-    return tampers ? new Tamperer() : null;
+    return tampers || offersInline ? new Tamperer(offersInline) : null;
   }
 
   private void addClient(Channel channel) {
@@ -94,7 +99,7 @@ final class Exchange {
       case 18 -> recipe.pick(parties).store.await();
       case 19, 20 -> recipe.pick(parties).application.put();
       case 21 -> recipe.pick(parties).application.fetch();
-      case 22, 23 -> recipe.pick(parties).application.call();
+      case 22, 23 -> call();
       case 24 -> stage.transfers().cancel(recipe.below(4));
       case 25 -> stage.specimens().release(recipe.below(8));
       case 26 -> server.application().answerDeferred(recipe.below(4));
@@ -102,6 +107,16 @@ final class Exchange {
       case 28, 29 -> setTrapOrSettle();
       case 30 -> rareVerb();
       default -> disturb();
+    }
+  }
+
+  // The first call only makes the agreement, so more follow it.
+  private void call() {
+    ApplicationVerbs application = recipe.pick(parties).application;
+    application.call();
+    for (int left = offersInline ? recipe.below(4) : 0; left > 0; left--) {
+      loopback.settle();
+      application.call();
     }
   }
 

@@ -3,6 +3,7 @@ package io.hurray4j.fuzz.exchange;
 import io.hurray4j.fuzz.naive.Frame;
 import io.hurray4j.fuzz.recipe.ConversationRecipe;
 import io.hurray4j.fuzz.recipe.Recipe;
+import io.hurray4j.transport.internal.proto.Envelope;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandlerContext;
@@ -16,12 +17,18 @@ import java.util.List;
 /**
  * Damages chosen messages on their way in. Their sender is honest, so each comes with real stream
  * ids, leases and segments, in whatever state the connection has reached.
+ *
+ * <p>It can also add an offer of inline messages to each call, which is no damage. Our Java end
+ * accepts one and never makes one, so otherwise two of them would send none.
  */
 final class Tamperer extends ByteToMessageDecoder {
   private static final int ANY_TYPE = 0;
   private static final int LOCATOR = -1;
   // An envelope starts with its kind.
   private static final short LOCATOR_START = 0x0208;
+  private static final short CALL_START = 0x0508;
+  private static final byte[] OFFER =
+      Envelope.newBuilder().setWantsInline(true).build().toByteArray();
   private static final int STREAM_OFFSET = 4;
   private static final int LENGTH_OFFSET = 8;
 
@@ -34,14 +41,19 @@ final class Tamperer extends ByteToMessageDecoder {
     Trap(Recipe recipe) {
       this.type =
           recipe.pick(
-              ANY_TYPE, LOCATOR, LOCATOR, LOCATOR, 0xF0, 0xF0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 9);
+              ANY_TYPE, LOCATOR, LOCATOR, LOCATOR, 0xF0, 0xF0, 0xF1, 1, 2, 3, 4, 4, 5, 6, 7, 8, 9);
       this.toSkip = (int) recipe.pick(0, 1, 0, 2);
       this.choices = recipe.take(10);
     }
   }
 
   private final List<Trap> traps = new ArrayList<>();
+  private final boolean offersInline;
   private byte[] delayed = {};
+
+  Tamperer(boolean offersInline) {
+    this.offersInline = offersInline;
+  }
 
   void setTrap(Recipe recipe) {
     traps.add(new Trap(recipe));
@@ -58,9 +70,11 @@ final class Tamperer extends ByteToMessageDecoder {
     }
     long type = in.getIntLE(in.readerIndex());
     byte[] message = ByteBufUtil.getBytes(in.readSlice(length));
-    boolean isLocator =
-        type == Frame.ENVELOPE
-            && littleEndian(message).getShort(Frame.HEADER_BYTES) == LOCATOR_START;
+    int start = type == Frame.ENVELOPE ? littleEndian(message).getShort(Frame.HEADER_BYTES) : 0;
+    boolean isLocator = start == LOCATOR_START;
+    if (offersInline && start == CALL_START) {
+      message = resized(join(message, OFFER));
+    }
     byte[] earlier = delayed;
     delayed = new byte[0];
     for (Trap trap : traps) {

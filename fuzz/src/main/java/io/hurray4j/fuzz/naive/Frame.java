@@ -19,6 +19,7 @@ public record Frame(int type, int stream, OpaqueBytes payload) {
   public static final int ERROR = 9;
   public static final int PING = 10;
   public static final int ENVELOPE = 0xF0;
+  public static final int INLINE = 0xF1;
   public static final int HEADER_BYTES = 12;
 
   /** Returns the whole messages that {@code bytes} starts with. */

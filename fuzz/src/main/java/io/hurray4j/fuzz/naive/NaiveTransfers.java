@@ -51,7 +51,7 @@ public final class NaiveTransfers {
   public NaiveTransfers(List<Frame> frames, Transport transport, LongFunction<byte[]> segments) {
     this.context = new Context(transport, false, false, Limits.defaults());
     this.segments = segments;
-    for (Frame frame : frames) {
+    for (Frame frame : NaiveInline.expand(frames)) {
       try {
         read(frame, frame.fields());
       } catch (Refused fault) {

@@ -30,8 +30,10 @@ public final class ConversationRecipe {
           Envelope.Kind.FETCH_NEWER,
           Envelope.Kind.LIST_HOLDERS);
   // The field numbers of envelope.proto.
-  private static final long[] NUMBER_FIELDS = {1, 3, 4, 5, 9, 10, 13, 15, 17, 30, 32, 33, 50, 51};
-  private static final long[] SIZED_FIELDS = {2, 7, 12, 14, 16, 18, 31, 52};
+  private static final long[] NUMBER_FIELDS = {
+    1, 3, 4, 5, 9, 10, 13, 15, 17, 30, 32, 33, 50, 51, 60, 62, 70
+  };
+  private static final long[] SIZED_FIELDS = {2, 7, 12, 14, 16, 18, 31, 52, 61, 63};
 
   private final Recipe recipe;
   private final boolean asServer;
@@ -117,7 +119,8 @@ public final class ConversationRecipe {
       if (recipe.oneIn(3)) {
         frames.add(other(stream));
       } else if (recipe.oneIn(3)) {
-        addOperation(asServer ? FIRST_OPERATION + recipe.below(5) : stream, frames);
+        addOperation(
+            asServer ? FIRST_OPERATION + recipe.pick(0, 0, 0, 1, 2, 3, 4) : stream, frames);
       } else {
         SequenceRecipe.tensors(recipe).forEach(each -> addTensor(each, asServer, stream, frames));
       }
@@ -166,12 +169,34 @@ public final class ConversationRecipe {
           .setRule(recipe.pick(List.of("DEADLINE_EXCEEDED", "UNKNOWN_TENSOR", "LATER_RULE", "")))
           .setBusy(recipe.oneIn(2));
     }
+    header.setWantsInline(recipe.oneIn(2));
+    if (recipe.oneIn(asServer || kind == Envelope.Kind.CALL ? 2 : 16)) {
+      frames.add(inline(stream, header, count));
+      return;
+    }
     frames.add(envelope(stream, header));
     for (int i = 0; i < count; i++) {
       Envelope.Builder name = Envelope.newBuilder().setKind(Envelope.Kind.NAME);
       frames.add(envelope(stream, name.setName(recipe.pick(KEYS))));
       SequenceRecipe.tensors(recipe).forEach(each -> addTensor(each, true, stream, frames));
     }
+  }
+
+  /** Writes an operation as one message, even with tensors that do not belong in one. */
+  private Draft inline(long stream, Envelope.Builder header, int count) {
+    Draft table = new Draft();
+    Draft buffers = new Draft();
+    for (int i = 0; i < count; i++) {
+      for (SequenceRecipe.Tensor tensor :
+          SequenceRecipe.tensors(recipe).stream().limit(1).toList()) {
+        int start = buffers.size();
+        tensor.buffers().forEach(buffers::add);
+        table.add(key()).sized(4, tensor.descriptor()).field(4, buffers.size() - start);
+        buffers.alignTo(64);
+      }
+    }
+    Draft envelope = new Draft().bytes(header.build().toByteArray());
+    return frame(Frame.INLINE, stream, new Draft().sized(4, envelope).sized(4, table).add(buffers));
   }
 
   private void addTensor(

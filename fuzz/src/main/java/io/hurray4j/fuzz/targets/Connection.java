@@ -2,6 +2,7 @@ package io.hurray4j.fuzz.targets;
 
 import static io.hurray4j.fuzz.targets.Checks.same;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.hurray4j.codec.ElementType;
 import io.hurray4j.codec.OpaqueBytes;
@@ -9,6 +10,7 @@ import io.hurray4j.codec.TensorDescriptor;
 import io.hurray4j.fuzz.naive.Frame;
 import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceRuntime;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
@@ -30,6 +32,7 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,6 +45,9 @@ import java.util.function.Function;
 final class Connection extends ChannelInboundHandlerAdapter {
   /** What the application was given, and what the peer was sent. */
   record Outcome(List<TensorCopy> delivered, List<Frame> replies) {}
+
+  static final int READ_BYTES = 1 << 14;
+  static final OpaqueBytes OUR_BYTES = OpaqueBytes.copyOf("own".repeat(100).getBytes(US_ASCII));
 
   private static final long MEMORY_BYTES = 64 << 20;
   private static final TensorDescriptor OURS = TensorDescriptor.of(ElementType.INT8, 300);
@@ -85,6 +91,13 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return this;
   }
 
+  /** This call goes inline if a result has offered that. */
+  private void callAgain() {
+    try (Tensor tensor = ours(memory)) {
+      transfers.add(handler.call("echo", NamedTensors.of("x", tensor)));
+    }
+  }
+
   private NamedTensors noted(NamedTensors tensors) {
     tensors
         .names()
@@ -101,6 +114,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
             : Frame.split(wire).stream().mapToInt(Frame::length).findFirst().orElse(0);
     read(splitting.apply(Arrays.copyOf(wire, pause)));
     read(splitting.apply(Arrays.copyOfRange(wire, pause, wire.length)));
+    if (!transfers.isEmpty()) {
+      callAgain();
+    }
     kept.forEach(ReceivedTensor::close);
     List<Frame> replies = replies();
     handler.abort();
@@ -144,7 +160,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   }
 
   private void read(InputStream peer) throws IOException {
-    byte[] piece = new byte[1 << 14];
+    byte[] piece = new byte[READ_BYTES];
     for (int count = peer.read(piece); count >= 0 && channel.isOpen(); count = peer.read(piece)) {
       channel.writeInbound(buffers.buffer(count).writeBytes(piece, 0, count));
     }
@@ -161,7 +177,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
   }
 
   private static Tensor ours(Allocator allocator) {
-    return Tensor.wrap(OURS, List.of(allocator.allocate(300, 64)));
+    Bytes bytes = allocator.allocate(300, 64);
+    try (View view = bytes.write()) {
+      view.segment().copyFrom(MemorySegment.ofArray(OUR_BYTES.toArray()));
+    }
+    return Tensor.wrap(OURS, List.of(bytes));
   }
 
   private static TensorCopy copyOf(Tensor tensor) {

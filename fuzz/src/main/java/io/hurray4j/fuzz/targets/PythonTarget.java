@@ -10,6 +10,8 @@ import io.hurray4j.conformance.Testee;
 import io.hurray4j.conformance.internal.JsonLines;
 import io.hurray4j.fuzz.naive.Context;
 import io.hurray4j.fuzz.naive.Frame;
+import io.hurray4j.fuzz.naive.NaiveInline;
+import io.hurray4j.fuzz.naive.Refused;
 import io.hurray4j.fuzz.recipe.ConversationRecipe;
 import io.hurray4j.fuzz.recipe.DescriptorRecipe;
 import io.hurray4j.fuzz.recipe.Recipe;
@@ -114,12 +116,33 @@ final class PythonTarget {
           List.of(frame.type(), frame.stream(), frame.payload().toString()),
           List.of(
               read.get("type").asInt(), read.get("stream").asInt(), read.get("payload").asText()));
+      if (frame.type() == Frame.INLINE) {
+        compareInline(frame, read);
+      }
       if (read.has("fields") && !frame.envelope().equals(Envelope.getDefaultInstance())) {
         same(
             "Python reads the same envelope",
             fieldsOf(frame.envelope()),
             JsonLines.texts(read.get("fields")));
       }
+    }
+  }
+
+  // Python refuses more than is malformed: a tensor that it cannot hold, for one.
+  private static void compareInline(Frame frame, JsonNode found) {
+    List<String> rows;
+    try {
+      rows =
+          NaiveInline.read(frame).rows().stream()
+              .flatMap(row -> Stream.of(row.name(), row.descriptor(), row.buffer()))
+              .map(Object::toString)
+              .toList();
+    } catch (Refused malformed) {
+      check(!found.has("rows"), "Python refuses a malformed inline message", malformed, found);
+      return;
+    }
+    if (found.has("rows")) {
+      same("Python reads the same inline tensors", rows, JsonLines.texts(found.get("rows")));
     }
   }
 
@@ -131,7 +154,9 @@ final class PythonTarget {
             envelope.getOffset(),
             envelope.getMoreLeases(),
             envelope.getCount(),
-            envelope.getTimeoutMicros());
+            envelope.getTimeoutMicros(),
+            envelope.getWantsFailures() ? 1 : 0,
+            envelope.getWantsInline() ? 1 : 0);
     return Stream.concat(numbers.mapToObj(Long::toUnsignedString), Stream.of(envelope.getName()))
         .toList();
   }

@@ -62,6 +62,8 @@ final class SessionTarget {
       same("splitting changes no tensor", whole.delivered(), split.delivered());
       same("splitting changes no refusal", refusals(whole), refusals(split));
     }
+    InlineChecks.checkReceived(wire, whole, ourEnd);
+    InlineChecks.checkSent(wire, whole);
 
     for (TensorCopy tensor : whole.delivered()) {
       NaiveTensor read =
