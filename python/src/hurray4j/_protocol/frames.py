@@ -5,15 +5,13 @@ from typing import Protocol
 from .limits import MAX_MESSAGE_BYTES
 from .messages import DATA, DATA_HEADER, HEADER, INLINE
 
-Message = tuple[int, int, bytes]  # The type, the stream and the payload.
-
 _NOTHING = memoryview(b"")
 _HEADER_BYTES, _read_header = HEADER.size, HEADER.unpack_from
 
 
 class FrameSink(Protocol):
-    def on_messages(self, batch: list[Message]) -> None:
-        """Takes whole messages. A data frame comes here only if it is too short to be one."""
+    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
+        """Takes a whole message. A data frame comes here only if it is too short to be one."""
 
     def on_inline(self, stream: int, payload: memoryview) -> None:
         """Takes an inline message, whose bytes are valid only during the call."""
@@ -62,12 +60,10 @@ class FrameDecoder:
     def _split(self, data: memoryview, sink: FrameSink) -> memoryview:
         """Takes messages until one has a payload that is not buffered, and returns the rest."""
         at, end, wanted = 0, len(data), _HEADER_BYTES
-        batch: list[Message] = []
         while at + _HEADER_BYTES <= end:
             kind, stream, length = _read_header(data, at)
             start = at + _HEADER_BYTES
             if length > MAX_MESSAGE_BYTES:
-                sink.on_messages(batch)
                 self.unread, self.data_stream = length, None
                 sink.on_oversized(stream, length)
                 return data[start:]
@@ -77,21 +73,15 @@ class FrameDecoder:
                 wanted = stop - at
                 break
             if is_data:
-                sink.on_messages(batch)
                 self.unread, self.data_stream = length - 8, stream
                 sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
                 return data[stop:]
             if kind == INLINE:
-                if batch:
-                    sink.on_messages(batch)
-                    batch = []
                 sink.on_inline(stream, data[start:stop])
             else:
-                batch.append((kind, stream, data[start:stop].tobytes()))
+                sink.on_message(kind, stream, data[start:stop].tobytes())
             at = stop
         if at < end:
             self._partial += data[at:]
             self._wanted = wanted
-        if batch:
-            sink.on_messages(batch)
         return _NOTHING

@@ -5,7 +5,7 @@ import functools
 import numpy
 
 from ..errors import HurrayError, quote, refusal
-from . import descriptors, handles, messages
+from . import descriptors, handles
 from .buffers import Bytes, Incoming, Landing, Memory
 from .descriptors import Descriptor
 from .envelopes import Envelope
@@ -13,7 +13,7 @@ from .limits import MAX_NAME_BYTES
 
 # What the objects that describe one tensor take, beside its name and its encoded descriptor.
 _TENSOR_OVERHEAD_BYTES = 256
-_REMEMBERED_BYTES = 256
+_CACHED_BYTES = 256
 
 
 class InboundTransfer:
@@ -48,7 +48,8 @@ class InboundTransfer:
         """Returns how many bytes this adds to `header_bytes`."""
         if self.name is None or self._descriptor is not None:
             raise _unexpected("a descriptor came without a name, or within a tensor")
-        descriptor = check_descriptor(encoded, total)
+        is_short = len(encoded) <= _CACHED_BYTES
+        descriptor = (_check_descriptor_cached if is_short else check_descriptor)(encoded, total)
         if descriptor.handle.device == handles.CUDA and not memory.gpu.is_usable():
             raise refusal("DEVICE_UNAVAILABLE", "it is in cuda memory, which this process lacks")
         self._descriptor = descriptor
@@ -112,32 +113,6 @@ class InboundTransfer:
         self.progress += 1
         return len(self.tensors) == self.count
 
-    def take_located(
-        self, name: str, message: bytes, locator: Envelope, memory: Memory
-    ) -> int | None:
-        """Does the work of a tensor's name, descriptor, locator and end, and returns what that adds
-        to `header_bytes`. If anything is out of the ordinary it does nothing, and returns None."""
-        if (
-            self.name is not None
-            or name in self.tensors
-            or len(name) > MAX_NAME_BYTES // 4
-            or len(message) > _REMEMBERED_BYTES
-        ):
-            return None
-        try:
-            descriptor = _described_by(message)
-            handle = descriptor.handle
-            if handle.device or not handle.byte_size or locator.offset % handle.alignment:
-                return None
-            buffer, copied = memory.borrow(locator, handle.byte_size)
-        except HurrayError:
-            return None
-        self.tensors[name] = Incoming(descriptor, buffer, copied)
-        added = len(name) + len(message) + _TENSOR_OVERHEAD_BYTES
-        self.header_bytes += added
-        self.progress += 1
-        return added
-
     def _open_descriptor(self, arrival: str) -> Descriptor:
         if self._descriptor is None:
             raise _unexpected(f"{arrival} came before a descriptor")
@@ -167,9 +142,7 @@ def check_descriptor(encoded: bytes, total: int) -> Descriptor:
     return descriptor
 
 
-@functools.lru_cache(maxsize=1024)
-def _described_by(message: bytes) -> Descriptor:
-    return check_descriptor(*messages.decode_descriptor(message))
+_check_descriptor_cached = functools.lru_cache(maxsize=1024)(check_descriptor)
 
 
 def check_name(name: str) -> None:

@@ -8,11 +8,11 @@ from ..errors import HurrayError, about, quote, refusal
 from . import envelopes, failures, inline, messages
 from .buffers import Incoming, Memory
 from .envelopes import Envelope
-from .frames import FrameDecoder, Message
+from .frames import FrameDecoder
 from .inbound import InboundTransfer
 from .inline import Table
 from .leases import BorrowedLeases, LentLeases
-from .limits import MAX_LEASES, MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
+from .limits import MAX_MESSAGE_BYTES, MAX_OPEN_HEADER_BYTES
 from .messages import CONTROL_STREAM, DESCRIPTOR, END, ENVELOPE, Hello
 from .outbound import Item
 from .outbox import Chunk, Outbox
@@ -128,50 +128,7 @@ class Session(ABC, Generic[Event]):
             self.borrowed.clear()
             self._on_failure(failure)
 
-    def on_messages(self, batch: list[Message]) -> None:
-        at, count = 0, len(batch)
-        while at < count:
-            kind, stream, payload = batch[at]
-            if stream in self._inbound and self._take_located(batch[at : at + 4]):
-                at += 4
-            else:
-                self._on_message(kind, stream, payload)
-                at += 1
-
-    def _take_located(self, four: list[Message]) -> bool:
-        """Takes the usual four messages of a named tensor in one step, which is twice as quick.
-        If they are anything else or have a fault, it does nothing, and returns False."""
-        if len(four) != 4 or self._header_bytes > MAX_OPEN_HEADER_BYTES // 2:
-            return False
-        naming, describing, locating, end = four
-        stream, leases = end[1], self.borrowed.ids
-        if not (
-            end == (END, naming[1], b"")
-            and naming[0] == locating[0] == ENVELOPE
-            and describing[0] == DESCRIPTOR
-            and describing[1] == locating[1] == stream
-        ):
-            return False
-        try:
-            name, locator = envelopes.decode(naming[2]), envelopes.decode(locating[2])
-        except HurrayError:
-            return False
-        lease_id, transfer = locator.lease_id, self._inbound[stream]
-        if name.kind != envelopes.NAME or locator.kind != envelopes.LOCATE:
-            return False
-        if lease_id == 0 or lease_id in leases or len(leases) >= MAX_LEASES:
-            return False
-        added = transfer.take_located(name.name, describing[2], locator, self._memory)
-        if added is None:
-            return False
-        leases.add(lease_id)
-        self._header_bytes += added
-        if len(transfer.tensors) == transfer.count:
-            self._forget_inbound(stream)
-            self._on_tensors(stream, transfer.tensors)
-        return True
-
-    def _on_message(self, kind: int, stream: int, payload: bytes) -> None:
+    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
         if self.failure is not None:
             return
         try:
