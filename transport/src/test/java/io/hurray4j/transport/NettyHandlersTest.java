@@ -156,6 +156,20 @@ class NettyHandlersTest {
     assertEachPutGetsItsOwnAnswer(connect(listen(kind, at, slowly(this::judge))));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"flow", "write shaper", "flush", "idle"})
+  @SuppressWarnings("deprecation") // Netty still runs handlers on other executors.
+  void soIsOneWhereOurOwnHandlerIsOffTheLoop(String kind) throws Exception {
+    Address address =
+        own.listen(
+            pipeline ->
+                pipeline
+                    .addLast(netty(kind))
+                    .addLast(other, HurrayHandler.server(fixture.serverOptions))
+                    .addLast(netty(kind), slowly(this::judge), OwnPipeline.swallowing()));
+    assertEachPutGetsItsOwnAnswer(connect(address));
+  }
+
   @Test
   void soIsOneThatTheApplicationsOwnQueueHasLookedAt() throws Exception {
     ChannelHandler delaying =
