@@ -28,7 +28,9 @@ final class InboundGroup {
   InboundGroup(Stream stream, Envelope header, long count, GroupLimits limits, Expectation expected)
       throws Refusal {
     limits.requireCount(count);
-    stream.chargeHeap(header.getSerializedSize());
+    if (!Stream.isBareResult(header)) {
+      stream.chargeHeap(header.getSerializedSize());
+    }
     Set<String> keys = new HashSet<>();
     for (Metadata entry : header.getMetadataList()) {
       if (!keys.add(entry.getKey())) {

@@ -111,8 +111,10 @@ public final class InboundOperation extends AnsweredStream {
     result = group;
     cancelDeadline();
     try {
-      // A tensor that waits to be sent takes about as much heap as a header of 64 bytes.
-      chargeHeap(group.header().getSerializedSize() + 64L * group.size());
+      if (!isBareResult(group.header())) {
+        // A tensor that waits to be sent takes about as much heap as a header of 64 bytes.
+        chargeHeap(group.header().getSerializedSize() + 64L * group.size());
+      }
       Limits limits = context().connection().limits();
       group.check(GroupLimits.ofResult(header.getKind(), limits), context().peer());
       context().sender().enqueue(this);

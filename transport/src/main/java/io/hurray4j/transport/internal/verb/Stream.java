@@ -21,6 +21,7 @@ public abstract class Stream extends SendTask implements DeliveryQueue.Recipient
   // About the heap that a decoded descriptor takes for each of its bytes, and that a part takes.
   private static final int HEAP_PER_HEADER_BYTE = 8;
   private static final int HEAP_PER_HEADER = 512;
+  private static final int BARE_RESULT_BYTES = 32;
 
   // Streams and StreamQuota keep their state for this stream here.
   int id;
@@ -127,6 +128,16 @@ public abstract class Stream extends SendTask implements DeliveryQueue.Recipient
     long bytes = HEAP_PER_HEADER + wireBytes * HEAP_PER_HEADER_BYTE;
     context().connection().heap().charge(bytes);
     heapBytes += bytes;
+  }
+
+  /**
+   * Returns whether this is a result that says little more than "done". No heap is charged for one:
+   * refusing it would tell a client that a write had failed, when the store has made it.
+   */
+  static boolean isBareResult(Envelope header) {
+    return header.getKind() == Envelope.Kind.RESULT
+        && header.getCount() == 0
+        && header.getSerializedSize() <= BARE_RESULT_BYTES;
   }
 
   /** Gives away transfers that are whole. They come back through {@link #onWhole}. */
