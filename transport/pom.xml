@@ -92,6 +92,8 @@
         Generated code refuses a Protobuf runtime older than its own, and applications bring theirs.
         So we carry ours under another name. It is relocated before compiling, and not as the jar is
         made, so that the tests and the other modules run on the classes that users get.
+        protobuf-javalite is smaller, but takes five times as long for an envelope, and uses
+        sun.misc.Unsafe in a way that JDK 25 warns about.
       -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
