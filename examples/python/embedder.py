@@ -17,7 +17,7 @@ else:
     tokenizer = transformers.ByT5Tokenizer()  # Its tokens are bytes, so it needs no file.
     sizes = {"hidden_size": 64, "intermediate_size": 256, "num_attention_heads": 4}
     config = transformers.AutoConfig.for_model("bert", vocab_size=384, num_hidden_layers=2, **sizes)
-    model = transformers.AutoModel.from_config(config)
+    model = transformers.AutoModel.from_config(config)  # type: ignore[no-untyped-call]
 model.eval()
 
 

@@ -166,6 +166,7 @@ final class Comparisons {
                             lab)),
                 new Comparison("validate-file-100k-vs-10k", LINEAR, Scaling::files),
                 new Comparison("validate-partition-100k-vs-10k", LINEAR, Scaling::partitions),
+                new Comparison("serve-vs-cp", 1.0, ServeLoading::compare),
                 transfer("handoff-64m-vs-4k", 0.8, large, small),
                 transfer("handoff-1g-vs-4k", 0.8, handoff(ROUND_TRIP.of(1024 * MIB)), small),
                 transfer("handoff-vs-ping", 5.0, large, ping),

@@ -53,7 +53,10 @@ class DocSamplesTest {
   static List<Sample> samples() throws IOException {
     List<Sample> samples = new ArrayList<>();
     try (Stream<Path> docs = Files.list(MANUAL.resolve("docs"))) {
-      Stream<Path> pages = docs.filter(page -> page.toString().endsWith(".md")).sorted();
+      // The Spark module compiles its own page, since only it has Spark.
+      Stream<Path> pages =
+          docs.filter(page -> page.toString().endsWith(".md") && !page.endsWith("spark.md"))
+              .sorted();
       for (Path page : Stream.concat(Stream.of(MANUAL.resolve("README.md")), pages).toList()) {
         samples.addAll(samplesOf(MANUAL.relativize(page).toString(), Files.readString(page)));
       }

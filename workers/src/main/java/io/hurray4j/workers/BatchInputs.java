@@ -8,6 +8,7 @@ import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
 import io.hurray4j.transport.NamedTensors;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,16 +57,27 @@ final class BatchInputs implements AutoCloseable {
       gathered.clear(); // A call has left, and the rows after it have to move up.
       gatheredRows = 0;
     }
-    for (PendingCall call : calls.subList(gathered.size(), calls.size())) {
-      formats.forEach(
-          (name, format) -> {
-            if (format.isHostNumbers()) {
-              Bytes buffer = buffers.computeIfAbsent(name, key -> allocate(format.bytes(maxRows)));
-              call.rowsOf(name).appendTo(buffer, gatheredRows, format, 0, call.rowCount());
-            }
-          });
+    List<PendingCall> fresh = calls.subList(gathered.size(), calls.size());
+    formats.forEach(
+        (name, format) -> {
+          if (format.isHostNumbers()) {
+            Bytes buffer = buffers.computeIfAbsent(name, key -> allocate(format.bytes(maxRows)));
+            append(fresh, name, format, buffer);
+          }
+        });
+    for (PendingCall call : fresh) {
       gathered.add(call);
       gatheredRows += call.rowCount();
+    }
+  }
+
+  private void append(List<PendingCall> calls, String name, RowFormat format, Bytes buffer) {
+    try (View target = buffer.write()) {
+      long rows = gatheredRows;
+      for (PendingCall call : calls) {
+        call.rowsOf(name).appendTo(target, rows, format, 0, call.rowCount());
+        rows += call.rowCount();
+      }
     }
   }
 

@@ -10,6 +10,7 @@ import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.Tensor;
+import io.hurray4j.runtime.View;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TransferException;
 import java.util.ArrayList;
@@ -101,7 +102,9 @@ final class BatchOutputs {
     }
     try (Bytes own =
         copies.allocateUninitialized(format.bytes(count), BufferHandle.MIN_ALIGNMENT)) {
-      rows.appendTo(own, 0, format, first, count);
+      try (View target = own.write()) {
+        rows.appendTo(target, 0, format, first, count);
+      }
       return Tensor.wrap(descriptor, List.of(own.share()));
     }
   }

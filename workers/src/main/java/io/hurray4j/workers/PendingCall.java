@@ -39,6 +39,7 @@ final class PendingCall implements AutoCloseable {
   private long rowCount = 1;
   private Batch.@Nullable Key key;
   private int workersLost;
+  private volatile boolean closed;
   private volatile @Nullable CallTiming timing;
 
   /** A call that shares {@code given}. If they cannot be batched as asked, it has failed. */
@@ -222,8 +223,13 @@ final class PendingCall implements AutoCloseable {
     }
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   @Override
   public void close() {
+    closed = true;
     inputs.close();
   }
 }

@@ -6,7 +6,6 @@ import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.codec.FormatException;
 import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.Allocator;
-import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.runtime.Tensor;
@@ -76,13 +75,12 @@ record Rows(Tensor tensor, long count, @Nullable RowFormat format, List<?> strin
    * Copies some of the rows of a host tensor to the end of those that {@code target} has so far.
    * The bits after them, in their last byte, become 0.
    */
-  void appendTo(Bytes target, long targetRows, RowFormat format, long first, long rows) {
-    try (View from = tensor.bytes(0).read();
-        View to = target.write()) {
+  void appendTo(View target, long targetRows, RowFormat format, long first, long rows) {
+    try (View from = tensor.bytes(0).read()) {
       appendBits(
           from.segment(),
           bitOffset(format, first),
-          to.segment(),
+          target.segment(),
           format.bits(targetRows),
           format.bits(rows));
     }

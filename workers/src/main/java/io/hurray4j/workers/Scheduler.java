@@ -97,6 +97,9 @@ final class Scheduler {
   /** Takes a call that has been cancelled, has timed out or has been refused out of the queue. */
   private void onCompleted(PendingCall call, @Nullable Throwable failure) {
     call.report(failure);
+    if (call.isClosed()) {
+      return;
+    }
     Batch batch;
     boolean emptied;
     synchronized (this) {

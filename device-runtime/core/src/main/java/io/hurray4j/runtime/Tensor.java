@@ -247,8 +247,8 @@ public final class Tensor implements AutoCloseable {
    */
   public static Tensor wrap(ElementType elementType, Shape shape, Buffer data) {
     PackedTypes.requirePacked(elementType, shape, data.byteSize());
-    DescriptorBuilder builder = TensorDescriptor.builder(elementType, shape);
     if (data instanceof DefaultDeviceBuffer buffer && buffer.offsetInHandle() != 0) {
+      DescriptorBuilder builder = TensorDescriptor.builder(elementType, shape);
       // The sub-buffer must hold the shape by itself, or the tensor would reach into its
       // neighbours.
       var unused =
@@ -262,7 +262,7 @@ public final class Tensor implements AutoCloseable {
         return tensor;
       }
     }
-    return new Tensor(builder.buffers(List.of(data.handle())).build(), List.of(data));
+    return new Tensor(RowMajorDescriptors.of(elementType, shape, data.handle()), List.of(data));
   }
 
   /**
