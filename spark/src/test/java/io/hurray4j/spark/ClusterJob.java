@@ -84,7 +84,7 @@ public final class ClusterJob {
     for (Row row : rows) {
       boolean hasNull = row.getLong(0) / 10 == 1 || row.getLong(0) == 42;
       for (String name : data.columns()) {
-        assertThat((Object) row.getAs(name + "2"))
+        assertThat(row.<Object>getAs(name + "2"))
             .as(name)
             .isEqualTo(hasNull ? null : row.getAs(name));
       }

@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  * throws {@link IllegalArgumentException}.
  */
 public final class WorkerPoolBuilder {
+  // Native code that holds Python's lock answers no ping. A call's deadline decides when it has
+  // hung.
+  private static final Duration NEVER = Duration.ofDays(3650);
+
   private final List<String> command;
   private final Map<String, IntFunction<String>> environment = new HashMap<>();
   private final Map<String, Integer> batchRows = new HashMap<>();
@@ -148,7 +152,7 @@ public final class WorkerPoolBuilder {
   /**
    * Sets the options of the connections to the workers. Their runtime says which devices are
    * served, and how much memory the outputs may take; the pool's allocator has the same limit
-   * again.
+   * again. Their stall timeout and reconnecting are not used.
    */
   public WorkerPoolBuilder options(TransportOptions options) {
     this.options = requireNonNull(options);
@@ -186,7 +190,7 @@ public final class WorkerPoolBuilder {
             overrunTimeout,
             maxWaitingCalls,
             maxWaitingBytes,
-            options.withSharedPool(allocator).withReconnecting(false),
+            options.withSharedPool(allocator).withReconnecting(false).withStallTimeout(NEVER),
             observer),
         Math.min(minReady, count));
   }

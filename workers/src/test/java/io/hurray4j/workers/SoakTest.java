@@ -73,7 +73,12 @@ class SoakTest {
     long descriptors = openDescriptors();
     WorkerPool pool =
         stage.start(
-            stage.builder().count(2).batch("double", 64).overrunTimeout(Duration.ofMillis(500)));
+            stage
+                .builder()
+                .count(2)
+                .batch("double", 64)
+                .startTimeout(Duration.ofSeconds(30))
+                .overrunTimeout(Duration.ofMillis(500)));
     long start = System.nanoTime();
     run(pool, CALLS, true);
     System.out.printf(

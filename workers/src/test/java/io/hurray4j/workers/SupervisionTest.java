@@ -19,6 +19,7 @@ import io.hurray4j.codec.Shape;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.transport.CallOutcome;
 import io.hurray4j.transport.NamedTensors;
+import io.hurray4j.transport.TransportOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,6 +33,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
@@ -166,6 +168,19 @@ class SupervisionTest {
       doubled(row(pool, 2), 2);
       assertThat(hasEnded(pid)).isTrue();
     }
+  }
+
+  @Test
+  void aSilentWorkerIsKeptUntilItsCallsDeadline() throws Exception {
+    TransportOptions impatient = stage.options.withStallTimeout(Duration.ofMillis(50));
+    WorkerPool pool = stage.start(stage.builder().options(impatient));
+    long pid = stage.noted("loads").getFirst();
+    signal("STOP", pid);
+    var call = call(pool, "unbatched", rows(pool.allocator(), 1, 1, 3));
+    assertThatThrownBy(() -> call.get(500, TimeUnit.MILLISECONDS))
+        .isInstanceOf(TimeoutException.class);
+    signal("CONT", pid);
+    doubled(call, 3);
   }
 
   @Test

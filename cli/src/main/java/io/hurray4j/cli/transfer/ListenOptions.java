@@ -70,14 +70,7 @@ final class ListenOptions {
       Runnable afterStop)
       throws IOException, InterruptedException {
     try (TensorServer server = TensorServer.listen(address(), options.withObserver(log), service)) {
-      Runnable stop =
-          () -> {
-            try (log) {
-              server.close();
-              afterStop.run();
-            }
-          };
-      Runtime.getRuntime().addShutdownHook(new Thread(stop));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server, afterStop, log)));
       terminal.println(LISTENING + server.address());
       terminal.out().flush();
       if (server.address() instanceof Address.Tcp) {
@@ -90,6 +83,13 @@ final class ListenOptions {
     } catch (ExecutionException died) {
       Throwable cause = requireNonNull(died.getCause());
       throw CommandException.invalid(String.valueOf(cause.getMessage()), cause);
+    }
+  }
+
+  private static void stop(TensorServer server, Runnable afterStop, ServerLog log) {
+    try (log) {
+      server.close();
+      afterStop.run();
     }
   }
 }
