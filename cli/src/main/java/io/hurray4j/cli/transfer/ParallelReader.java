@@ -13,37 +13,49 @@ import io.hurray4j.runtime.interop.DeviceCopier;
 import io.hurray4j.runtime.interop.DeviceSharing;
 import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.runtime.interop.Pages;
+import io.hurray4j.runtime.interop.Stripes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Fills new buffers from a file, a chunk at a time, on several threads. Host memory is read into
- * directly. For a device each thread has one pinned chunk and a queue of its own, so its uploads
- * overlap the others' reads. For one thread; whoever creates it closes it.
+ * Fills new buffers from a file, a chunk at a time, on several threads. For a device each thread
+ * has one pinned chunk and a queue of its own, so its uploads overlap the others' reads. For one
+ * thread; whoever creates it closes it.
  */
 final class ParallelReader implements AutoCloseable {
-  private static final int HOST_CHUNK_BYTES = 2 << 20;
+  // Small enough to stay in a core's cache between its read and its write.
+  private static final int HOST_CHUNK_BYTES = 256 << 10;
   private static final int DEVICE_CHUNK_BYTES = 8 << 20;
   // A few threads keep a disk busy even where there are fewer cores.
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 16);
 
-  private record Chunk(ByteSource source, Buffer target, long offset, int length) {}
+  private record Chunk(ByteSource source, Buffer target, long offset, int length) {
+    MemorySegment readInto(MemorySegment staging) {
+      MemorySegment range = staging.asSlice(0, length);
+      try {
+        source.read(offset, range.asByteBuffer());
+        return range;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
 
   private final Progress.Bar bar;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("loader-", 1).daemon().factory());
-  private final Queue<Chunk> chunks = new ArrayDeque<>();
+  private final List<Chunk> chunks = new ArrayList<>();
   private long queuedBytes;
 
   ParallelReader(Progress.Bar bar) {
@@ -51,7 +63,7 @@ final class ParallelReader implements AutoCloseable {
   }
 
   /** Adds a buffer that nothing has used yet, and that stays open until {@link #readAll} ends. */
-  synchronized void add(ByteSource source, Buffer target) {
+  void add(ByteSource source, Buffer target) {
     long step = target instanceof Bytes ? HOST_CHUNK_BYTES : DEVICE_CHUNK_BYTES;
     for (long at = 0; at < target.byteSize(); at += step) {
       chunks.add(new Chunk(source, target, at, (int) Math.min(step, target.byteSize() - at)));
@@ -59,23 +71,22 @@ final class ParallelReader implements AutoCloseable {
     queuedBytes += target.byteSize();
   }
 
-  private synchronized @Nullable Chunk take() {
-    return chunks.poll();
-  }
-
   /** Forgets the buffers that have not been filled. */
-  synchronized void clear() {
+  void clear() {
     chunks.clear();
     queuedBytes = 0;
   }
 
   /** Fills the buffers that were added. No thread touches them once it has returned or thrown. */
   void readAll() throws IOException {
-    int count = Math.min(chunks.size(), THREADS);
-    long stagingBytes = Math.min(queuedBytes, DEVICE_CHUNK_BYTES);
-    Runnable work = () -> readChunks(stagingBytes);
+    int count =
+        Math.clamp(queuedBytes / HOST_CHUNK_BYTES, 1, Math.clamp(chunks.size(), 1, THREADS));
+    long stagingBytes = chunks.stream().mapToLong(Chunk::length).max().orElse(0);
+    Stripes<Chunk> stripes = new Stripes<>(chunks, count);
+    clear();
+    Runnable work = () -> readChunks(stripes, stagingBytes);
     try {
-      if (queuedBytes <= HOST_CHUNK_BYTES) {
+      if (count == 1) {
         work.run();
       } else {
         CompletableFuture.allOf(
@@ -93,37 +104,35 @@ final class ParallelReader implements AutoCloseable {
     }
   }
 
-  private void readChunks(long stagingBytes) {
+  private void readChunks(Stripes<Chunk> stripes, long stagingBytes) {
     Map<DeviceContext, Uploader> uploaders = new HashMap<>();
-    try {
-      for (Chunk chunk = take(); chunk != null; chunk = take()) {
-        switch (chunk.target) {
-          case Bytes bytes -> readInPlace(chunk, bytes);
-          case DeviceBuffer device ->
-              uploaders
-                  .computeIfAbsent(
-                      DeviceSharing.rootOf(device.context()),
-                      context -> new Uploader(context, stagingBytes))
-                  .upload(chunk, device);
-        }
-        bar.advance(chunk.length);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment staging =
+          arena.allocate(Math.min(stagingBytes, HOST_CHUNK_BYTES), BufferHandle.PAGE_ALIGNMENT);
+      stripes.drain(
+          chunk -> {
+            switch (chunk.target) {
+              case Bytes bytes -> fill(bytes, chunk.offset, chunk.readInto(staging));
+              case DeviceBuffer device ->
+                  uploaders
+                      .computeIfAbsent(
+                          DeviceSharing.rootOf(device.context()),
+                          context -> new Uploader(context, stagingBytes))
+                      .upload(chunk, device);
+            }
+            bar.advance(chunk.length);
+          });
     } finally {
-      clear(); // After a failure, the other threads stop too.
+      stripes.drain(skipped -> {}); // After a failure, the other threads stop too.
       uploaders.values().forEach(Uploader::close);
     }
   }
 
   // A view belongs to one thread, and a buffer has only one for writing.
-  private static void readInPlace(Chunk chunk, Bytes target) throws IOException {
+  private static void fill(Bytes target, long offset, MemorySegment source) {
     HostMemory memory = HostMemory.hold(target);
     try {
-      MemorySegment range =
-          memory.memory(AccessPolicy.ZERO_COPY).asSlice(chunk.offset, chunk.length);
-      Pages.prefaultForWriting(range);
-      chunk.source.read(chunk.offset, range.asByteBuffer());
+      Pages.fill(memory, offset, source);
     } finally {
       memory.release();
     }
@@ -152,10 +161,8 @@ final class ParallelReader implements AutoCloseable {
       }
     }
 
-    void upload(Chunk chunk, DeviceBuffer target) throws IOException {
-      MemorySegment range = staging.memory(AccessPolicy.ZERO_COPY).asSlice(0, chunk.length);
-      chunk.source.read(chunk.offset, range.asByteBuffer());
-      copier.upload(range, target, chunk.offset);
+    void upload(Chunk chunk, DeviceBuffer target) {
+      copier.upload(chunk.readInto(staging.memory(AccessPolicy.ZERO_COPY)), target, chunk.offset);
     }
 
     void close() {

@@ -3,13 +3,14 @@ package io.hurray4j.runtime.interop;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Maps a range's pages with one system call, before a copy touches them all. Shared memory has no
- * huge pages by default, and a fault for each 4 KiB costs more than copying it.
+ * Fills fresh pages quickly. Shared memory has no huge pages by default, and a fault for each 4 KiB
+ * costs more than copying it.
  */
 public final class Pages {
   private static final long LEAST_BYTES = 64 << 10;
@@ -20,12 +21,22 @@ public final class Pages {
 
   private Pages() {}
 
-  public static void prefaultForReading(MemorySegment range) {
-    advise(range, MADV_POPULATE_READ);
+  /** Copies native memory into a new buffer, of which other threads may be filling other parts. */
+  public static void fill(HostMemory target, long offset, MemorySegment source) {
+    MemorySegment to = target.memory(AccessPolicy.ZERO_COPY).asSlice(offset, source.byteSize());
+    SharedRange range = target.sharedRange();
+    if (range == null
+        || source.byteSize() < LEAST_BYTES
+        || !source.isNative()
+        || !range.segment().tryWrite(range.offset() + offset, source)) {
+      advise(to, MADV_POPULATE_WRITE);
+      to.copyFrom(source);
+    }
   }
 
-  public static void prefaultForWriting(MemorySegment range) {
-    advise(range, MADV_POPULATE_WRITE);
+  /** Maps the pages of a range with one system call. */
+  public static void prefaultForReading(MemorySegment range) {
+    advise(range, MADV_POPULATE_READ);
   }
 
   private static void advise(MemorySegment range, int advice) {

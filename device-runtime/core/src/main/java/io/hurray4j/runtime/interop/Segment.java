@@ -1,6 +1,7 @@
 package io.hurray4j.runtime.interop;
 
 import io.hurray4j.runtime.Allocator;
+import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,16 @@ public interface Segment {
 
   /** Returns its file descriptor, or -1 if that has been closed. */
   int descriptor();
+
+  /**
+   * Writes native memory into a buffer that the caller holds, through the file, which neither
+   * zeroes nor maps new pages. Returns false if the caller must use the mapping: once the
+   * descriptor has been given out, or while another thread writes, since a file takes one writer at
+   * a time.
+   */
+  default boolean tryWrite(long offset, MemorySegment source) {
+    return false;
+  }
 
   /** Called before a peer is first sent it. It erases the buffers that have been freed. */
   default void prepareForPeer() {}

@@ -1,13 +1,13 @@
 package io.hurray4j.transport.internal.store;
 
 import io.hurray4j.codec.TensorDescriptor;
-import io.hurray4j.runtime.AccessPolicy;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.Tensor;
 import io.hurray4j.runtime.View;
 import io.hurray4j.runtime.interop.HostMemory;
 import io.hurray4j.runtime.interop.Pages;
+import io.hurray4j.runtime.interop.Stripes;
 import io.hurray4j.transport.internal.connection.Workers;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -80,7 +80,7 @@ final class CopyBatch {
 
   /** Copies, with the help of idle workers if there is much. */
   void run() {
-    Queue<Chunk> chunks = new ConcurrentLinkedQueue<>();
+    List<Chunk> chunks = new ArrayList<>();
     long totalBytes = 0;
     for (Copy copy : copies) {
       long size = copy.source.byteSize();
@@ -90,26 +90,27 @@ final class CopyBatch {
       }
     }
     // It waits for chunks and not for helpers, which may be queued behind this very thread.
-    int count = chunks.size();
+    int threads = Math.clamp(totalBytes / CHUNK_BYTES, 1, THREADS);
+    Stripes<Chunk> stripes = new Stripes<>(chunks, threads);
     Semaphore finished = new Semaphore(0);
     Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
     Runnable work =
-        () -> {
-          for (Chunk chunk = chunks.poll(); chunk != null; chunk = chunks.poll()) {
-            try {
-              copy(chunk);
-            } catch (RuntimeException | Error e) {
-              failures.add(e);
-            } finally {
-              finished.release();
-            }
-          }
-        };
-    for (int helper = 1; helper < Math.min(THREADS, totalBytes / CHUNK_BYTES); helper++) {
+        () ->
+            stripes.drain(
+                chunk -> {
+                  try {
+                    copy(chunk);
+                  } catch (RuntimeException | Error e) {
+                    failures.add(e);
+                  } finally {
+                    finished.release();
+                  }
+                });
+    for (int helper = 1; helper < threads; helper++) {
       Workers.copy(work);
     }
     work.run();
-    finished.acquireUninterruptibly(count);
+    finished.acquireUninterruptibly(chunks.size());
     if (failures.peek() instanceof RuntimeException thrown) {
       throw thrown;
     } else if (failures.peek() instanceof Error thrown) {
@@ -122,10 +123,8 @@ final class CopyBatch {
     HostMemory target = HostMemory.hold(chunk.copy.target);
     try (View source = chunk.copy.source.read()) {
       MemorySegment from = source.segment().asSlice(chunk.offset, chunk.length);
-      MemorySegment to = target.memory(AccessPolicy.ZERO_COPY).asSlice(chunk.offset, chunk.length);
       Pages.prefaultForReading(from);
-      Pages.prefaultForWriting(to);
-      to.copyFrom(from);
+      Pages.fill(target, chunk.offset, from);
     } finally {
       target.release();
     }

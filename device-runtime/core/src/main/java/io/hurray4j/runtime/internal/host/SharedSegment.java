@@ -9,15 +9,18 @@ import io.hurray4j.runtime.internal.linux.Memfd;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
 import io.hurray4j.runtime.interop.DescriptorBudget;
 import io.hurray4j.runtime.interop.Segment;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sealed {@code memfd} that this process made, with the one writable mapping it will ever have.
+ * A {@code memfd} that this process made, with the one writable mapping it will ever have. It is
+ * sealed before anyone gets its descriptor.
  */
 public final class SharedSegment implements Segment {
   private final AbstractAllocator owner;
@@ -25,7 +28,9 @@ public final class SharedSegment implements Segment {
   private final MemorySegment memory;
   private final long chargedBytes;
   private final Set<Consumer<Segment>> dropListeners = new HashSet<>();
+  private final AtomicBoolean isBeingWritten = new AtomicBoolean();
   private int descriptor;
+  private boolean isSealed;
 
   /** Whether a peer that was cut off may still be reading some of it. The owner guards it. */
   boolean isAbandoned;
@@ -80,7 +85,7 @@ public final class SharedSegment implements Segment {
       throw new NoRoomException(cannotMake(length) + ": " + DescriptorBudget.describeShortage());
     }
     try {
-      return Memfd.create(length);
+      return Memfd.createWritable(length);
     } catch (SystemCallException e) {
       DescriptorBudget.release(1);
       throw new NoRoomException(cannotMake(length), e);
@@ -103,7 +108,33 @@ public final class SharedSegment implements Segment {
 
   @Override
   public synchronized int descriptor() {
+    if (!isSealed && descriptor >= 0) {
+      try {
+        Memfd.sealWrites(descriptor);
+      } catch (SystemCallException e) {
+        throw new UncheckedIOException(e);
+      }
+      isSealed = true;
+    }
     return descriptor;
+  }
+
+  @Override
+  public boolean tryWrite(long offset, MemorySegment source) {
+    if (!isBeingWritten.compareAndSet(false, true)) {
+      return false;
+    }
+    try {
+      synchronized (this) {
+        return !isSealed
+            && descriptor >= 0
+            && Memfd.write(descriptor, offset, source) == source.byteSize();
+      }
+    } catch (SystemCallException refused) {
+      return false;
+    } finally {
+      isBeingWritten.set(false);
+    }
   }
 
   @Override

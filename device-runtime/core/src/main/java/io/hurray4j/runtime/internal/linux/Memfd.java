@@ -30,6 +30,8 @@ public final class Memfd {
 
   private static final Call MEMFD_CREATE = new Call("memfd_create", JAVA_INT, JAVA_LONG, JAVA_INT);
   private static final Call FTRUNCATE = new Call("ftruncate", JAVA_INT, JAVA_INT, JAVA_LONG);
+  private static final Call PWRITE =
+      new Call("pwrite", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG);
   private static final Call FSTATFS = new Call("fstatfs", JAVA_INT, JAVA_INT, JAVA_LONG);
   private static final Call LSEEK = new Call("lseek", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
   private static final Call FCNTL =
@@ -44,25 +46,41 @@ public final class Memfd {
   public record Created(int descriptor, MemorySegment memory) {}
 
   public static Created create(long byteSize) throws SystemCallException {
-    return create(SEGMENT_NAME, byteSize, NEEDED_SEALS);
+    return create(SEGMENT_NAME, byteSize, NEEDED_SEALS | F_SEAL_SEAL, true);
+  }
+
+  /** Makes a file that can be {@linkplain #write written} until {@link #sealWrites}. */
+  public static Created createWritable(long byteSize) throws SystemCallException {
+    return create(SEGMENT_NAME, byteSize, SIZE_SEALS, true);
+  }
+
+  /** Leaves the existing mapping as the only way to write a file. */
+  public static void sealWrites(int descriptor) throws SystemCallException {
+    FCNTL.invoke(descriptor, F_ADD_SEALS, F_SEAL_FUTURE_WRITE | F_SEAL_SEAL);
+  }
+
+  /** Writes native memory at an offset, and returns how many bytes that were. */
+  public static long write(int descriptor, long offset, MemorySegment source)
+      throws SystemCallException {
+    return PWRITE.invoke(descriptor, source.address(), source.byteSize(), offset);
   }
 
   /** Makes a file for no tensor, whose size is sealed, and which any holder can write. */
   public static Created createWritableByPeer(String name, long byteSize)
       throws SystemCallException {
-    return create(name, byteSize, SIZE_SEALS);
+    return create(name, byteSize, SIZE_SEALS | F_SEAL_SEAL, false);
   }
 
-  private static Created create(String name, long byteSize, int seals) throws SystemCallException {
+  private static Created create(String name, long byteSize, int seals, boolean holdsTensors)
+      throws SystemCallException {
     int descriptor = createUnsealed(name, byteSize);
     MemorySegment memory = null;
     try {
-      boolean holdsTensors = seals == NEEDED_SEALS;
       memory =
           holdsTensors
               ? Mappings.mapShared(descriptor, byteSize, true)
               : Mappings.mapSharedAnywhere(descriptor, byteSize);
-      FCNTL.invoke(descriptor, F_ADD_SEALS, seals | F_SEAL_SEAL);
+      FCNTL.invoke(descriptor, F_ADD_SEALS, seals);
       return new Created(descriptor, memory);
     } catch (SystemCallException e) {
       if (memory != null) {
