@@ -104,20 +104,15 @@ public final class ServeCommand implements Callable<Integer> {
       String file,
       Map<String, String> origins)
       throws IOException {
-    List<TensorLoader.Group> batch;
-    while (!(batch = loader.nextBatch(byteSize -> onGpuOf(store, runtime))).isEmpty()) {
-      try {
-        for (TensorLoader.Group group : batch) {
+    loader.forEach(
+        byteSize -> onGpuOf(store, runtime),
+        group -> {
           String earlier = origins.put(group.key(), file);
           if (earlier != null) {
             throw CommandException.invalid(
                 earlier + " and " + file + " both have a tensor named " + Text.quote(group.key()));
           }
           store.put(group.key(), group.parts());
-        }
-      } finally {
-        batch.forEach(TensorLoader.Group::close);
-      }
-    }
+        });
   }
 }

@@ -59,6 +59,10 @@ final class TensorLoader implements AutoCloseable {
     DeviceRuntime runtimeFor(double byteSize) throws IOException;
   }
 
+  interface GroupAction {
+    void accept(Group group) throws IOException;
+  }
+
   /** A tensor, or a composite's head and members, with the key of each. */
   record Group(List<String> keys, List<Tensor> parts) implements AutoCloseable {
     String key() {
@@ -157,11 +161,19 @@ final class TensorLoader implements AutoCloseable {
     return one.isEmpty() ? null : one.getFirst();
   }
 
-  /**
-   * Returns enough groups to keep all threads busy, which the caller closes; or none at the end.
-   */
-  List<Group> nextBatch(Target target) throws IOException {
-    return next(target, BATCH_GROUPS);
+  /** Reads all the remaining groups, many at a time. Each is closed after {@code action}. */
+  void forEach(Target target, GroupAction action) throws IOException {
+    List<Group> batch;
+    do {
+      batch = next(target, BATCH_GROUPS);
+      try {
+        for (Group group : batch) {
+          action.accept(group);
+        }
+      } finally {
+        batch.forEach(Group::close);
+      }
+    } while (!batch.isEmpty());
   }
 
   private List<Group> next(Target target, int most) throws IOException {
@@ -230,18 +242,13 @@ final class TensorLoader implements AutoCloseable {
   List<List<String>> loadAll(DeviceRuntime runtime, NamedTensors.Builder into) throws IOException {
     List<List<String>> keys = new ArrayList<>();
     ItemLimit held = new ItemLimit();
-    List<Group> batch;
-    while (!(batch = nextBatch(byteSize -> runtime)).isEmpty()) {
-      try {
-        for (Group group : batch) {
+    forEach(
+        byteSize -> runtime,
+        group -> {
           into.add(group.key(), group.parts.stream().map(Tensor::share).toList());
           keys.add(group.keys);
           held.add(group.key(), LOADED_TENSOR_BYTES * group.parts.size());
-        }
-      } finally {
-        batch.forEach(Group::close);
-      }
-    }
+        });
     return keys;
   }
 
