@@ -136,7 +136,7 @@ class LoadingIT {
 
   /** Runs {@code action} once the sender has opened its input and connected, before it reads. */
   private static Run whileOpen(Served server, Sender sender, Callable<?> action) throws Exception {
-    InetAddress loopback = InetAddress.getByName("127.0.0.1");
+    InetAddress loopback = InetAddress.getLoopbackAddress();
     try (ExecutorService threads = Executors.newCachedThreadPool();
         ServerSocket relay = new ServerSocket(0, 1, loopback)) {
       Future<Run> run = threads.submit(() -> sender.to("tcp://127.0.0.1:" + relay.getLocalPort()));
