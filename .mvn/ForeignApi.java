@@ -37,7 +37,7 @@ final class ForeignApi {
   }
 
   private static void copy(Path module, Path target) throws IOException {
-    List<Path> files = list(module.resolve("java/lang/foreign"), "*");
+    List<Path> files = list(module.resolve("java/lang/foreign"), "*.{class,sig}");
     files.addAll(list(module.resolve("java/nio/channels"), "FileChannel.*")); // It maps segments.
     for (Path file : files) {
       // The marks are annotations, and javac skips an attribute whose name it does not know.

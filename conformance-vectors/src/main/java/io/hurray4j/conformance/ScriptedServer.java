@@ -26,7 +26,8 @@ final class ScriptedServer implements Subject {
   public Verdict run(Check check, Strictness strictness) throws InterruptedException {
     CompletableFuture<Socket> accepted = new CompletableFuture<>();
     CompletableFuture<Verdict> played = new CompletableFuture<>();
-    try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket listener =
+        new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}))) {
       var unused = Background.start(() -> serve(listener, check.vector(), accepted, played));
       Vector addressed = check.vector().at("tcp://127.0.0.1:" + listener.getLocalPort());
       Verdict answer = testee.run(new Check(addressed, check.op()), strictness);

@@ -61,7 +61,7 @@ class WaitingIT {
   /** Listens on loopback, answers each hello, and then follows {@code script}. */
   private String mockServer(Script script) throws IOException {
     ServerSocketChannel listener = scene.closeLater(ServerSocketChannel.open());
-    listener.bind(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0));
+    listener.bind(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0));
     Thread.startVirtualThread(() -> acceptAndPlay(listener, script));
     return "tcp://127.0.0.1:" + listener.socket().getLocalPort();
   }
