@@ -156,6 +156,8 @@ final class Comparisons {
                     "AllocationBenchmarks.netty"),
                 jmh("view-vs-segment", 0.95, "ViewBenchmarks.view", "ViewBenchmarks.segment"),
                 new Comparison(
+                    "arrays-vs-loop", 0.8, lab -> ArrayConversions.slowest(lab.settings.effort())),
+                new Comparison(
                     "opencl-vs-driver",
                     0.9,
                     lab ->
