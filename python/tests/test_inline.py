@@ -198,15 +198,43 @@ def test_a_peer_that_has_not_asked_never_sees_one(listen, jvm, language):
             assert peer.read() == (wire.ENVELOPE, stream, wire.envelope(wire.RESULT)[1])
 
 
+def padded_descriptor(size):
+    """A later minor version may add any bytes to a descriptor."""
+    padded = bytearray(ROW[1].ljust(size, b"\0"))
+    struct.pack_into("<BI", padded, 5, 9, size)
+    return bytes(padded)
+
+
+@pytest.mark.parametrize("long", ["metadata", "inline descriptor", "descriptor"])
+def test_what_a_long_queue_holds_counts_against_the_limit(listen, gate, long):
+    padded = padded_descriptor(100_000)
+    metadata = b"\x0a\x01k\x12" + wire.varint(len(padded)) + b"v" * len(padded)
+    messages = {
+        "metadata": [call(ROW, metadata=metadata)],
+        "inline descriptor": [call((b"x", padded, b"abc"))],
+        "descriptor": [
+            wire.envelope(wire.CALL, name=b"echo", count=1),
+            wire.envelope(wire.NAME, name=b"x"),
+            (wire.DESCRIPTOR, padded + struct.pack("<QII", 3, 0, 1)),
+            wire.data(b"abc"),
+            wire.end(),
+        ],
+    }[long]
+    with wire.Peer.connect(listen({"echo": gate}, max_held_bytes=1 << 20).address) as peer:
+        for stream in range(2, 42):
+            peer.send(stream, *messages)
+        peer.send(1, (wire.PING, b""))
+        kind, stream, payload = peer.read()
+        assert kind == wire.ERROR and b"NO_ROOM" in payload and stream > 20
+
+
 def test_long_descriptors_are_not_cached(listen):
-    # A later minor version may add any bytes to a descriptor.
-    padded = bytearray(ROW[1] + bytes(500_000))
-    struct.pack_into("<BI", padded, 5, 9, len(padded))
+    padded = padded_descriptor(500_000)
     with wire.Peer.connect(listen({"echo": echo}).address) as peer:
         tracemalloc.start()
         try:
             for stream in range(2, 42):
-                peer.send(stream, call((b"x", bytes(padded), b"abc")))
+                peer.send(stream, call((b"x", padded, b"abc")))
                 assert peer.read()[:2] == (wire.INLINE, stream)
             assert tracemalloc.get_traced_memory()[0] < 10 * len(padded)
         finally:

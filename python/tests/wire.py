@@ -15,6 +15,7 @@ SEALS = 2 | 4 | 16
 HELLO_PAYLOAD = struct.pack("<IIQHHH", 1, 1 << 20, 0, 0, 0, 0)
 
 _FIELDS = {"lease": 3, "segment": 4, "offset": 5, "dedicated": 9, "token": 2, "more": 10}
+_FIELDS |= {"metadata": 14}
 _FIELDS |= {"name": 12, "count": 13, "timeout_micros": 15, "wants_failures": 60, "wants_inline": 70}
 
 

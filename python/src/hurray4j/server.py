@@ -93,7 +93,7 @@ class Server:
         self._loop = loop = Loop(self._on_loop_exit)
         try:
             self._methods = Methods(
-                loop, methods or {}, max_running_calls, max_waiting_calls, event_loop
+                loop, self._budget, methods or {}, max_running_calls, max_waiting_calls, event_loop
             )
             self._acceptor = Acceptor(parsed, user_ids(users), insecure)
         except BaseException:

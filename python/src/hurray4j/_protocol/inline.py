@@ -43,6 +43,7 @@ class Table:
     def __init__(self, slots: list[Slot], size: int) -> None:
         self.slots, self.count, self.size = slots, len(slots), size
         self.largest = max((slot.descriptor.handle.byte_size for slot in slots), default=0)
+        self.descriptor_bytes = sum(len(slot.descriptor.encoded) for slot in slots)
         self.plan: Any = None
 
 

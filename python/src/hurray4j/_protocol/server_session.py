@@ -1,6 +1,7 @@
 """The server's end of the protocol."""
 
 import enum
+import sys
 from collections.abc import Callable
 
 from ..errors import HurrayError, busy, refusal
@@ -38,7 +39,7 @@ class Request:
     with `is_cancelled` set, if its stream is closed before it is answered.
 
     `name` is the key, the prefix or the method. The application fills in `deadline`,
-    `arrived_nanos` and `on_cancel`.
+    `arrived_nanos`, `charge` and `on_cancel`.
     """
 
     alignment = 64
@@ -46,6 +47,7 @@ class Request:
     inline: InlineTensors | None = None
     deadline: float | None = None
     arrived_nanos = 0
+    charge: object = None
     is_complete = is_cancelled = False
     on_cancel: Callable[[], object] | None = None
 
@@ -53,6 +55,16 @@ class Request:
         self.stream, self.verb, self.name, self.envelope = stream, verb, name, envelope
         self.device = envelope.device_tag
         self.tensors: dict[str, Incoming] = {}
+
+    def header_bytes(self) -> int:
+        """Returns about how much memory it holds, apart from its buffers."""
+        if arrived := self.inline:
+            size = arrived[0].descriptor_bytes
+        else:
+            size = sum(len(tensor.descriptor.encoded) for tensor in self.tensors.values())
+        for key, value in self.envelope.metadata.items():
+            size += sys.getsizeof(key) + sys.getsizeof(value)
+        return size
 
     def drop_tensors(self) -> None:
         self.tensors, self.inline = {}, None

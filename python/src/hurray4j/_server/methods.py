@@ -12,6 +12,7 @@ from typing import Any
 
 from .._marshal import calls
 from .._marshal.packing import check_text
+from .._memory.budget import Budget, Charge
 from .._memory.gpu_outgoing import await_written, is_pending
 from .._net.connection import State
 from .._net.loop import Loop
@@ -31,6 +32,9 @@ Outputs = Mapping[str, Any] | None
 Method = Callable[[Call], Outputs | Awaitable[Outputs]]
 
 _INHERITED = State.INHERITED
+# Behind this many calls, long metadata and descriptors count against the budget, as buffers do.
+_SHORT_QUEUE = 16
+_SHORT_HEADER_BYTES = 4096
 
 log = logging.getLogger("hurray4j")
 
@@ -42,6 +46,7 @@ class Methods:
     def __init__(
         self,
         loop: Loop,
+        budget: Budget,
         methods: Mapping[str, Method],
         max_running: int,
         max_waiting: int,
@@ -56,7 +61,8 @@ class Methods:
                 raise TypeError(f"the method {name!r} is a {type(method).__name__}, not a callable")
         self._methods = dict(methods)
         self._coroutines = {name for name in methods if inspect.iscoroutinefunction(methods[name])}
-        self._capacity = max_running + max_waiting
+        self._budget, self._capacity = budget, max_running + max_waiting
+        self._short_queue = min(_SHORT_QUEUE, self._capacity)
         self._admitted: set[Request] = set()
         self.runner: Runner = (
             SerialRunner(loop, self._run)
@@ -81,8 +87,8 @@ class Methods:
                 raise refusal("OPERATION_UNSUPPORTED", "this server has no methods")
             known = ", ".join(map(quote, self._methods))
             raise refusal("UNKNOWN_METHOD", f"there is no method {quote(name)}; there are {known}")
-        if len(self._admitted) >= self._capacity:
-            raise busy(f"{self._capacity} calls are running or waiting, which is the limit")
+        if len(self._admitted) >= self._short_queue:
+            self._admit_to_long_queue(exchange.request)
         if exchange.request.envelope.wants_timing:
             exchange.request.arrived_nanos = time.monotonic_ns()
         self._admitted.add(exchange.request)
@@ -119,6 +125,12 @@ class Methods:
         self.runner.join(deadline)
         if self._own_loop is not None:
             self._own_loop.join(deadline)
+
+    def _admit_to_long_queue(self, request: Request) -> None:
+        if len(self._admitted) >= self._capacity:
+            raise busy(f"{self._capacity} calls are running or waiting, which is the limit")
+        if (size := request.header_bytes()) > _SHORT_HEADER_BYTES:
+            request.charge = Charge(self._budget, size)
 
     def _run(self, exchange: Exchange) -> None:
         """Runs a blocking method. Its outputs have been copied by the time that this returns."""
