@@ -17,6 +17,7 @@ def callers(s: Section) -> None:
         s.clause = "calls.md#an-operation"
         store(s)
         calls(s)
+        agreements(s)
 
 
 def say(kind: str, **fields: Any) -> Fields:
@@ -77,6 +78,26 @@ def calls(s: Section) -> None:
         (0xF8, "DEADLINE_EXCEEDED"),
     ):
         call(f"refused-with-{number:02x}", [], [failure(number, f"{code}:")], code)
+
+
+def agreements(s: Section) -> None:
+    def call(name: str, asked: Fields, steps: list[Fields], *codes: str, **result: Any) -> None:
+        arguments = {"method": "m", "inputs": [], "metadata": []}
+        drive(s, f"call/{name}", "call", arguments, [*welcome(), asked, *steps], *codes, **result)
+
+    def typed(number: int, rule: str, text: str) -> Fields:
+        return say("FAILURE", failure=field(1, number) + field(2, text) + field(3, rule))
+
+    s.clause = "calls.md#inline-calls"
+    call("inline-is-offered", expected("CALL"), answer([], wants_inline=1), outputs=[])
+    s.clause = "envelope.md#messages"
+    offer = expected("CALL") | {"needs": "wants_failures"}
+    for name, steps in {
+        "failure": [typed(0xF7, "METHOD_FAILED", "METHOD_FAILED: no")],
+        "failure-whose-text-has-no-code": [typed(0xF7, "METHOD_FAILED", "no")],
+        "failure-within-the-result": [*answer([("x", [A])])[:3], typed(0xF7, "METHOD_FAILED", "")],
+    }.items():
+        call(name, offer, steps, "METHOD_FAILED")
 
 
 def store(s: Section) -> None:

@@ -8,9 +8,9 @@ from wire import Fields
 
 ENVELOPE = 0xF0
 KINDS = dict(CALL=5, NAME=6, RESULT=7, LIST=8, DELETE=9, WAIT=10, PUT_ALL=11, FETCH_ALL=12)
-KINDS |= dict(REPLACE_ALL=13, FETCH_NEWER=14, LIST_HOLDERS=15)
+KINDS |= dict(REPLACE_ALL=13, FETCH_NEWER=14, LIST_HOLDERS=15, FAILURE=20)
 NUMBERS = dict(name=12, count=13, timeout_micros=15, after=16, device_tag=17, listing=18)
-NUMBERS |= dict(version=50, deleted_keys=51)
+NUMBERS |= dict(version=50, deleted_keys=51, wants_failures=60, failure=61, wants_inline=70)
 METADATA = 14
 
 

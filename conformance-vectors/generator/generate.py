@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import agreements
 import callers
 import clients
 import composites
@@ -32,7 +33,7 @@ SECTIONS = {
     "file": files.files,
     "conversation": conversations.conversations,
     "client": clients.clients,
-    "call": operations.calls,
+    "call": agreements.calls_and_agreements,
     "store": operations.store,
     "caller": callers.callers,
 }

@@ -55,6 +55,8 @@ def _operation(request: Json, sent: dict[str, Outgoing], peer: Hello) -> Operati
         "wait": (envelopes.WAIT, key, 0),
     }[name]
     envelope = envelopes.encode(kind, subject, len(sent), dict(request.get("metadata", ())))
+    if name == "call":
+        envelope += envelopes.WANTS_FAILURES
     return Operation(outbound.group(peer, envelope, sent), Answer.RESULT, max_tensors=most)
 
 

@@ -50,6 +50,9 @@ final class ClientScript {
   }
 
   private Verdict send(JsonNode step) {
+    if (step.has("takes_inline")) {
+      connection.takeInline();
+    }
     return step.has("send")
         ? connection.sendWithinLimit(HexFormat.of().parseHex(step.get("send").asText()))
         : connection.sendPastLimit(
@@ -78,6 +81,9 @@ final class ClientScript {
           ? Verdict.PASS
           : new Verdict(Outcome.CRASHED, "it closed the connection; expected " + due);
     }
+    if (step.has("as_failure")) {
+      return failure(step, message);
+    }
     MessageType type = message.type();
     boolean errorIsDue = due.equals(MessageType.ERROR.name());
     if (type == MessageType.ERROR && !errorIsDue && !due.equals("CLOSE")) {
@@ -87,19 +93,43 @@ final class ClientScript {
       return Judge.wronglyAccepted(check);
     }
     require(due.equals(type.name()), "expected " + due + "; got " + type);
-    long stream = step.path("stream").asLong(message.stream());
-    require(
-        stream == message.stream(), type + " is on stream " + message.stream() + ", not " + stream);
+    requireStream(step, message);
     Verdict verdict = Verdict.PASS;
     switch (type) {
       case ERROR -> verdict = refusal(step, ErrorMessage.of(message));
       case SERVER_HELLO -> verdict = hello(step, Hello.read(message.payload()));
       case TENSOR_DESCRIPTOR -> new TensorReceiver(connection, ourLimit, step).check(message);
       case TENSOR_PUT_ACK -> require(!message.payload().hasRemaining(), type + " has a payload");
-      case ENVELOPE -> Envelopes.check(step, message.payload());
-      case CLIENT_HELLO, TENSOR_REQUEST, TENSOR_PUT, TENSOR_DATA, TENSOR_DATA_END, PING, PONG -> {}
+      case ENVELOPE -> verdict = Envelopes.check(step, message.payload());
+      case CLIENT_HELLO,
+          TENSOR_REQUEST,
+          TENSOR_PUT,
+          TENSOR_DATA,
+          TENSOR_DATA_END,
+          PING,
+          PONG,
+          INLINE -> {}
     }
     return verdict;
+  }
+
+  private static void requireStream(JsonNode step, Message message) throws ProtocolException {
+    long stream = step.path("stream").asLong(message.stream());
+    require(
+        stream == message.stream(),
+        message.type() + " is on stream " + message.stream() + ", not " + stream);
+  }
+
+  /** A server that does not know typed errors sends a plain one. */
+  private Verdict failure(JsonNode step, Message message) throws ProtocolException {
+    requireStream(step, message);
+    if (message.type() == MessageType.ERROR) {
+      ErrorMessage.of(message).requireNumber(step);
+      return new Verdict(Outcome.UNSUPPORTED, "it sends ERROR, and not FAILURE");
+    }
+    ErrorMessage error =
+        message.type() == MessageType.ENVELOPE ? Envelopes.failure(message.payload()) : null;
+    return error == null ? Judge.wronglyAccepted(check) : refusal(step, error);
   }
 
   /** A server may turn down any put and need not keep one, but may not call either malformed. */

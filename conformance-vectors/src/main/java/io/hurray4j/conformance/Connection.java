@@ -9,6 +9,8 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,8 @@ final class Connection {
     ERROR(0x09),
     PING(0x0A),
     PONG(0x0B),
-    ENVELOPE(0xF0);
+    ENVELOPE(0xF0),
+    INLINE(0xF1);
 
     private final int tag;
 
@@ -44,7 +47,9 @@ final class Connection {
 
   private final InputStream in;
   private final OutputStream out;
+  private final Queue<Message> expanded = new ArrayDeque<>();
   private long peerLimit = Long.MAX_VALUE;
+  private boolean takesInline;
 
   Connection(InputStream in, OutputStream out) {
     this.in = in;
@@ -54,6 +59,11 @@ final class Connection {
   /** Takes the largest payload that the peer's hello accepts. */
   void limitPayloads(long maxPayload) {
     peerLimit = maxPayload;
+  }
+
+  /** From now on, an inline message is received as the messages that it stands for. */
+  void takeInline() {
+    takesInline = true;
   }
 
   /** Sends a whole message, or returns as unsupported one that passes the peer's limit. */
@@ -106,6 +116,9 @@ final class Connection {
 
   /** Returns the next message, even if it is a ping; or null if the peer has closed. */
   @Nullable Message receiveAny(int maxPayload) throws ProtocolException {
+    if (!expanded.isEmpty()) {
+      return expanded.remove();
+    }
     ByteBuffer header = read(HEADER_BYTES);
     if (!header.hasRemaining()) {
       return null;
@@ -123,7 +136,13 @@ final class Connection {
     require(length <= maxPayload, type + " has " + length + " bytes; we accept " + maxPayload);
     ByteBuffer payload = read((int) length);
     require(payload.remaining() == length, "the connection ended within a " + type);
-    return new Message(type, stream, payload);
+    Message message = new Message(type, stream, payload);
+    if (type != MessageType.INLINE) {
+      return message;
+    }
+    require(takesInline, "got an inline message, which we have not asked for");
+    expanded.addAll(InlineMessages.expand(message));
+    return expanded.remove();
   }
 
   /** Discards what the peer sends until it closes. */

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks an envelope against a step. It reads the field numbers of {@code spec/envelope.proto} by
@@ -21,6 +22,9 @@ import java.util.Optional;
 final class Envelopes {
   private static final int VARINT = 0;
   private static final int SIZED = 2;
+  private static final int FAILURE = 20;
+  private static final Map<String, Long> OFFERS =
+      Map.of("wants_failures", 60L, "wants_inline", 70L);
 
   private final Map<Long, Long> numbers = new HashMap<>();
   private final Map<Long, List<ByteBuffer>> sized = new HashMap<>();
@@ -40,13 +44,35 @@ final class Envelopes {
     }
   }
 
-  static void check(JsonNode step, ByteBuffer payload) throws ProtocolException {
+  static Verdict check(JsonNode step, ByteBuffer payload) throws ProtocolException {
+    Envelopes envelope = new Envelopes(payload);
     Optional<String> difference =
-        Difference.between("envelope", step.required("envelope"), new Envelopes(payload).toJson())
-            .stream()
+        Difference.between("envelope", step.required("envelope"), envelope.toJson()).stream()
             .findFirst()
             .map(Difference::toString);
     require(difference.isEmpty(), difference.orElse(""));
+    String needed = step.path("needs").asText();
+    return OFFERS.containsKey(needed) && envelope.number(OFFERS.get(needed)) == 0
+        ? new Verdict(Outcome.UNSUPPORTED, "it does not set " + needed)
+        : Verdict.PASS;
+  }
+
+  /** Returns the error that a {@code FAILURE} envelope stands for, or null for another kind. */
+  static @Nullable ErrorMessage failure(ByteBuffer payload) throws ProtocolException {
+    Envelopes envelope = new Envelopes(payload);
+    if (envelope.number(1) != FAILURE) {
+      return null;
+    }
+    List<Envelopes> failures = envelope.messages(61);
+    require(failures.size() == 1, "a FAILURE has " + failures.size() + " failure fields");
+    Envelopes failure = failures.getFirst();
+    ErrorMessage error = new ErrorMessage((int) failure.number(1), failure.text(2));
+    String rule = failure.text(3);
+    require(
+        !error.text().startsWith(error.code() + ":") || rule.equals(error.code()),
+        "its rule is " + rule + " for " + error);
+    require(failure.number(5) == 0, "it says that it was only busy, with " + error);
+    return error;
   }
 
   private ObjectNode toJson() throws ProtocolException {

@@ -89,6 +89,10 @@ final class ServerScript {
     if (due != MessageType.PONG) {
       stream = message.stream();
     }
+    if (due == MessageType.ENVELOPE) {
+      require(stream != 0, "an operation is on stream 0, which is reserved");
+      return Envelopes.check(step, message.payload());
+    }
     check(step, message, maxPayload);
     return Verdict.PASS;
   }
@@ -110,12 +114,15 @@ final class ServerScript {
         new TensorReceiver(connection, maxPayload, step).checkPut(message);
       }
       case TENSOR_DESCRIPTOR -> new TensorReceiver(connection, maxPayload, step).check(message);
-      case ENVELOPE -> {
-        require(stream != 0, "an operation is on stream 0, which is reserved");
-        Envelopes.check(step, payload);
-      }
       case ERROR -> ErrorMessage.of(message).requireNumber(step);
-      case SERVER_HELLO, TENSOR_DATA, TENSOR_DATA_END, TENSOR_PUT_ACK, PING, PONG -> {}
+      case SERVER_HELLO,
+          TENSOR_DATA,
+          TENSOR_DATA_END,
+          TENSOR_PUT_ACK,
+          PING,
+          PONG,
+          ENVELOPE,
+          INLINE -> {}
     }
   }
 
