@@ -39,11 +39,7 @@ class Recorder:
     def __init__(self) -> None:
         self.frames: list[Json] = []
 
-    def on_messages(self, batch: list[tuple[int, int, bytes]]) -> None:
-        for message in batch:
-            self.record(*message)
-
-    def record(self, kind: int, stream: int, payload: bytes) -> None:
+    def on_message(self, kind: int, stream: int, payload: bytes) -> None:
         self.frames.append({"type": kind, "stream": stream, "payload": payload.hex()})
         with suppress(HurrayError):
             if kind == messages.ENVELOPE:
@@ -57,7 +53,7 @@ class Recorder:
                 PAYLOADS[kind](payload)
 
     def on_inline(self, stream: int, payload: memoryview) -> None:
-        self.record(messages.INLINE, stream, payload.tobytes())
+        self.on_message(messages.INLINE, stream, payload.tobytes())
         with suppress(HurrayError):
             _, table, start = inline.decode(payload)
             self.frames[-1]["rows"] = rows_of(table, bytearray(payload[start:]))
@@ -66,7 +62,7 @@ class Recorder:
         pass
 
     def on_data_frame(self, stream: int, offset: int, length: int) -> None:
-        self.record(messages.DATA, stream, offset.to_bytes(8, "little"))
+        self.on_message(messages.DATA, stream, offset.to_bytes(8, "little"))
 
     def on_data(self, stream: int, chunk: memoryview) -> None:
         self.frames[-1]["payload"] += chunk.hex()
