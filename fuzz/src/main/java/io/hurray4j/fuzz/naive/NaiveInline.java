@@ -68,7 +68,9 @@ public record NaiveInline(int stream, Frame header, List<Row> rows) {
   }
 
   private Frame frame(int type, ByteBuffer payload) {
-    return new Frame(type, stream, OpaqueBytes.copyOf(payload.array()));
+    byte[] bytes = new byte[payload.capacity()];
+    payload.get(0, bytes);
+    return new Frame(type, stream, OpaqueBytes.copyOf(bytes));
   }
 
   private static ByteBuffer fields(int length) {
