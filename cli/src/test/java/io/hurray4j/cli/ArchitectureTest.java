@@ -136,11 +136,11 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyOneInternalPackageKnowsChannels() {
+  void onlyTwoInternalPackagesKnowChannels() {
     noClasses()
         .that(describe("are internal", ArchitectureTest::isInternal))
         .and()
-        .resideOutsideOfPackage("..internal.netty")
+        .resideOutsideOfPackages("..internal.netty", "..internal.pipeline")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.netty.channel..")
