@@ -120,7 +120,7 @@ def typed_errors(s: Section) -> None:
 
     offer = [ask("CALL", SECOND, name="echo", wants_failures=1), *result(stream=SECOND)]
     # A server may answer that offer with one of its own, which the client need not take up.
-    greeted(s, "failure/offer-alone", offer + echo(ONE) + result(ONE))
+    greeted(s, "failure/offer-alone", PROBE + offer + echo(ONE) + result(ONE))
     refuse("method-fails", [ask("CALL", name="fail", wants_failures=1)], 0xF7, "METHOD_FAILED")
     refuse("for-a-later-call", [*offer, ask("CALL", name="absent")], 0xF6, "UNKNOWN_METHOD")
     refuse("for-a-put", [*offer, *put("magic", A, magic=b"HRRZ")], 6, "BAD_MAGIC")
