@@ -95,6 +95,20 @@ class DeviceTest {
   }
 
   @Test
+  void anotherThreadsWaitDoesNotHideAFailureFromTheThreadThatEnqueuedIt() {
+    try (DeviceBuffer cell = context.allocate(ElementType.UINT64, 1);
+        StableSlot empty = context.unsafeSlotAt(cell.unsafeAddress())) {
+      empty.view(ElementType.UINT8, 1).fill(1);
+      assertThatThrownBy(CompletableFuture.runAsync(context::synchronize)::join)
+          .hasMessageContaining("the slot is empty");
+      CompletableFuture.runAsync(context::synchronize).join();
+
+      assertThatThrownBy(context::synchronize).hasMessageContaining("the slot is empty");
+      context.synchronize();
+    }
+  }
+
+  @Test
   void aFailedLoadHasItsCauseAndCanBeTriedAgain() {
     try (DeviceBuffer cell = context.allocate(ElementType.UINT64, 1);
         StableSlot empty = context.unsafeSlotAt(cell.unsafeAddress());

@@ -11,7 +11,9 @@ import io.hurray4j.runtime.spi.Queue;
 import io.hurray4j.runtime.spi.Step;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -30,6 +32,8 @@ final class CpuQueue implements Queue {
           new LinkedBlockingQueue<>(),
           Thread.ofPlatform().daemon().name("hurray4j-cpu-stream").factory());
   private final AtomicReference<@Nullable DeviceException> failure = new AtomicReference<>();
+  // The thread that enqueued failed work is told too, even if another thread's wait came first.
+  private final Map<Thread, DeviceException> untold = new ConcurrentHashMap<>();
 
   private final class Point implements Fence {
     final CompletableFuture<Void> reached = CompletableFuture.runAsync(() -> {}, worker);
@@ -48,7 +52,9 @@ final class CpuQueue implements Queue {
     @Override
     public void synchronize() {
       reached.join();
-      DeviceException failed = failure.getAndSet(null);
+      DeviceException first = failure.getAndSet(null);
+      DeviceException own = untold.remove(Thread.currentThread());
+      DeviceException failed = first != null ? first : own;
       if (failed != null) {
         throw failed;
       }
@@ -59,12 +65,16 @@ final class CpuQueue implements Queue {
   }
 
   private void enqueue(String call, Runnable work) {
+    Thread caller = Thread.currentThread();
     worker.execute(
         () -> {
           try {
             work.run();
           } catch (RuntimeException | InternalError e) { // The error is a mapped file that was cut.
-            failure.compareAndSet(null, new DeviceException(call, e));
+            DeviceException failed = new DeviceException(call, e);
+            untold.keySet().removeIf(thread -> !thread.isAlive());
+            untold.putIfAbsent(caller, failed);
+            failure.compareAndSet(null, failed);
           }
         });
   }

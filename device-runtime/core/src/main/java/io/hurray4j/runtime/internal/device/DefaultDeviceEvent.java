@@ -50,8 +50,12 @@ public final class DefaultDeviceEvent implements DeviceEvent {
 
   @Override
   public void synchronize() {
-    use(Fence::synchronize);
-    retire();
+    if (stream == null) {
+      use(Fence::synchronize);
+    } else {
+      stream.noteFailureOf(() -> use(Fence::synchronize));
+      retire();
+    }
   }
 
   private void retire() {

@@ -42,6 +42,7 @@ public final class DefaultDeviceStream implements DeviceStream {
   private CompletableFuture<Void> lastWait = StreamWaiter.DONE;
   private long lastWaitNumber;
   private volatile boolean exposed;
+  private volatile boolean hasFailed;
 
   private boolean polling;
   private volatile boolean closing;
@@ -207,9 +208,19 @@ public final class DefaultDeviceStream implements DeviceStream {
 
   @Override
   public void synchronize() {
-    queue.use(open -> pending.awaitAll(open.value()::synchronize));
+    noteFailureOf(() -> queue.use(open -> pending.awaitAll(open.value()::synchronize)));
     DeviceException failed = seenByOther.getAndSet(null);
     if (failed != null) {
+      throw failed;
+    }
+  }
+
+  /** Runs a wait for this stream's work. */
+  void noteFailureOf(Runnable wait) {
+    try {
+      wait.run();
+    } catch (DeviceException failed) {
+      hasFailed = true;
       throw failed;
     }
   }
@@ -224,19 +235,22 @@ public final class DefaultDeviceStream implements DeviceStream {
     }
   }
 
-  /** Returns whether an operation is known to have run. */
+  /**
+   * Returns whether an operation is known to have run. After a failure only the driver knows
+   * whether this thread has been told of it, so none is.
+   */
   boolean hasRun(long number) {
-    return pending.hasRun(number);
+    return pending.hasRun(number) && !hasFailed;
   }
 
   /** Waits for one operation, also if the stream has closed since. */
   void await(long number) {
     try {
-      if (!hasRun(number) || seenByOther.get() != null) {
+      if (!hasRun(number)) {
         synchronize();
       }
     } catch (IllegalStateException closed) {
-      if (!hasRun(number)) {
+      if (!pending.hasRun(number)) {
         throw closed;
       }
     }
