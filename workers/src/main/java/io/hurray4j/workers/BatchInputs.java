@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.hurray4j.codec.BufferHandle;
 import io.hurray4j.runtime.Allocator;
+import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.Bytes;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.DeviceContext;
@@ -124,6 +125,30 @@ final class BatchInputs implements AutoCloseable {
     List<Object> strings = new ArrayList<>();
     parts.forEach(part -> strings.addAll(part.strings()));
     return Rows.ofStrings(allocator, format, strings);
+  }
+
+  /** Returns a tensor with copies of the buffers that are on a device, in their streams' order. */
+  static Tensor snapshot(Tensor tensor) {
+    List<Buffer> buffers = new ArrayList<>();
+    try {
+      for (Buffer buffer : tensor.buffers()) {
+        if (buffer instanceof DeviceBuffer from) {
+          long alignment = Math.max(from.handle().alignment(), BufferHandle.MIN_ALIGNMENT);
+          DeviceBuffer copy =
+              from.context()
+                  .allocateUninitialized(
+                      from.elementType(), from.length(), from.memoryClass(), alignment);
+          buffers.add(copy);
+          copy.copyFrom(from);
+        } else {
+          buffers.add(((Bytes) buffer).share());
+        }
+      }
+      return Tensor.wrap(tensor.descriptor(), buffers);
+    } catch (RuntimeException | Error failure) {
+      buffers.forEach(Buffer::close);
+      throw failure;
+    }
   }
 
   private static Tensor joinOnDevice(

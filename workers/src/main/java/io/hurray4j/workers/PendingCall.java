@@ -77,12 +77,15 @@ final class PendingCall implements AutoCloseable {
     }
   }
 
+  // A later write to host bytes copies them first, and one to a device's buffer would not.
   private Tensor share(Tensor tensor) {
+    boolean hasDeviceBuffer = false;
     for (Buffer buffer : tensor.buffers()) {
       byteSize += buffer.byteSize();
-      isOnDevice |= buffer instanceof DeviceBuffer;
+      hasDeviceBuffer |= buffer instanceof DeviceBuffer;
     }
-    return tensor.share();
+    isOnDevice |= hasDeviceBuffer;
+    return hasDeviceBuffer ? BatchInputs.snapshot(tensor) : tensor.share();
   }
 
   private void readRows() throws TransferException {

@@ -105,8 +105,8 @@ public final class WorkerPool implements AutoCloseable {
   }
 
   /**
-   * Returns where to allocate inputs: memory that every worker can map, so that a call which runs
-   * by itself is not copied. It closes with the pool.
+   * Returns where to allocate inputs: memory that every worker can map, so that a large call which
+   * runs by itself is not copied. It closes with the pool.
    */
   public Allocator allocator() {
     return settings.allocator();

@@ -81,7 +81,10 @@ class GpuTest {
           DeviceBuffer x = gpu.allocate(ElementType.FLOAT32, (long) rows * test[1]);
           x.fill(i + 1.0);
           Tensor tensor = Tensor.wrap(ElementType.FLOAT32, Shape.of(rows, test[1]), x);
-          calls.add(call(pool, "copy", NamedTensors.of("x", tensor)));
+          try (DeviceBuffer reused = x.share()) {
+            calls.add(call(pool, "copy", NamedTensors.of("x", tensor)));
+            reused.fill(-1.0);
+          }
         }
         for (int i = 0; i < calls.size(); i++) {
           try (NamedTensors outputs = calls.get(i).join()) {

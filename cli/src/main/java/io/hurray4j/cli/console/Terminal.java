@@ -78,6 +78,7 @@ public final class Terminal {
   }
 
   // The JDK has a console only if the input is a terminal too, which a pipe into us is not.
+  @SuppressWarnings("SystemConsoleNull") // Console.isTerminal is newer than Java 21.
   private static boolean isATerminal(int descriptor) {
     try {
       return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
