@@ -79,7 +79,8 @@ final class Scheduler {
       throw noWorker();
     }
     if (queue.callCount() >= settings.maxWaitingCalls()) {
-      throw TransferException.busy(queue.callCount() + " calls are waiting, which is the limit");
+      throw TransferException.busy(
+          settings.maxWaitingCalls() + " calls are waiting, which is the limit");
     }
     boolean waits = free.isEmpty() || queue.callCount() > 0;
     if (waits && call.byteSize() > settings.maxWaitingBytes() - queue.byteCount()) {
