@@ -134,7 +134,11 @@ final class Homes implements AutoCloseable {
               DeviceTag.CPU,
               SyncMode.PRODUCER_SYNCED,
               MemoryClass.HOST_PINNED);
-      return filled((Bytes) DeviceRuntime.on(plain).materialize(pinned), contents);
+      try {
+        return filled((Bytes) DeviceRuntime.on(plain).materialize(pinned), contents);
+      } catch (NoRoomException pastTheLimitOnLockedMemory) {
+        return filled(plain.allocate(handle.byteSize(), handle.alignment()), contents);
+      }
     };
   }
 
