@@ -20,6 +20,8 @@ KILLS = int(os.environ.get("SOAK_KILLS", 200))
 LATE_SECONDS = 5
 MIB = 1 << 20
 WORKER = """
+    import gc
+    gc.disable()  # An idle server collects nothing, so no cycle may hold its memory.
     hurray4j.serve(sys.argv[1], {"increment": lambda inputs: {"y": inputs["x"].numpy() + 1}})
 """
 

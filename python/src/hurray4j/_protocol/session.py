@@ -122,7 +122,8 @@ class Session(ABC, Generic[Event]):
     def fail(self, failure: OSError) -> None:
         """Ends every stream, because the connection has ended."""
         if self.failure is None:
-            self.failure = failure
+            # A traceback would refer to this session, and so keep its memory until a collection.
+            self.failure = copy.copy(failure)
             self._inbound.clear()
             self.outbox.cancel_all()
             self.borrowed.clear()
