@@ -17,6 +17,7 @@ from .._protocol.limits import MAX_CALL_TENSORS
 from .._protocol.messages import INLINE, Hello
 from .._protocol.outbound import Item
 from .._protocol.session import Session
+from ..tensor import Tensor
 from . import packing
 from .packing import Described
 
@@ -40,8 +41,10 @@ def pack(
     """Fixes the values of `tensors`, as `packing.pack` does; or in one message, if they are small
     and the peer takes that."""
     peer = session.peer
+    if not tensors:  # It is one message in the long form too.
+        return outbound.group(peer, envelope, {})
     # Another kind of mapping may make each array as it is asked for, in the memory of the last.
-    if session.peer_wants_inline and isinstance(tensors, dict):
+    if session.peer_wants_inline and isinstance(tensors, dict) and not _begins_large(tensors):
         described = None
         if not (small := not memory.allocations.live and _small_numbers(peer, tensors)):
             described = packing.for_each(packing.describe, memory, tensors)
@@ -52,6 +55,13 @@ def pack(
             placed = packing.for_each(packing.place_described, memory, described, stays_unchanged)
             return _long_form(peer, envelope, placed)
     return _long_form(peer, envelope, packing.pack_all(memory, tensors, stays_unchanged))
+
+
+def _begins_large(tensors: dict[str, Any]) -> bool:
+    """Spares most large calls the attempt at one message."""
+    first = next(iter(tensors.values()))
+    array = first._array if type(first) is Tensor else first
+    return type(array) is ndarray and array.nbytes > 8 * inline.MAX_BUFFER_BYTES
 
 
 def _long_form(peer: Hello, envelope: bytes, tensors: dict[str, Outgoing]) -> list[Item]:

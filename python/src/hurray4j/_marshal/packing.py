@@ -9,6 +9,7 @@ import numpy
 
 from .._arrays import dtypes, gpu_views, views
 from .._arrays.dtypes import Array
+from .._memory.allocations import start_of_allocation
 from .._memory.host_memory import HostMemory
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
@@ -90,9 +91,11 @@ def describe(memory: HostMemory | None, source: Any) -> Described:
         packed = numpy.packbits(array.reshape(-1), bitorder="little")
         return descriptor, packed, packed.dtype, True
     # An array that owns its data is no allocation, and finding an address takes long.
-    if memory is not None and memory.allocations.live and array.base is not None and array.size:
-        is_packed = _is_packed(array, dtype.carrier)
-        if is_packed and (filled := memory.allocations.freeze(address_of(array))):
+    if memory is not None and array.base is not None and memory.allocations.live and array.size:
+        address = start_of_allocation(array) if type(source) is Tensor else None
+        if address is None and _is_packed(array, dtype.carrier):
+            address = address_of(array)
+        if address and (filled := memory.allocations.freeze(address)):
             return Outgoing(descriptor, filled)
     return descriptor, array, dtype.carrier, False
 

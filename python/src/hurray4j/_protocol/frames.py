@@ -60,27 +60,27 @@ class FrameDecoder:
     def _split(self, data: memoryview, sink: FrameSink) -> memoryview:
         """Takes messages until one has a payload that is not buffered, and returns the rest."""
         at, end, wanted = 0, len(data), _HEADER_BYTES
-        while at + _HEADER_BYTES <= end:
+        while (start := at + _HEADER_BYTES) <= end:
             kind, stream, length = _read_header(data, at)
-            start = at + _HEADER_BYTES
             if length > MAX_MESSAGE_BYTES:
                 self.unread, self.data_stream = length, None
                 sink.on_oversized(stream, length)
                 return data[start:]
-            is_data = kind == DATA and length >= 8
-            stop = start + (8 if is_data else length)
-            if stop > end:
-                wanted = stop - at
-                break
-            if is_data:
+            if kind == DATA and length >= 8:
+                if start + 8 > end:
+                    wanted = DATA_HEADER.size
+                    break
                 self.unread, self.data_stream = length - 8, stream
                 sink.on_data_frame(stream, DATA_HEADER.unpack_from(data, at)[3], length - 8)
-                return data[stop:]
+                return data[start + 8 :]
+            if start + length > end:
+                wanted = _HEADER_BYTES + length
+                break
+            at = start + length
             if kind == INLINE:
-                sink.on_inline(stream, data[start:stop])
+                sink.on_inline(stream, data[start:at])
             else:
-                sink.on_message(kind, stream, data[start:stop].tobytes())
-            at = stop
+                sink.on_message(kind, stream, data[start:at].tobytes() if length else b"")
         if at < end:
             self._partial += data[at:]
             self._wanted = wanted
