@@ -21,7 +21,9 @@ final class Nursery {
   private static final int FIRST_CAPACITY = 64;
   private static final int RECENT = 8;
   private static final int NO_SLOT = -1;
+  private static final long NO_OWNER = -1;
   private static final int STRIPES = 16;
+  private static final int CACHE_SIZE = 64;
 
   private static final Set<Nursery> LISTED = ConcurrentHashMap.newKeySet();
 
@@ -29,10 +31,13 @@ final class Nursery {
   // nursery while it has entries.
   private static final ThreadLocal<@Nullable WeakReference<Nursery>> OF_THREAD =
       new ThreadLocal<>();
+  // A cache in front of that, by thread id. A thread uses only an entry that it has stored itself.
+  private static final @Nullable Nursery[] CACHED = new Nursery[CACHE_SIZE];
   // Virtual threads can number millions, so they share a few nurseries under their locks.
   private static final Nursery[] SHARED =
-      Stream.generate(Nursery::new).limit(STRIPES).toArray(Nursery[]::new);
+      Stream.generate(() -> new Nursery(NO_OWNER)).limit(STRIPES).toArray(Nursery[]::new);
 
+  private final long ownerId;
   private AtomicReferenceArray<@Nullable Watched> slots = new AtomicReferenceArray<>(0);
   // Slots from here on are empty. Only the adding thread uses it.
   private int size;
@@ -42,6 +47,10 @@ final class Nursery {
   private int turn;
   private volatile boolean active;
 
+  private Nursery(long ownerId) {
+    this.ownerId = ownerId;
+  }
+
   static void add(Watched young) {
     Thread thread = Thread.currentThread();
     if (thread.isVirtual()) {
@@ -50,16 +59,23 @@ final class Nursery {
         shared.push(young);
       }
     } else {
-      ofThread().push(young);
+      long id = thread.threadId();
+      Nursery cached = CACHED[(int) id & (CACHE_SIZE - 1)];
+      (cached != null && cached.ownerId == id ? cached : ofThread(id)).push(young);
     }
   }
 
-  private static Nursery ofThread() {
+  private static Nursery ofThread(long id) {
     WeakReference<Nursery> weak = OF_THREAD.get();
     Nursery nursery = weak == null ? null : weak.get();
     if (nursery == null) {
-      nursery = new Nursery();
+      nursery = new Nursery(id);
       OF_THREAD.set(new WeakReference<>(nursery));
+    }
+    int index = (int) id & (CACHE_SIZE - 1);
+    Nursery other = CACHED[index];
+    if (other == null || !other.active) { // Two busy threads would only evict each other.
+      CACHED[index] = nursery;
     }
     return nursery;
   }
