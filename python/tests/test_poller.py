@@ -33,21 +33,32 @@ def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
         assert poller.wait(7) == ["event"]
 
 
-def test_spinning_stops_where_the_cpu_keeps_being_lost(monkeypatch):
-    clock, spins, looks = [1000.0], [], iter(range(1 << 30))
+def spins_of(monkeypatch, seconds, yield_takes):
+    """Returns the times at which a poller spun, over waits that each need one yield."""
+    clock, spins, looks = [0.0], [], iter(range(1 << 30))
 
-    def lose_the_cpu():
+    def sched_yield():
         spins.append(clock[0])
-        clock[0] += 0.003
+        clock[0] += yield_takes(clock[0])
 
-    fake = types.SimpleNamespace(monotonic=lambda: clock[0], sched_yield=lose_the_cpu)
+    fake = types.SimpleNamespace(monotonic=lambda: clock[0], sched_yield=sched_yield)
     for module in "time", "os":
         monkeypatch.setattr(f"hurray4j._net.poller.{module}", fake)
     poller = Poller(lambda timeout, _: ["event"] if timeout or next(looks) % 2 else [])
-    while clock[0] < 1010:
+    while clock[0] < seconds:
         assert poller.wait(7) == ["event"]
-        clock[0] += 0.001
-    assert 20 <= len(spins) <= 40
+        clock[0] += 0.0001
+    return spins
+
+
+def test_spinning_stops_where_the_cpu_keeps_being_lost(monkeypatch):
+    assert 10 <= len(spins_of(monkeypatch, 10, lambda now: 0.003)) <= 20
+
+
+def test_each_short_burst_of_stalls_stops_spinning_only_briefly(monkeypatch):
+    spins = spins_of(monkeypatch, 3, lambda now: 0.003 if now % 0.2 < 0.012 else 0.0001)
+    assert 0.01 < max(later - earlier for earlier, later in zip(spins, spins[1:])) < 0.015
+    assert spins[-1] > 2.99
 
 
 def test_both_ends_sleep_once_their_calls_stop(listen, connect):

@@ -150,4 +150,23 @@ class RingTest {
     }
     assertThat((double) stalled / now).isLessThan(0.01);
   }
+
+  @Test
+  void eachShortBurstOfStallsStopsPollingOnlyBriefly() {
+    PollingCredit credit = new PollingCredit(PATIENCE_NANOS, 0);
+    long now = 0;
+    for (int burst = 0; burst < 10; burst++) {
+      for (int i = 0; i < 2000; i++) {
+        now += 30_000;
+        credit.settle(20_000, now);
+      }
+      for (int i = 0; i < 3; i++) {
+        now += 15_000_000;
+        credit.settle(15_000_000, now);
+      }
+      assertThat(credit.allowsPolling(now)).isFalse();
+      now += 10_000_000;
+      assertThat(credit.allowsPolling(now)).isTrue();
+    }
+  }
 }
