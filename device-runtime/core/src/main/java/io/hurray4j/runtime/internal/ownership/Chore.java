@@ -46,6 +46,9 @@ public final class Chore {
     boolean again = true; // Also after a failure.
     try {
       again = task.getAsBoolean();
+    } catch (LinkageError loaderClosed) {
+      again = false; // It would fail for ever, and keep the closed class loader alive.
+      throw loaderClosed;
     } finally {
       if (again) {
         request();
