@@ -85,6 +85,38 @@ class CallOutcomeTest {
     };
   }
 
+  @Test
+  void callThatCanHaveNoThreadIsBusyAndGivesItsPlaceBack() throws IOException {
+    // A new thread asks its parent's inheritable values, so this one makes starting it fail.
+    ThreadLocal<Boolean> hasNoThreads =
+        new InheritableThreadLocal<>() {
+          @Override
+          protected Boolean childValue(Boolean none) {
+            if (none) {
+              throw new OutOfMemoryError("unable to create native thread");
+            }
+            return false;
+          }
+        };
+    TensorService.Builder service =
+        TensorService.builder()
+            .method("echo", Call::inputs)
+            .otherMethods(
+                call -> {
+                  hasNoThreads.set(call.method().equals("starve"));
+                  call.respond(NONE);
+                })
+            .maxRunningCalls(1)
+            .maxWaitingCalls(0);
+    TensorClient client = fixture.connect(listen(service));
+    client.call("starve", NONE).join().close();
+    Throwable refused = client.call("echo", NONE).handle((outputs, failure) -> failure).join();
+    client.call("feed", NONE).join().close();
+
+    assertThat(CallOutcome.of(refused)).isEqualTo(CallOutcome.BUSY);
+    client.call("echo", NONE).join().close();
+  }
+
   private static NamedTensors fail(Exception failure) throws Exception {
     throw failure;
   }

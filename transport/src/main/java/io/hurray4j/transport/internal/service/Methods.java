@@ -88,9 +88,7 @@ public final class Methods {
               maxRunning + " calls are running and " + maxWaiting + " wait, which is the limit"),
           null);
     } else {
-      Turn turn = new Turn(method, call);
-      var unused = call.whenCancelled().thenRun(turn::leaveQueue);
-      threads.execute(turn);
+      new Turn(method, call).enterQueue();
     }
   }
 
@@ -121,7 +119,18 @@ public final class Methods {
       this.call = call;
     }
 
-    void leaveQueue() {
+    void enterQueue() {
+      var unused = call.whenCancelled().thenRun(this::leaveQueue);
+      try {
+        threads.execute(this);
+      } catch (OutOfMemoryError noThread) {
+        threads.remove(this);
+        admitted.decrementAndGet();
+        call.decline(Refusal.busy("no thread can be started for the call"), noThread);
+      }
+    }
+
+    private void leaveQueue() {
       if (threads.remove(this)) {
         admitted.decrementAndGet();
         call.fail("it was cancelled");
