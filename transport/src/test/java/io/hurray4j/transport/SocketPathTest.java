@@ -1,11 +1,10 @@
 package io.hurray4j.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.EventLoopGroup;
-import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -61,18 +60,16 @@ class SocketPathTest {
   }
 
   @Test
-  void aServerBindsOnlyWhileItHasTheDirectorysLock() throws Exception {
+  void aServerWaitsForTheDirectorysLockButAStrangerWhoKeepsItDoesNotStopIt() throws Exception {
     Address address = Fixture.socketIn(directory);
     Process holder = new ProcessBuilder("flock", directory.toString(), "cat").start();
     try (var input = holder.outputWriter()) {
       input.append("locked\n").flush();
       assertThat(holder.inputReader().readLine()).isEqualTo("locked");
-      assertThatThrownBy(() -> fixture.listen(address, fixture.serverOptions))
-          .isInstanceOf(IOException.class)
-          .hasMessageEndingWith("has held the lock (flock) on " + directory + " for 5 s");
-      assertThat(directory).isEmptyDirectory();
+      long start = System.nanoTime();
+      fixture.connect(fixture.listen(address, fixture.serverOptions)).ping().join();
+      assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofSeconds(5));
     }
     holder.waitFor();
-    fixture.connect(fixture.listen(address, fixture.serverOptions)).ping().join();
   }
 }

@@ -41,9 +41,14 @@ final class ListeningSocket {
     boolean epoll = loops.isEpoll();
     if (address instanceof Address.Unix(String path)) {
       SocketAddress local = Channels.socketAddress(address, epoll);
-      try (DirectoryLock lock = DirectoryLock.toBind(path)) {
-        start(openUnix(path, options, epoll), local, loops, acceptor);
-        file = file != null ? file : SocketFile.adopt(path, !options.trustedUserIds().isEmpty());
+      if (epoll) {
+        start(listenForEpoll(path, options), local, loops, acceptor);
+      } else {
+        try (DirectoryLock lock = DirectoryLock.toBind(path)) {
+          SocketFile.claim(path, UnixSockets.STREAM);
+          start(new NioServerDomainSocketChannel(), local, loops, acceptor);
+          file = SocketFile.adopt(path, !options.trustedUserIds().isEmpty());
+        }
       }
       // Also where memory cannot be shared, so that a client which attaches is told why.
       if (options.sharedMemory() && UnixSideChannelAcceptor.IS_SUPPORTED) {
@@ -80,14 +85,13 @@ final class ListeningSocket {
     }
   }
 
-  private ServerChannel openUnix(String path, TransportOptions options, boolean epoll)
-      throws IOException {
-    SocketFile.claim(path, UnixSockets.STREAM);
-    if (!epoll) {
-      return new NioServerDomainSocketChannel();
+  // A channel that Netty has bound deletes whatever is at its path when it closes.
+  private ServerChannel listenForEpoll(String path, TransportOptions options) throws IOException {
+    int socket;
+    try (DirectoryLock lock = DirectoryLock.toBind(path)) {
+      SocketFile.claim(path, UnixSockets.STREAM);
+      socket = UnixSockets.listen(path, UnixSockets.STREAM);
     }
-    // A channel that Netty has bound deletes whatever is at its path when it closes.
-    int socket = UnixSockets.listen(path, UnixSockets.STREAM);
     ServerChannel server = new EpollServerDomainSocketChannel(socket, true);
     try {
       file = SocketFile.adopt(path, !options.trustedUserIds().isEmpty());

@@ -7,7 +7,6 @@ import io.hurray4j.runtime.internal.linux.CValues;
 import io.hurray4j.runtime.internal.linux.Libc;
 import io.hurray4j.runtime.internal.linux.Libc.Call;
 import io.hurray4j.runtime.internal.linux.SystemCallException;
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,6 +16,9 @@ import java.util.concurrent.locks.LockSupport;
  * An exclusive {@code flock} on the directory of a socket's file. Servers in Java and Python hold
  * it while they probe, unlink and bind, so that none takes another's new socket for a dead one. It
  * leaves no file behind, and the kernel releases it when its holder dies.
+ *
+ * <p>Any user can lock a directory such as {@code /tmp}, so after a few seconds a server goes on
+ * without the lock.
  */
 public final class DirectoryLock implements AutoCloseable {
   private static final DirectoryLock NONE = new DirectoryLock(-1);
@@ -36,21 +38,17 @@ public final class DirectoryLock implements AutoCloseable {
     this.directory = directory;
   }
 
-  /** Takes the lock for binding {@code path}, and throws if its holder keeps it for too long. */
-  public static DirectoryLock toBind(String path) throws IOException {
+  /** Takes the lock for binding {@code path}. */
+  public static DirectoryLock toBind(String path) {
     return UnixSockets.isAbstract(path) ? NONE : acquire(Path.of(path), BIND_WAIT);
   }
 
-  /** Takes the lock for removing {@code file}, or goes without if its holder keeps it. */
+  /** Takes the lock for removing {@code file}. */
   static DirectoryLock toRemove(Path file) {
-    try {
-      return acquire(file, REMOVE_WAIT);
-    } catch (IOException held) {
-      return NONE;
-    }
+    return acquire(file, REMOVE_WAIT);
   }
 
-  private static DirectoryLock acquire(Path file, Duration wait) throws IOException {
+  private static DirectoryLock acquire(Path file, Duration wait) {
     Path parent = file.toAbsolutePath().getParent();
     if (!Libc.IS_SUPPORTED || parent == null) {
       return NONE;
@@ -63,9 +61,7 @@ public final class DirectoryLock implements AutoCloseable {
       while (FLOCK.invokeUnlessBlocked(lock.directory, LOCK_EX_NB) < 0) {
         if (System.nanoTime() - deadline > 0) {
           lock.close();
-          throw new IOException(
-              "another process has held the lock (flock) on %s for %d s"
-                  .formatted(parent, wait.toSeconds()));
+          return NONE;
         }
         LockSupport.parkNanos(RETRY_NANOS);
       }

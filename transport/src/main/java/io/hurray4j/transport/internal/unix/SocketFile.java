@@ -29,7 +29,7 @@ public final class SocketFile {
   /**
    * Makes {@code path} free to bind, removing a socket that a dead process left there. Netty's
    * epoll would remove anything, a live server's socket or a regular file too. Hold the {@link
-   * DirectoryLock} from here until {@link #adopt}.
+   * DirectoryLock} from here until the socket listens.
    */
   public static void claim(String path, int socketType) throws IOException {
     Path file = Path.of(path);
