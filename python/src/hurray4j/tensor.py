@@ -9,6 +9,7 @@ import numpy
 
 from ._arrays import dlpack, dtypes, modules, sub_byte, torch_gpu
 from ._arrays.dtypes import Array, DataType
+from ._protocol.descriptors import Descriptor
 from .errors import unsupported
 
 if TYPE_CHECKING:
@@ -30,16 +31,20 @@ class Tensor:
     """
 
     device: str = "cpu"
-    # Whether PyTorch takes the array as it is. Only the tensors of inline calls say so.
+    # Whether PyTorch is known to take the array as it is.
     _is_plain = False
+    # Of an open tensor from `allocate`: its descriptor and its address, which are slow to find.
+    _allocation: tuple[Descriptor, int] | None = None
 
-    def __init__(self, dtype: DataType, array: Array, copied: bool, is_received: bool) -> None:
+    def __init__(
+        self, dtype: DataType, array: Array, copied: bool, is_received: bool, is_plain: bool = False
+    ) -> None:
         self.dtype: str = dtype.name
         self.shape: tuple[int, ...] = (
             array.shape if dtype.lanes == 1 else dtype.shape_in_elements(array.shape)
         )
         self.copied: bool = copied
-        self._type, self._is_received = dtype, is_received
+        self._type, self._is_received, self._is_plain = dtype, is_received, is_plain
         self._array: Array | None = array
 
     @property
@@ -110,7 +115,7 @@ class Tensor:
 
     def close(self) -> None:
         """Gives up this object's hold on the memory. Arrays made from it stay valid."""
-        self._array = None
+        self._allocation = self._array = None
 
     def __enter__(self) -> Tensor:
         return self

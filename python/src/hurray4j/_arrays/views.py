@@ -1,12 +1,11 @@
 """Lays an array over a received buffer, as its descriptor says."""
 
-import functools
 import math
 import sys
 
 import numpy
 
-from .._protocol.buffers import Bytes, Incoming
+from .._protocol.buffers import Incoming
 from .._protocol.descriptors import ROW_MAJOR, Descriptor
 from .._protocol.sections import DYNAMIC
 from ..errors import unsupported
@@ -14,7 +13,6 @@ from . import dtypes
 from .dtypes import Array, DataType
 
 _MAX_RANK = 32 if numpy.__version__.startswith("1.") else 64
-_CACHED_BYTES = 256
 
 
 def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
@@ -28,14 +26,6 @@ def check_shape(shape: tuple[int, ...], dtype: DataType) -> None:
         raise unsupported(f"no array of {dtype.name} can have the shape {shape}")
 
 
-def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
-    """Returns the type, the array, and whether the bytes have been copied on their way."""
-    descriptor, buffer, copied, _ = tensor
-    if len(descriptor.encoded) <= _CACHED_BYTES and (plain := _plain_type_cached(descriptor)):
-        return plain, numpy.ndarray(descriptor.shape, plain.carrier, buffer), copied
-    return _view(descriptor, buffer, copied)
-
-
 def plain_type(descriptor: Descriptor) -> DataType | None:
     """Returns the type of a tensor whose elements simply lie in order, or None for any other."""
     dtype = dtypes.BY_NAME.get(descriptor.element.name)
@@ -43,9 +33,6 @@ def plain_type(descriptor: Descriptor) -> DataType | None:
         return None
     check_shape(descriptor.shape, dtype)
     return dtype if descriptor.layout == ROW_MAJOR and not descriptor.byte_offset else None
-
-
-_plain_type_cached = functools.lru_cache(maxsize=1024)(plain_type)
 
 
 def type_of(descriptor: Descriptor) -> DataType:
@@ -68,7 +55,9 @@ def strides_of(descriptor: Descriptor) -> tuple[int, ...]:
     return tuple(step if size > 1 or 0 <= step <= most else 0 for size, step in steps)
 
 
-def _view(descriptor: Descriptor, buffer: Bytes, copied: bool) -> tuple[DataType, Array, bool]:
+def view(tensor: Incoming) -> tuple[DataType, Array, bool]:
+    """Returns the type, the array, and whether the bytes have been copied on their way."""
+    descriptor, buffer, copied, _ = tensor
     dtype = type_of(descriptor)
     shape, start = dtype.shape_in_carriers(descriptor.shape), descriptor.byte_offset
     width = dtype.carrier.itemsize

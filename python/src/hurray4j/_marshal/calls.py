@@ -54,7 +54,8 @@ def pack(
         if described is not None:
             placed = packing.for_each(packing.place_described, memory, described, stays_unchanged)
             return _long_form(peer, envelope, placed)
-    return _long_form(peer, envelope, packing.pack_all(memory, tensors, stays_unchanged))
+    packed = packing.for_each(packing.pack, memory, tensors, stays_unchanged)
+    return _long_form(peer, envelope, packed)
 
 
 def _begins_large(tensors: dict[str, Any]) -> bool:

@@ -9,7 +9,6 @@ import numpy
 
 from .._arrays import dtypes, gpu_views, views
 from .._arrays.dtypes import Array
-from .._memory.allocations import start_of_allocation
 from .._memory.host_memory import HostMemory
 from .._memory.regions import address_of, private_bytes
 from .._protocol import descriptors
@@ -19,7 +18,6 @@ from ..errors import HurrayError, about, quote
 from ..tensor import Tensor
 from . import gpu_packing, sources
 
-_ON_HOST = numpy.ndarray, Tensor
 _Result = TypeVar("_Result")
 
 # A tensor that is in its place already; or its descriptor, the array of its values, the type that
@@ -33,14 +31,17 @@ def allocate(
     element = dtypes.named(dtype)
     shape = tuple(map(operator.index, shape))
     views.check_shape(shape, element)
-    shape = element.shape_in_carriers(shape)
+    elements, shape = shape, element.shape_in_carriers(shape)
     if device != "cpu" and (gpu := gpu_views.gpu_named(device)):
         return gpu_packing.allocate(memory.gpu, gpu, element, shape, zeroed)
     size = math.prod(shape) * element.carrier.itemsize
     # Booleans are packed on their way, so the pool would save no copy.
     buffer = private_bytes(size, True) if element is dtypes.BOOL else memory.allocate(size, zeroed)
     array: Array = numpy.ndarray(shape, element.carrier, buffer)
-    return Tensor(element, array, copied=False, is_received=False)
+    tensor = Tensor(element, array, copied=False, is_received=False)
+    if size and element is not dtypes.BOOL:
+        tensor._allocation = descriptors.row_major(element.name, elements), address_of(array)
+    return tensor
 
 
 def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) -> Outgoing:
@@ -48,7 +49,8 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
 
     If it `stays_unchanged` until it has been written, a socket may read it where it is.
     """
-    return place_described(memory, describe(memory, source), stays_unchanged)
+    tensor = describe(memory, source)
+    return tensor if type(tensor) is Outgoing else place_described(memory, tensor, stays_unchanged)
 
 
 def pack_all(
@@ -79,8 +81,12 @@ def for_each(
 
 
 def describe(memory: HostMemory | None, source: Any) -> Described:
-    if memory is not None and type(source) not in _ON_HOST and gpu_packing.is_on_gpu(source):
-        return gpu_packing.pack(memory.gpu, source)
+    if memory is not None and type(source) is not numpy.ndarray:
+        if type(source) is not Tensor:
+            if gpu_packing.is_on_gpu(source):
+                return gpu_packing.pack(memory.gpu, source)
+        elif source._allocation and (filled := memory.allocations.freeze(source._allocation[1])):
+            return Outgoing(source._allocation[0], filled)
     found = sources.view(source)
     if isinstance(found, sources.Packed):
         return found.descriptor, found.buffer, found.buffer.dtype, False
@@ -92,10 +98,8 @@ def describe(memory: HostMemory | None, source: Any) -> Described:
         return descriptor, packed, packed.dtype, True
     # An array that owns its data is no allocation, and finding an address takes long.
     if memory is not None and array.base is not None and memory.allocations.live and array.size:
-        address = start_of_allocation(array) if type(source) is Tensor else None
-        if address is None and _is_packed(array, dtype.carrier):
-            address = address_of(array)
-        if address and (filled := memory.allocations.freeze(address)):
+        is_packed = _is_packed(array, dtype.carrier)
+        if is_packed and (filled := memory.allocations.freeze(address_of(array))):
             return Outgoing(descriptor, filled)
     return descriptor, array, dtype.carrier, False
 

@@ -1,5 +1,7 @@
 """Makes tensors of what has arrived."""
 
+import functools
+
 from numpy import ndarray, uint8
 
 from .._arrays import dtypes, gpu_views, strings, views
@@ -11,6 +13,8 @@ from ..cuda_tensor import CudaTensor
 from ..errors import HurrayError, UnsupportedError, about, quote
 from ..tensor import Tensor
 from .special_tensors import OpaqueTensor, StringTensor
+
+_CACHED_BYTES = 256
 
 
 def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
@@ -40,8 +44,7 @@ def take_inline(arrived: InlineTensors) -> dict[str, Tensor]:
     for name, descriptor, offset, dtype in table.plan:
         if dtype is not None:
             array: Array = ndarray(descriptor.shape, dtype.carrier, block, start + offset)
-            tensors[name] = tensor = Tensor(dtype, array, True, True)
-            tensor._is_plain = dtype.is_in_numpy
+            tensors[name] = Tensor(dtype, array, True, True, dtype.is_in_numpy)
         else:
             buffer: Bytes = ndarray(descriptor.handle.byte_size, uint8, block, start + offset)
             tensors |= take_received({name: Incoming(descriptor, buffer, buffer.size > 0)})
@@ -50,14 +53,22 @@ def take_inline(arrived: InlineTensors) -> dict[str, Tensor]:
 
 def _plain_type(descriptor: Descriptor) -> DataType | None:
     """Returns the type of a tensor that is only numbers in order, whatever its bytes are."""
+    if descriptor.handle.device or len(descriptor.shape) == strings.RANK:
+        return None
     try:
-        return None if len(descriptor.shape) == strings.RANK else views.plain_type(descriptor)
+        return views.plain_type(descriptor)
     except UnsupportedError:
         return None
 
 
+_plain_type_cached = functools.lru_cache(maxsize=1024)(_plain_type)
+
+
 def _tensor(name: str, tensor: Incoming) -> Tensor:
-    descriptor = tensor.descriptor
+    descriptor, buffer, copied, _ = tensor
+    if len(descriptor.encoded) <= _CACHED_BYTES and (dtype := _plain_type_cached(descriptor)):
+        array: Array = ndarray(descriptor.shape, dtype.carrier, buffer)
+        return Tensor(dtype, array, copied, True, dtype.is_in_numpy)
     try:
         if descriptor.handle.device:
             return CudaTensor(*gpu_views.view(tensor))

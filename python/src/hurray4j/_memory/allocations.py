@@ -29,13 +29,6 @@ class _Allocation:
             self.alias.make_private(self.block.segment.file.fd, self.block.offset)
 
 
-def start_of_allocation(array: object) -> int | None:
-    """Returns the address of the allocation that a tensor's own array covers, if it is one."""
-    region = getattr(getattr(array, "base", None), "base", None)
-    owner = region.owner if type(region) is Region else None
-    return owner.alias.address if type(owner) is _Allocation else None
-
-
 class Allocations:
     """The live allocations of one pool, by address."""
 

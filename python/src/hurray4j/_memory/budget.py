@@ -8,6 +8,8 @@ from ..errors import refusal
 from . import limits
 from .idle import IDLE
 
+_CACHED_CHARGES = 64
+
 
 def half_of_memory() -> int:
     """Returns half of the machine's memory, or of the cgroup's limit if that is less."""
@@ -24,13 +26,19 @@ class Budget:
         self._lock = threading.RLock()
         self._sizes: dict[weakref.ref[Charge], int] = {}
         self._ended: deque[weakref.ref[Charge]] = deque()
+        self._cached: deque[Charge] = deque(maxlen=_CACHED_CHARGES)
         # The sum of the sizes. It is counted again after an update that was interrupted.
         self._used = 0
         self._last_begun = self._last_finished = 0
 
     @property
     def free_bytes(self) -> int:
+        self._cached.clear()
         return self._update(None, 0)
+
+    def cache(self, charge: "Charge") -> None:
+        """Keeps a charge that is likely to be needed again, until its bytes are wanted."""
+        self._cached.append(charge)
 
     def check_size(self, subject: str, size: int) -> None:
         if self._largest is not None and size > self._largest:
@@ -44,10 +52,13 @@ class Budget:
         """Adds to a charge, at the cost of idle segments if need be, or raises NO_ROOM."""
         may_evict = size <= self.limit
         while (free := self._update(charge, size)) < size:
-            if not may_evict:
+            if self._cached:
+                self._cached.clear()
+            elif may_evict:
+                may_evict = IDLE.free(self, size - free)
+            else:
                 text = f"{size} bytes are wanted, and {free} of max_held_bytes are free"
                 raise refusal("NO_ROOM", text)
-            may_evict = IDLE.free(self, size - free)
 
     def _update(self, charge: "Charge | None", size: int) -> int:
         """Charges `size` bytes if they are free, and returns how many were."""

@@ -70,6 +70,7 @@ class PeerSegment:
         """A sealed segment cannot give pages back, so all of it counts while any part is held."""
         charge = Charge(self._budget, self._size)
         self._charge = weakref.ref(charge)
+        self._budget.cache(charge)
         return charge
 
     def _other_window(self, offset: int, size: int) -> Window | None:
