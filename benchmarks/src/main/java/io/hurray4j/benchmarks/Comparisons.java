@@ -111,8 +111,9 @@ final class Comparisons {
                     null,
                     new Entrant(LONE_CALLER, SMALL_CALL),
                     new Entrant(CALL, SMALL_CALL)),
-                pool("pool-vs-model", 0.7, MODEL, ModelCall.HEAVY_ROW_BYTES),
+                // The light model goes first: with the heavy one, the JIT takes minutes to finish.
                 pool("pool-vs-djl", 2.0, DJL_POOL, ModelCall.LIGHT_ROW_BYTES),
+                pool("pool-vs-model", 0.7, MODEL, ModelCall.HEAVY_ROW_BYTES),
                 new Comparison("spark-vs-pyspark", 2.0, Comparisons::spark),
                 new Comparison("python-tcp-vs-socket-64m", 0.7, lab -> pythonTcp(lab, 64 * MIB)),
                 new Comparison(

@@ -130,6 +130,8 @@ enum Contender {
               "PYTHONPYCACHEPREFIX",
               checkout.file("target/python/cache"));
       case PYTHON_TCP, PYTHON_SOCKET -> Map.of("CONGESTION", settings.congestion());
+      // By default its idle OpenMP threads spin for 200 ms, which is all of the next side's turn.
+      case MODEL -> Map.of("KMP_BLOCKTIME", "2");
       case SPARK -> Map.of("SIDE", "hurray4j");
       case PYSPARK -> Map.of("SIDE", "pyspark", "GLIBC_TUNABLES", KEEP_FREED_MEMORY);
       case TORCH -> Map.of("SHARING", "file_descriptor");

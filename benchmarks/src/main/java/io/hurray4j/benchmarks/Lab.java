@@ -42,7 +42,7 @@ final class Lab implements AutoCloseable {
   final Settings settings;
   final @Nullable Lab against;
   private final Map<Contender, Child> drivers = new EnumMap<>(Contender.class);
-  private final Set<Map.Entry<Contender, Load.Kind>> warm = new HashSet<>();
+  private final Set<Map.Entry<Contender, Object>> warm = new HashSet<>();
   private final Deque<Child> children = new ArrayDeque<>();
 
   /**
@@ -105,6 +105,8 @@ final class Lab implements AutoCloseable {
   private void start(Entrant entrant) throws Exception {
     Contender contender = entrant.contender();
     Load load = entrant.load();
+    // A pool's small batches go inline and its large ones do not, so each size is new to the JIT.
+    Object path = load.kind() == Load.Kind.ROWS ? load : load.kind();
     boolean isNew = !drivers.containsKey(contender);
     if (isNew) {
       contender.install(settings.checkout());
@@ -115,10 +117,10 @@ final class Lab implements AutoCloseable {
       }
       children.push(new Child(contender, settings, address));
       drivers.put(contender, children.element());
-    } else if (!load.kind().isBatched() || warm.contains(Map.entry(contender, load.kind()))) {
+    } else if (!load.kind().isBatched() || warm.contains(Map.entry(contender, path))) {
       return;
     }
-    warm.add(Map.entry(contender, load.kind()));
+    warm.add(Map.entry(contender, path));
     // Large tensors are too few a second for the JIT to compile what runs once for each.
     Load small = load.items() > 1 ? load : load.kind().of(Math.min(load.bytes(), 4096));
     List<Rounds.Side> sides =

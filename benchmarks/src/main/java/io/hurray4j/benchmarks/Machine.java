@@ -1,5 +1,7 @@
 package io.hurray4j.benchmarks;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,10 +20,8 @@ final class Machine {
         + field("/proc/cpuinfo", "model name").orElse(System.getProperty("os.arch"))
         + "), Linux "
         + System.getProperty("os.version")
-        + ", "
-        + System.getProperty("java.vendor")
-        + " JDK "
-        + System.getProperty("java.version");
+        + ", JDK "
+        + Runtime.version().version().stream().map(String::valueOf).collect(joining("."));
   }
 
   /** Returns the numbers of the CPUs that this process may use. */

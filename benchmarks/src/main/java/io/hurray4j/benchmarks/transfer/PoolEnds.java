@@ -46,8 +46,8 @@ public final class PoolEnds implements Ends.Connecting {
       // The callers need more time than the model does, so they get the other CPUs.
       return builder.batch("rows", 64).environment("OMP_NUM_THREADS", "1").start();
     }
-    // One worker runs while the callers of the other come back.
-    return builder.count(2).batch("rows", 32).maxDelay(Duration.ofMillis(3)).start();
+    // One worker runs while the callers of the other come back, and the delay keeps batches full.
+    return builder.count(2).batch("rows", 32).maxDelay(Duration.ofMillis(6)).start();
   }
 
   private static Ends.Driver driver(WorkerPool pool) {
