@@ -137,8 +137,10 @@ class SupervisionTest {
 
     for (String name : List.of("KILL", "TERM")) {
       long idle = stage.noted("loads").getLast();
+      long restarts = pool.restartCount();
       signal(name, idle);
-      await(() -> hasEnded(idle));
+      // A call that is sent before the pool has seen the end may have run, for all it can tell.
+      await(() -> pool.readyWorkers() == 0 || pool.restartCount() > restarts);
       doubled(call(pool, "unbatched", rows(pool.allocator(), 1, 1, 5)), 5);
     }
   }
