@@ -123,6 +123,9 @@ class Tensor:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_allocation": None}  # A copy has memory of its own.
+
     def __repr__(self) -> str:
         state = ", closed" if self._array is None else ""
         return f"Tensor({self.dtype}, {self.shape}{state})"
