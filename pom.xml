@@ -40,6 +40,9 @@
   </modules>
 
   <properties>
+    <!-- Failsafe itself no longer heeds -DskipTests. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>21</maven.compiler.release>
@@ -166,7 +169,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
-          <version>3.5.6</version>
+          <version>3.6.1</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <useModulePath>false</useModulePath>
@@ -192,7 +195,8 @@
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.5.6</version>
+          <!-- With two forks, earlier ones load the tests in the JDK that runs Maven, which may be 17. -->
+          <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
             <!-- Turkish has its own upper and lower case, which finds code that trusts the locale. -->
