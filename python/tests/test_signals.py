@@ -59,9 +59,7 @@ def test_a_signal_handler_may_close_the_client_at_any_moment(listen, connect):
 
 
 @pytest.fixture
-def alarm_interrupts(monkeypatch):
-    # An interrupt that lands in a finalizer is only reported.
-    monkeypatch.setattr(sys, "unraisablehook", lambda unraisable: None)
+def alarm_interrupts():
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     yield
     signal.setitimer(signal.ITIMER_REAL, 0)
@@ -69,6 +67,8 @@ def alarm_interrupts(monkeypatch):
 
 
 def interrupt(operation, number):
+    # An interrupt that lands in a finalizer is only reported, and pytest would fail on that.
+    report, sys.unraisablehook = sys.unraisablehook, lambda unraisable: None
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.001 + number * 13e-6)
         while signal.getitimer(signal.ITIMER_REAL)[0]:
@@ -76,6 +76,8 @@ def interrupt(operation, number):
         time.sleep(0.01)
     except KeyboardInterrupt:
         return True
+    finally:
+        sys.unraisablehook = report
     return False
 
 
