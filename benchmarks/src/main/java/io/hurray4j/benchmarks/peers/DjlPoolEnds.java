@@ -20,7 +20,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /**
  * Calls djl_pool_ends.py in batches, through DJL's {@code batchPredict}. The queue before that is
- * ours, and as plain as one can be: DJL Serving's own is not on Maven Central.
+ * ours, and as plain as one can be.
  */
 public final class DjlPoolEnds implements Ends.Connecting {
   private record Job(Input input, CompletableFuture<Output> output) {}
