@@ -1,5 +1,7 @@
 package io.hurray4j.benchmarks;
 
+import static io.hurray4j.benchmarks.Contender.CALL;
+
 import io.hurray4j.benchmarks.transfer.Load;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -25,6 +27,9 @@ final class Lab implements AutoCloseable {
 
   /** The first batches take branches that single tensors never did, so the JIT starts again. */
   private static final Duration RECOMPILING = Duration.ofSeconds(12);
+
+  /** A caller that idled through another warm-up takes cold paths, and is then compiled again. */
+  private static final Duration RESUMING = Duration.ofSeconds(8);
 
   /** One side of a comparison. */
   record Entrant(Contender contender, Load load) {
@@ -97,8 +102,12 @@ final class Lab implements AutoCloseable {
       against.start(entrants[0]);
       return;
     }
+    long start = System.nanoTime();
     for (Entrant entrant : entrants) {
       start(entrant);
+    }
+    if (System.nanoTime() - start > RECOMPILING.toNanos() && entrants[0].contender() == CALL) {
+      Rounds.take(Stream.of(entrants).map(this::side).toList(), 1, RESUMING);
     }
   }
 
