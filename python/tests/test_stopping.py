@@ -223,6 +223,27 @@ def test_a_signal_to_a_methods_child_does_not_stop_the_server(start_worker):
         assert client.call("spawn") == {}
 
 
+def test_a_signal_while_a_child_restores_its_handlers_ends_the_child(start_worker):
+    worker, client = start_worker(
+        """
+        import signal
+        parent, set_handler = os.getpid(), signal.signal
+        def interrupted(number, handler):
+            if os.getpid() != parent:
+                signal.signal = set_handler
+                signal.raise_signal(signal.SIGTERM)
+            return set_handler(number, handler)
+        signal.signal = interrupted
+        def spawn(inputs):
+            if (child := os.fork()) == 0:
+                os._exit(0)
+            return {"code": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])}
+        hurray4j.serve(sys.argv[1], {"spawn": spawn})
+        """
+    )
+    assert client.call("spawn")["code"].numpy() == -signal.SIGTERM
+
+
 def test_with_no_address_it_takes_the_one_of_its_pool(monkeypatch, closing, folder):
     monkeypatch.delenv("HURRAY4J_LISTEN", raising=False)
     with pytest.raises(ValueError, match="HURRAY4J_LISTEN is not set"):

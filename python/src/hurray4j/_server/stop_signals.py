@@ -49,11 +49,12 @@ class StopSignals:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._descriptor_before is not None:
-            signal.set_wakeup_fd(self._descriptor_before)
-            self._descriptor_before = None
+        # In a forked child a signal's handler may enter this again, and must then do all of it.
+        if (descriptor := self._descriptor_before) is not None:
+            signal.set_wakeup_fd(descriptor)
             for number, handler in self._handlers_before.items():
                 signal.signal(number, handler)
+            self._descriptor_before = None
             self._reader.close()
             self._writer.close()
 
