@@ -31,8 +31,11 @@ public final class OpenClBackend implements Backend {
   @Override
   public List<Driver> load() {
     requireLibrary();
-    // LWJGL would otherwise use sun.misc.Unsafe, about which the JVM prints warnings.
-    Configuration.MEMORY_BACKEND.set(Configuration.MEMORY_BACKEND.get("ffm"));
+    // LWJGL would otherwise use sun.misc.Unsafe, about which the JVM prints warnings. It has no
+    // other back end for older JDKs.
+    if (Runtime.version().feature() >= 25) {
+      Configuration.MEMORY_BACKEND.set(Configuration.MEMORY_BACKEND.get("ffm"));
+    }
     List<ClDevice> devices = SignalGuard.around(OpenClBackend::findDevices);
     if (devices.isEmpty()) {
       throw new DeviceUnavailableException(
