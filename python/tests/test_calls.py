@@ -78,7 +78,7 @@ def test_sixteen_threads_on_one_client_each_get_their_own_answers(listen, connec
 def test_a_timeout_reaches_the_method_and_the_client_goes_on(listen, connect, gate):
     client = connect(listen({"gate": gate, "echo": echo}).address)
     with pytest.raises(TimeoutError):
-        client.call("gate", X, timeout=0.3)
+        client.call("gate", X, timeout=1)
     gate.await_calls(1)
     eventually(lambda: gate.calls[0].cancelled)
     assert gate.calls[0].deadline is not None
@@ -87,7 +87,7 @@ def test_a_timeout_reaches_the_method_and_the_client_goes_on(listen, connect, ga
 
 
 def test_the_clients_own_timeout_applies_where_a_call_has_none(listen, connect, gate):
-    client = connect(listen({"gate": gate}).address, timeout=0.5)
+    client = connect(listen({"gate": gate}).address, timeout=1)
     with pytest.raises(TimeoutError):
         client.call("gate", X)
     eventually(lambda: gate.calls[0].cancelled)

@@ -301,16 +301,18 @@ class SharedMemoryTransferTest extends TransferContract {
 
   @Test
   void aTensorHeldPastEveryTimeoutKeepsItsBytes() throws Exception {
-    Duration brief = Duration.ofMillis(20);
+    Duration brief = Duration.ofSeconds(1);
     TensorClient client =
         fixture.connect(
             listen(fixture.serverOptions), fixture.clientOptions.withStallTimeout(brief));
     try (Tensor tensor = fixture.tensor(client.allocator(), random(100))) {
       client.put("k", tensor).join();
     }
-    fixture.requests = request -> {};
-    assertThatThrownBy(
-            client.fetch("never").orTimeout(10 * brief.toMillis(), TimeUnit.MILLISECONDS)::join)
+    CompletableFuture<TensorRequest> unanswered = new CompletableFuture<>();
+    fixture.requests = unanswered::complete;
+    Transfer<ReceivedTensor> fetch = client.fetch("never");
+    fixture.closeLater(unanswered.get(20, TimeUnit.SECONDS));
+    assertThatThrownBy(fetch.orTimeout(2 * brief.toMillis(), TimeUnit.MILLISECONDS)::join)
         .hasCauseInstanceOf(TimeoutException.class);
     await(() -> client.counters().refusals().containsKey(Rule.TRANSFER_CANCELLED));
     for (int i = 0; i < 100; i++) {

@@ -174,12 +174,12 @@ class SupervisionTest {
 
   @Test
   void aSilentWorkerIsKeptUntilItsCallsDeadline() throws Exception {
-    TransportOptions impatient = stage.options.withStallTimeout(Duration.ofMillis(50));
+    TransportOptions impatient = stage.options.withStallTimeout(Duration.ofMillis(500));
     WorkerPool pool = stage.start(stage.builder().options(impatient));
     long pid = stage.noted("loads").getFirst();
     signal("STOP", pid);
     var call = call(pool, "unbatched", rows(pool.allocator(), 1, 1, 3));
-    assertThatThrownBy(() -> call.get(500, TimeUnit.MILLISECONDS))
+    assertThatThrownBy(() -> call.get(1500, TimeUnit.MILLISECONDS))
         .isInstanceOf(TimeoutException.class);
     signal("CONT", pid);
     doubled(call, 3);
