@@ -44,7 +44,7 @@ class CallerReads:
         try:
             while not operation.is_done and self._poller.wait(_READ_SECONDS):
                 connection.act(connection.read)
-                if operation.is_done or time.monotonic() > end:
+                if time.monotonic() > end:
                     return
         finally:
             self._has_reader = False

@@ -49,8 +49,7 @@ def pack(memory: HostMemory | None, source: Any, stays_unchanged: bool = False) 
 
     If it `stays_unchanged` until it has been written, a socket may read it where it is.
     """
-    tensor = describe(memory, source)
-    return tensor if type(tensor) is Outgoing else place_described(memory, tensor, stays_unchanged)
+    return place_described(memory, describe(memory, source), stays_unchanged)
 
 
 def pack_all(
@@ -81,12 +80,11 @@ def for_each(
 
 
 def describe(memory: HostMemory | None, source: Any) -> Described:
-    if memory is not None and type(source) is not numpy.ndarray:
-        if type(source) is not Tensor:
-            if gpu_packing.is_on_gpu(source):
-                return gpu_packing.pack(memory.gpu, source)
-        elif source._allocation and (filled := memory.allocations.freeze(source._allocation[1])):
+    if memory is not None and type(source) is Tensor:
+        if source._allocation and (filled := memory.allocations.freeze(source._allocation[1])):
             return Outgoing(source._allocation[0], filled)
+    elif memory is not None and type(source) is not numpy.ndarray and gpu_packing.is_on_gpu(source):
+        return gpu_packing.pack(memory.gpu, source)
     found = sources.view(source)
     if isinstance(found, sources.Packed):
         return found.descriptor, found.buffer, found.buffer.dtype, False

@@ -7,14 +7,12 @@ from numpy import ndarray, uint8
 from .._arrays import dtypes, gpu_views, strings, views
 from .._arrays.dtypes import Array, DataType
 from .._protocol.buffers import Bytes, Incoming
-from .._protocol.descriptors import ROW_MAJOR, Descriptor
+from .._protocol.descriptors import CACHED_BYTES, ROW_MAJOR, Descriptor
 from .._protocol.inline import InlineTensors
 from ..cuda_tensor import CudaTensor
 from ..errors import HurrayError, UnsupportedError, about, quote
 from ..tensor import Tensor
 from .special_tensors import OpaqueTensor, StringTensor
-
-_CACHED_BYTES = 256
 
 
 def take_received(incoming: dict[str, Incoming]) -> dict[str, Tensor]:
@@ -66,7 +64,7 @@ _plain_type_cached = functools.lru_cache(maxsize=1024)(_plain_type)
 
 def _tensor(name: str, tensor: Incoming) -> Tensor:
     descriptor, buffer, copied, _ = tensor
-    if len(descriptor.encoded) <= _CACHED_BYTES and (dtype := _plain_type_cached(descriptor)):
+    if len(descriptor.encoded) <= CACHED_BYTES and (dtype := _plain_type_cached(descriptor)):
         array: Array = ndarray(descriptor.shape, dtype.carrier, buffer)
         return Tensor(dtype, array, copied, True, dtype.is_in_numpy)
     try:

@@ -215,9 +215,6 @@ class Connection(Generic[_Session]):
             if state < _FLUSHING:
                 self._advance(_FLUSHING)
                 self.loop.post(self._linger)
-        elif state is _OPEN and not io.is_backed_up:
-            if self._watched_events == (READ if self.loop_reads else 0):
-                return
         if self._wanted_events() != self._watched_events:
             self.loop.post(self._watch)
 

@@ -29,6 +29,8 @@ _NAMES = "row_major column_major strided tiled morton coo csr csc csf block_page
 LAYOUTS = dict(enumerate(_NAMES.split(), start=1)) | {0x40: "hilbert"}
 MAX_RANK = 64
 PAGE_ALIGNMENT = 4096
+# A peer sends the same few descriptors again and again, so work on those this short is cached.
+CACHED_BYTES = 256
 
 _HEADER = struct.Struct("<4sBBIIBBI")
 _QUANTIZATION, _SHARD, _EXTENSION_TYPE, _STATISTICS, _MEMBER = (1 << bit for bit in range(5))
@@ -108,8 +110,7 @@ def decode_header(data: bytes) -> Header:
 
 def decode(data: bytes) -> Descriptor:
     """Decodes the descriptor that `data` starts with."""
-    # A peer sends the same few descriptors again and again, so short ones are remembered.
-    return _decode_remembered(data) if len(data) <= 256 else _decode(data)
+    return _decode_remembered(data) if len(data) <= CACHED_BYTES else _decode(data)
 
 
 def _decode(data: bytes) -> Descriptor:

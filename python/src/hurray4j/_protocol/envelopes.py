@@ -44,7 +44,6 @@ _BYTES = {_TOKEN: "token", _DEVICE_UUID: "device_uuid", _LISTING: "listing", _FA
 _TEXTS = {_NAME: "name", _AFTER: "after"}
 _REMEMBERED_BYTES = 128
 _MORE_LEASES_KEY, _TIMEOUT_KEY = varint(_MORE_LEASES << 3), varint(_TIMEOUT_MICROS << 3)
-_METADATA_KEY = varint(_METADATA << 3 | 2)
 # How a locator and a release begin: the kind, and the key of the lease id.
 _LEASE_STARTS = _LOCATE_START, _RELEASE_START = b"\x08\x02\x18", b"\x08\x03\x18"
 
@@ -180,9 +179,7 @@ def encode(
         for key, value in metadata.items():
             if not isinstance(key, str) or not isinstance(value, str):
                 raise TypeError(f"metadata maps str to str; found {key!r}: {type(value).__name__}")
-            label, text = key.encode(), value.encode()
-            pair = b"\x0a%b%b\x12%b%b" % (varint(len(label)), label, varint(len(text)), text)
-            out += _METADATA_KEY + varint(len(pair)) + pair
+            out += sized(_METADATA, sized(1, key.encode()) + sized(2, value.encode()))
     if timeout_micros:
         out += _TIMEOUT_KEY + varint(timeout_micros)
     return out if after is None else out + sized(_AFTER, after.encode())

@@ -13,7 +13,6 @@ from .limits import MAX_NAME_BYTES
 
 # What the objects that describe one tensor take, beside its name and its encoded descriptor.
 _TENSOR_OVERHEAD_BYTES = 256
-_CACHED_BYTES = 256
 
 
 class InboundTransfer:
@@ -48,7 +47,7 @@ class InboundTransfer:
         """Returns how many bytes this adds to `header_bytes`."""
         if self.name is None or self._descriptor is not None:
             raise _unexpected("a descriptor came without a name, or within a tensor")
-        is_short = len(encoded) <= _CACHED_BYTES
+        is_short = len(encoded) <= descriptors.CACHED_BYTES
         descriptor = (_check_descriptor_cached if is_short else check_descriptor)(encoded, total)
         if descriptor.handle.device == handles.CUDA and not memory.gpu.is_usable():
             raise refusal("DEVICE_UNAVAILABLE", "it is in cuda memory, which this process lacks")

@@ -4,9 +4,9 @@ package io.hurray4j.transport.internal.ring;
  * Decides whether a thread polls or sleeps, by what polling has lately gained and lost.
  *
  * <p>A message that is found in time earns a tenth of the longest wait, which is about what the
- * wake-ups would have cost. A wait that finds none is charged in full. A hundredth of the time that
- * passes is earned too, so a thread for which polling does not pay spends only that much on finding
- * out.
+ * wake-ups would have cost. A wait that finds none is charged in full, up to a millisecond. A
+ * hundredth of the time that passes is earned too, so a thread for which polling does not pay
+ * spends only that much on finding out.
  *
  * <p>On a busy machine a polling thread loses its CPU for whole time slices, where a sleeping one
  * would be woken at once, and every channel of its loop waits. So after a few such stalls it backs
