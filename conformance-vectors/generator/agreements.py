@@ -52,10 +52,6 @@ def inline(tensors: Named, **fields: Any) -> Fields:
     return send(INLINE, payload(*(row(name, parts[0]) for name, parts in tensors), **fields))
 
 
-def many(count: int) -> Named:
-    return [(str(n), [A]) for n in range(count)]
-
-
 def good_inline_calls(s: Section) -> None:
     def agreed(name: str, steps: list[Fields]) -> None:
         greeted(s, f"inline/{name}", AGREEMENT + steps + ping())
@@ -70,8 +66,7 @@ def good_inline_calls(s: Section) -> None:
     echoed("no-padding", [("x", [tensor("uint8", [64])]), ("y", [A])])
     echoed("padding-is-ignored", [("x", [A]), ("y", [B])], padding=b"\xff")
     echoed("name-of-1024-bytes", [("n" * 1024, [A])])
-    echoed("64-tensors", many(64))
-    agreed("65-in-the-long-form", echo(many(65)) + result(many(65)))
+    echoed("100-tensors", [(str(n), [A]) for n in range(100)])
     pairs = [["z", "\u00e9"], ["a", ""]]
     agreed("metadata", [inline(ONE, metadata=pairs), *result(ONE, metadata=pairs)])
     other: Named = [("x", [A | {"data": [bytes(8)]}])]
@@ -99,7 +94,6 @@ def bad_inline_calls(s: Section) -> None:
     refuse("a-byte-after-the-padding", whole + b"\0", MALFORMED)
     refuse("count-above-the-table", payload(x, count=2), MALFORMED)
     refuse("count-below-the-table", payload(x, count=0), MALFORMED)
-    refuse("65-tensors", payload(*(row(name, A) for name, _ in many(65))), MALFORMED)
     refuse("name-not-utf8", payload((b"\xff", *x[1:])), MALFORMED)
     refuse("put-all", payload(x, kind="PUT_ALL"), MALFORMED)
     refuse("result-from-a-client", payload(x, kind="RESULT"), UNEXPECTED)

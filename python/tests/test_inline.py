@@ -80,11 +80,25 @@ def test_only_small_repeated_calls_are_copied(listen, connect, client):
     assert set(paths((64 << 10) + 1).values()) == {"SHARED_MEMORY"}
 
 
-def test_more_tensors_than_one_message_takes_go_in_the_long_form(echoing):
-    for count in 64, 65:
-        inputs = {str(n): numpy.full(1, n) for n in range(count)}
+@pytest.mark.parametrize("count, most", [(16, 64 << 10), (17, 68 << 10), (300, 1 << 20)])
+def test_many_tensors_may_total_more(listen, connect, client, count, most):
+    server = listen({"describe": lambda call: {"copied": numpy.bool_(call["x"].copied)}})
+    caller = warm(connect(server.address), "describe")
+    others = {str(n): numpy.zeros(1, "u1") for n in range(count - 1)}
+    for total, path in (most, "SOCKET"), (most + 1, "SHARED_MEMORY"):
+        inputs = {"x": numpy.zeros(total - len(others), "u1"), **others}
+        assert caller.call("describe", inputs)["copied"].numpy() == (path == "SOCKET")
+        to = {"to": server.address, "method": "describe"}
+        assert client.call("paths", inputs, metadata=to).metadata["later"] == path
+
+
+@pytest.mark.parametrize("count, width", [(65, 1), (4096, 1), (4096, 200), (4096, 1024)])
+def test_many_tensors_come_back_the_same_whatever_their_table_takes(echoing, count, width):
+    for start in range(2):
+        inputs = {str(n).zfill(width): numpy.full(1, start + n) for n in range(count)}
         outputs = echoing.call("echo", inputs)
-        assert [tensor.numpy()[0] for tensor in outputs.values()] == list(range(count))
+        assert list(outputs) == list(inputs)
+        assert [t.numpy()[0] for t in outputs.values()] == list(range(start, start + count))
 
 
 @pytest.mark.parametrize("keep", [lambda t: t, lambda t: t.numpy()[1:], lambda t: t.data])
@@ -162,7 +176,7 @@ def cut(message, change):
         ("MESSAGE_MALFORMED", call(ROW, count=2)),
         ("MESSAGE_MALFORMED", call(ROW, kind=11)),
         ("MESSAGE_MALFORMED", call((b"\xff", *ROW[1:]))),
-        ("MESSAGE_MALFORMED", call(*[(b"%d" % n, *ROW[1:]) for n in range(65)])),
+        ("MESSAGE_MALFORMED", call(*[(b"%d" % n, *ROW[1:]) for n in range(4097)])),
         ("MESSAGE_MALFORMED", cut(call(ROW), lambda payload: payload[:-1])),
         ("MESSAGE_MALFORMED", cut(call(ROW), lambda payload: payload + b"\0")),
         ("MESSAGE_MALFORMED", cut(call(ROW), lambda payload: payload[:30])),

@@ -62,7 +62,7 @@ def _begins_large(tensors: dict[str, Any]) -> bool:
     """Spares most large calls the attempt at one message."""
     first = next(iter(tensors.values()))
     array = first._array if type(first) is Tensor else first
-    return type(array) is ndarray and array.nbytes > 8 * inline.MAX_BUFFER_BYTES
+    return type(array) is ndarray and array.nbytes > 8 * inline.most_buffer_bytes(len(tensors))
 
 
 def _long_form(peer: Hello, envelope: bytes, tensors: dict[str, Outgoing]) -> list[Item]:
@@ -73,7 +73,7 @@ def _long_form(peer: Hello, envelope: bytes, tensors: dict[str, Outgoing]) -> li
 
 def _small(peer: Hello, tensors: dict[str, Described]) -> tuple[bytes, list[Array]] | None:
     """Returns the table and the arrays of an inline message, if the tensors can go in one."""
-    room, rows, arrays = inline.MAX_BUFFER_BYTES, [], []
+    room, rows, arrays = inline.most_buffer_bytes(len(tensors)), [], []
     for name, tensor in tensors.items():
         # A tensor on a GPU, or one that the user has filled in the pool, is lent where it is.
         if isinstance(tensor, Outgoing) or (room := room - tensor[1].nbytes) < 0:
@@ -81,15 +81,11 @@ def _small(peer: Hello, tensors: dict[str, Described]) -> tuple[bytes, list[Arra
         descriptor, array, carrier, _ = tensor
         rows.append((name, descriptor))
         arrays.append(array.astype(carrier, copy=False))
-    if len(rows) > inline.MAX_TENSORS:
-        return None
     return inline.encode_table(peer, tuple(rows)), arrays
 
 
 def _small_numbers(peer: Hello, tensors: dict[str, Any]) -> tuple[bytes, list[Array]] | None:
     """As `_small`, in a third of the time, for the plain arrays of NumPy and PyTorch alone."""
-    if len(tensors) > inline.MAX_TENSORS:
-        return None
     signature: list[Any] = []
     arrays = []
     for name, array in tensors.items():
@@ -104,11 +100,11 @@ def _small_numbers(peer: Hello, tensors: dict[str, Any]) -> tuple[bytes, list[Ar
                 return None
         signature += name, array.dtype, array.shape
         arrays.append(array)
-    table = _table_of_numbers(peer, *signature)
+    is_short = len(arrays) <= inline.SHORT_TABLE_ROWS
+    table = (_short_table if is_short else _long_table)(peer, *signature)
     return (table, arrays) if table else None
 
 
-@functools.lru_cache(maxsize=256)
 def _table_of_numbers(peer: Hello, *signature: Any) -> bytes | None:
     """Takes a name, a NumPy type and a shape for each tensor."""
     rows = []
@@ -117,6 +113,11 @@ def _table_of_numbers(peer: Hello, *signature: Any) -> bytes | None:
         if dtype is None or dtype is dtypes.BOOL or not carrier.isnative or type(name) is not str:
             return None
         rows.append((name, descriptors.row_major(dtype.name, shape)))
-    if sum(descriptor.handle.byte_size for _, descriptor in rows) > inline.MAX_BUFFER_BYTES:
+    size = sum(descriptor.handle.byte_size for _, descriptor in rows)
+    if size > inline.most_buffer_bytes(len(rows)):
         return None
     return inline.encode_table(peer, tuple(rows))
+
+
+_short_table = functools.lru_cache(maxsize=256)(_table_of_numbers)
+_long_table = functools.lru_cache(maxsize=inline.LONG_TABLES_CACHED)(_table_of_numbers)

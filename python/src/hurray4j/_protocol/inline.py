@@ -15,12 +15,12 @@ from .cursor import Cursor, decode_text
 from .descriptors import Descriptor
 from .envelopes import Envelope
 from .inbound import check_descriptor, check_name
+from .limits import MAX_CALL_TENSORS
 from .messages import Hello, sized
 
-MAX_TENSORS = 64
-# About where the socket's copies come to cost as much as leases do.
-MAX_BUFFER_BYTES = 64 << 10
-CACHED_BYTES = 4096
+# Many short tables are cached, and only a few long ones.
+SHORT_TABLE_BYTES, SHORT_TABLE_ROWS, LONG_TABLES_CACHED = 4096, 64, 4
+_LONG_TABLE_BYTES = 512 << 10
 
 _PADDING = 64
 _ZEROS = bytes(_PADDING)
@@ -52,6 +52,11 @@ class Table:
 InlineTensors = tuple[Table, bytearray, int]
 
 
+def most_buffer_bytes(count: int) -> int:
+    """Returns how many bytes `count` tensors may total, while copies cost less than leases."""
+    return 64 << 10 if count <= 16 else min(count * 4096, 1 << 20)
+
+
 def decode(payload: memoryview) -> tuple[Envelope, Table, int]:
     """Returns the envelope, the table, and where the buffers start."""
     try:
@@ -66,7 +71,10 @@ def decode(payload: memoryview) -> tuple[Envelope, Table, int]:
         raise _malformed("its envelope is not a call or a result")
     check_name(envelope.name)
     encoded = payload[middle + 4 : start].tobytes()
-    table = (_table_cached if start - middle <= CACHED_BYTES else _table)(encoded)
+    if len(encoded) <= SHORT_TABLE_BYTES:
+        table = _short_table(encoded)
+    else:
+        table = (_long_table if len(encoded) <= _LONG_TABLE_BYTES else _table)(encoded)
     if table.count != envelope.count:
         raise _malformed(f"its count is {envelope.count}, and its table has {table.count} tensors")
     if table.size != len(payload) - start:
@@ -78,8 +86,8 @@ def _table(encoded: bytes) -> Table:
     cursor, size = Cursor(encoded, "the table of an inline message"), 0
     slots: dict[str, Slot] = {}
     while cursor.remaining:
-        if len(slots) == MAX_TENSORS:
-            raise _malformed(f"it has more than {MAX_TENSORS} tensors")
+        if len(slots) == MAX_CALL_TENSORS:
+            raise _malformed(f"it has more than {MAX_CALL_TENSORS} tensors")
         name, described = decode_text(cursor.sized(), "a name"), cursor.sized()
         total = cursor.number(4)
         check_name(name)
@@ -96,7 +104,8 @@ def _table(encoded: bytes) -> Table:
     return Table(list(slots.values()), size)
 
 
-_table_cached = functools.lru_cache(maxsize=1024)(_table)
+_short_table = functools.lru_cache(maxsize=1024)(_table)
+_long_table = functools.lru_cache(maxsize=LONG_TABLES_CACHED)(_table)
 
 
 def encode(envelope: bytes, table: bytes, arrays: Iterable[Any]) -> bytes:
@@ -107,9 +116,12 @@ def encode(envelope: bytes, table: bytes, arrays: Iterable[Any]) -> bytes:
     return b"".join(parts)
 
 
-@functools.lru_cache(maxsize=256)
 def encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> bytes:
     """Checks the names, and that the peer takes the tensors."""
+    return (_encode_short if len(tensors) <= SHORT_TABLE_ROWS else _encode_long)(peer, tensors)
+
+
+def _encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> bytes:
     rows = []
     for name, descriptor in tensors:
         check_name(name)
@@ -117,6 +129,10 @@ def encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> by
         size = _U32.pack(descriptor.handle.byte_size)
         rows.append(sized(name.encode()) + sized(descriptor.encoded) + size)
     return sized(b"".join(rows))
+
+
+_encode_short = functools.lru_cache(maxsize=256)(_encode_table)
+_encode_long = functools.lru_cache(maxsize=LONG_TABLES_CACHED)(_encode_table)
 
 
 def _malformed(text: str) -> HurrayError:

@@ -166,7 +166,7 @@ class Session(ABC, Generic[Event]):
             start = len(head)
             if len(payload) - start != table.size or payload[:start].tobytes() != head:
                 envelope, table, start = inline.decode(payload)
-                if start <= inline.CACHED_BYTES:
+                if start <= inline.SHORT_TABLE_BYTES:
                     self._last_inline = envelope, table, payload[:start].tobytes()
             self._on_inline(stream, envelope, table, payload[start:])
         except HurrayError as error:

@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 
 /** Reads an inline message of {@code spec/calls.md}, so that one set of steps fits both forms. */
 final class InlineMessages {
-  private static final int MAX_TENSORS = 64;
+  private static final int MAX_TENSORS = 4096;
   private static final int PADDING_MASK = 63;
   // The kind of a NAME envelope, and the key of its name.
   private static final byte[] NAME_START = {0x08, 0x06, 0x62};

@@ -31,7 +31,7 @@ public record NaiveInline(int stream, Frame header, List<Row> rows) {
     require(
         envelope.getKind() == Envelope.Kind.CALL || envelope.getKind() == Envelope.Kind.RESULT,
         "it is a call or a result");
-    require(rows.size() <= 64 && rows.size() == envelope.getCount(), "the count is the table's");
+    require(rows.size() <= 4096 && rows.size() == envelope.getCount(), "the count is the table's");
     require(in.remaining() == 0, "it is just its parts");
     return new NaiveInline(frame.stream(), header, rows);
   }

@@ -19,8 +19,10 @@ import java.util.List;
  * since a lease costs it more than copying a few pages. Between two JVMs lending is as quick.
  */
 public final class Inliner {
-  /** About where the socket's copies come to cost Python as much as leases do. */
-  private static final int MAX_BUFFER_BYTES = 64 << 10;
+  // Within these, the socket's copies cost Python less than leases do.
+  private static final int BYTES_PER_TENSOR = 4 << 10;
+  private static final int LEAST_ROOM_BYTES = 64 << 10;
+  private static final int MOST_ROOM_BYTES = 1 << 20;
 
   private final Connection connection;
   private final PeerCapabilities peer;
@@ -76,10 +78,8 @@ public final class Inliner {
   }
 
   private static boolean areSmallAndOnHost(List<OutboundTransfer> transfers) {
-    if (transfers.size() > Message.Inline.MAX_TENSORS) {
-      return false;
-    }
-    long room = MAX_BUFFER_BYTES;
+    long room =
+        Math.clamp((long) transfers.size() * BYTES_PER_TENSOR, LEAST_ROOM_BYTES, MOST_ROOM_BYTES);
     for (OutboundTransfer transfer : transfers) {
       OutboundPart part = transfer.parts().getFirst();
       room -= transfer.totalBytes();
