@@ -4,12 +4,14 @@ import io.hurray4j.workers.WorkerPool;
 import io.hurray4j.workers.WorkerPoolBuilder;
 import java.io.IOException;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +47,7 @@ final class ExecutorPool {
 
   private synchronized WorkerPool startOnce(Key key, int taskCpus) throws IOException {
     if (pool == null) {
-      WorkerPool started = builder(key, taskCpus).start();
+      WorkerPool started = startWithOwnClassLoader(builder(key, taskCpus));
       Thread.ofPlatform()
           .name("hurray4j-spark")
           .daemon()
@@ -53,6 +55,19 @@ final class ExecutorPool {
       pool = started;
     }
     return pool;
+  }
+
+  // A pool's threads inherit the context class loader. Under a task's, Spark's default logging
+  // drops what goes through System.Logger, and so all that the workers print.
+  private static WorkerPool startWithOwnClassLoader(WorkerPoolBuilder builder) throws IOException {
+    Thread task = Thread.currentThread();
+    ClassLoader ofTask = task.getContextClassLoader();
+    task.setContextClassLoader(ExecutorPool.class.getClassLoader());
+    try {
+      return builder.start();
+    } finally {
+      task.setContextClassLoader(ofTask);
+    }
   }
 
   private static WorkerPoolBuilder builder(Key key, int taskCpus) {
@@ -69,6 +84,9 @@ final class ExecutorPool {
             .timeout(spec.timeout)
             .startTimeout(spec.timeout)
             .maxWaitingBytes(Long.MAX_VALUE); // A task has at most two batches under way.
+    if (!key.executor.conf().get("spark.files", "").isEmpty()) {
+      builder.directory(Path.of(SparkFiles.getRootDirectory()));
+    }
     if (System.getenv("OMP_NUM_THREADS") == null) { // The machine's other cores are not ours.
       builder.environment(
           "OMP_NUM_THREADS",

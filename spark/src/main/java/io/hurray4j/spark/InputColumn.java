@@ -100,8 +100,10 @@ record InputColumn(
   private void requireLength(int found, long length) {
     if (found != length) {
       throw new IllegalArgumentException(
-          "an array in the column '%s' has %s elements; the others have the shape %s"
-              .formatted(name, found, rowShape));
+          "an array in the column '%s' has %s elements; the shape that was given, or else that of"
+                  .formatted(name, found)
+              + " the partition's first array, is "
+              + rowShape);
     }
   }
 

@@ -22,11 +22,23 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Submits {@link ClusterJob} to a standalone cluster of two executors, on loopback. */
+/** Submits jobs in local mode, and to a standalone cluster of two executors on loopback. */
 @EnabledIfSystemProperty(named = "sparks", matches = ".+", disabledReason = "spark/test runs it")
 class ClusterTest {
   private static final Path ROOT = Path.of(System.getProperty("project.root"));
   private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+  private static final List<String> CLUSTER_SETTINGS =
+      List.of(
+          "spark.log.level=WARN",
+          "spark.executor.cores=1",
+          "spark.executor.memory=500m",
+          "spark.executor.resource.gpu.amount=1",
+          "spark.task.resource.gpu.amount=1",
+          "spark.task.maxFailures=2",
+          "spark.cores.max=2",
+          "spark.scheduler.minRegisteredResourcesRatio=1",
+          "spark.scheduler.maxRegisteredResourcesWaitingTime=300s",
+          "spark.executor.extraJavaOptions=--enable-native-access=ALL-UNNAMED " + QUICK_JVM);
 
   @TempDir Path stage;
   private final List<Process> started = new ArrayList<>();
@@ -38,10 +50,7 @@ class ClusterTest {
         .map(pair -> pair.split(File.pathSeparator));
   }
 
-  @ParameterizedTest
-  @MethodSource("sparks")
-  @Timeout(600)
-  void runsTheJobAndLeavesNoWorker(Path spark, Path jdk) throws Exception {
+  private void use(Path spark, Path jdk) {
     environment =
         Map.of(
             "SPARK_HOME",
@@ -56,6 +65,33 @@ class ClusterTest {
             stage.toString(),
             "PYTHONPATH",
             ROOT + "/python/src");
+  }
+
+  @ParameterizedTest
+  @MethodSource("sparks")
+  void inLocalModeAWorkerIsFoundInTheFilesAndIsHeardInTheLog(Path spark, Path jdk)
+      throws Exception {
+    use(spark, jdk);
+    Process driver =
+        submit(
+            List.of(),
+            "--master",
+            "local[1]",
+            "--files",
+            ROOT + "/spark/src/test/python/talker.py",
+            "--class",
+            LocalJob.class.getName(),
+            "spark-internal",
+            System.getProperty("python"));
+    assertThat(driver.waitFor()).as(() -> log("driver")).isZero();
+    assertThat(log("driver")).containsPattern("INFO .*worker 0 .*: the model is loaded");
+  }
+
+  @ParameterizedTest
+  @MethodSource("sparks")
+  @Timeout(600)
+  void runsTheJobAndLeavesNoWorker(Path spark, Path jdk) throws Exception {
+    use(spark, jdk);
     String python = System.getProperty("python");
     String model = ROOT + "/spark/src/test/python/model.py";
     Process alone = start("alone", List.of(python, "-B", model, stage + "/expected"));
@@ -84,7 +120,17 @@ class ClusterTest {
             + master);
     assertThat(alone.waitFor()).as(log("alone")).isZero();
 
-    Process driver = submit(master, List.of(stage.toString(), python, model));
+    Process driver =
+        submit(
+            CLUSTER_SETTINGS,
+            "--master",
+            master,
+            "--class",
+            ClusterJob.class.getName(),
+            "spark-internal",
+            stage.toString(),
+            python,
+            model);
     assertThat(driver.waitFor()).as(() -> log("driver")).isZero();
     log("driver").lines().filter(line -> line.startsWith("KiB")).forEach(System.out::println);
     assertThat(stage)
@@ -96,7 +142,7 @@ class ClusterTest {
   }
 
   // The class path has Spark's Netty and not ours, as a user's has.
-  private Process submit(String master, List<String> arguments) throws IOException {
+  private Process submit(List<String> settings, String... arguments) throws IOException {
     String classPath =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
             .filter(entry -> entry.startsWith(ROOT.toString()) || entry.contains("assertj-core"))
@@ -107,25 +153,15 @@ class ClusterTest {
                 + " --add-opens=java.base/java.nio=ALL-UNNAMED"
                 + " org.apache.spark.deploy.SparkSubmit");
     command.set(command.indexOf("-cp") + 1, environment.get("SPARK_HOME") + "/jars/*:" + classPath);
-    Stream.of(
+    Stream<String> common =
+        Stream.of(
             "spark.ui.enabled=false",
-            "spark.log.level=WARN",
             "spark.driver.host=127.0.0.1",
             "spark.sql.warehouse.dir=" + stage,
-            "spark.executor.cores=1",
-            "spark.executor.memory=500m",
-            "spark.executor.resource.gpu.amount=1",
-            "spark.task.resource.gpu.amount=1",
-            "spark.task.maxFailures=2",
-            "spark.cores.max=2",
-            "spark.scheduler.minRegisteredResourcesRatio=1",
-            "spark.scheduler.maxRegisteredResourcesWaitingTime=300s",
-            "spark.executor.extraClassPath=" + classPath,
-            "spark.executor.extraJavaOptions=--enable-native-access=ALL-UNNAMED " + QUICK_JVM)
+            "spark.executor.extraClassPath=" + classPath);
+    Stream.concat(common, settings.stream())
         .forEach(setting -> command.addAll(List.of("--conf", setting)));
-    command.addAll(
-        List.of("--master", master, "--class", ClusterJob.class.getName(), "spark-internal"));
-    command.addAll(arguments);
+    command.addAll(List.of(arguments));
     return start("driver", command);
   }
 
