@@ -207,6 +207,19 @@ def test_dlpack_orders_streams_and_copies_on_request(run):
     )
 
 
+def test_a_pytorch_with_no_cuda_gets_a_tensor_on_the_cpu(run, torch):
+    run(
+        """
+        import pytest, torch
+        torch.cuda.is_available = lambda: False
+        x = ask(5, (2, 3))
+        assert x.torch("cpu").tolist() == [[5] * 3] * 2
+        with pytest.raises(hurray4j.HurrayError, match="has no CUDA"):
+            x.torch()
+        """
+    )
+
+
 def test_record_stream_takes_a_stream_that_does_not_tell_its_handle(run):
     run(
         """

@@ -47,6 +47,10 @@ class CudaTensor(Tensor):
         """
         import torch
 
+        may_download = device is not None and copy is not False and not torch.cuda.is_available()
+        if may_download and torch.device(device).type == "cpu":
+            on_host = gpu_views.download(self._open_gpu_array())
+            return Tensor(self._type, on_host, copied=True, is_received=False).torch()
         torch_gpu.start_cuda(torch)
         with self._lock:
             tensor: pytorch.Tensor = self._in_pytorch(torch, copy)
