@@ -52,6 +52,8 @@
     <foreign.api>${maven.multiModuleProjectDirectory}/target/foreign-api</foreign.api>
     <!-- JVM flags that one module's tests need beyond the common ones. -->
     <test.jvm.flags/>
+    <!-- For modules whose tests are over before the optimizing compiler has paid for itself. -->
+    <short.lived.jvm>-XX:TieredStopAtLevel=1</short.lived.jvm>
     <classes.folder>classes</classes.folder>
 
     <archunit.version>1.5.1</archunit.version>
@@ -171,7 +173,7 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED ${test.jvm.flags}</argLine>
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>

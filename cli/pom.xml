@@ -17,6 +17,7 @@
   <properties>
     <!-- Some tests wait for real timers. A second JVM runs the others meanwhile. -->
     <forkCount>2</forkCount>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
   </properties>
 
   <dependencies>

@@ -14,6 +14,10 @@
   <name>hurray4j conformance</name>
   <description>Conformance vectors, and a runner for any implementation.</description>
 
+  <properties>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.hurray4j</groupId>

@@ -17,6 +17,7 @@
   <properties>
     <jacoco.version>0.8.16</jacoco.version>
     <jazzer.version>0.30.0</jazzer.version>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
   </properties>
 
   <dependencies>

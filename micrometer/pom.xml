@@ -14,6 +14,10 @@
   <name>hurray4j Micrometer</name>
   <description>Reports calls and worker pools to Micrometer, for metrics and traces.</description>
 
+  <properties>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.hurray4j</groupId>

@@ -18,6 +18,7 @@
     <maven.install.skip>true</maven.install.skip>
     <!-- The interpreters to test with, separated by commas. -->
     <pythons>python3</pythons>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
   </properties>
 
   <dependencies>

@@ -16,6 +16,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <test.jvm.flags>${short.lived.jvm}</test.jvm.flags>
   </properties>
 
   <dependencies>

@@ -1,6 +1,5 @@
 package io.hurray4j.python;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -8,13 +7,16 @@ import io.hurray4j.childjvm.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -22,6 +24,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "the Python package needs Linux")
 class PytestTest {
   private static final boolean IN_CI = System.getProperty("ci") != null;
+  // The tests wait for other processes much of the time, so several files run at once.
+  private static final int SHARDS = 3;
   private static final String PROBE =
       "import sys, numpy, pytest, hypothesis; sys.exit(sys.version_info < (3, 10))";
 
@@ -38,25 +42,49 @@ class PytestTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("pythons")
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
-  void passesItsTests(String python) throws Exception {
+  void passesItsTests(String python, @TempDir Path reports) throws Exception {
     if (!IN_CI && !canRunTests(python)) {
       String reason = python + " is not Python 3.10 or later with NumPy, pytest and Hypothesis";
       System.err.println("SKIPPING the tests of the Python package: " + reason);
       assumeTrue(false, reason);
     }
-    ProcessBuilder builder = new ProcessBuilder(python, "-B", "-m", "pytest", "-q");
-    builder.environment().remove("JAVA_TOOL_OPTIONS"); // Each JVM would announce them.
-    Process pytest = builder.redirectErrorStream(true).start();
+    List<Process> shards = new ArrayList<>();
     try {
-      CompletableFuture<Void> printed =
-          CompletableFuture.runAsync(
-              () -> pytest.inputReader(UTF_8).lines().forEach(System.out::println));
-      int status = pytest.waitFor();
-      printed.get();
-      assertThat(status).as("the exit status of pytest, whose report is above").isZero();
+      for (int shard = 0; shard < SHARDS; shard++) {
+        ProcessBuilder builder = new ProcessBuilder(python, "-B", "-m", "pytest", "-q");
+        builder.command().addAll(filesOf(shard));
+        builder.environment().remove("JAVA_TOOL_OPTIONS"); // Each JVM would announce them.
+        builder.redirectErrorStream(true).redirectOutput(reports.resolve("" + shard).toFile());
+        shards.add(builder.start());
+      }
+      for (Process pytest : shards) {
+        pytest.waitFor();
+      }
+      assertThat(shards)
+          .map(Process::exitValue)
+          .as("the exit statuses of pytest, whose reports are above")
+          .containsOnly(0);
     } finally {
-      pytest.descendants().forEach(ProcessHandle::destroyForcibly);
-      pytest.destroyForcibly();
+      for (int shard = 0; shard < shards.size(); shard++) {
+        shards.get(shard).descendants().forEach(ProcessHandle::destroyForcibly);
+        shards.get(shard).destroyForcibly();
+        System.out.write(Files.readAllBytes(reports.resolve("" + shard)));
+      }
+    }
+  }
+
+  private static List<String> filesOf(int shard) throws IOException {
+    try (Stream<Path> files = Files.list(Path.of("tests"))) {
+      List<String> tests =
+          files
+              .map(Path::toString)
+              .filter(name -> name.matches("tests/test_.*\\.py"))
+              .sorted()
+              .toList();
+      return IntStream.range(0, tests.size())
+          .filter(index -> index % SHARDS == shard)
+          .mapToObj(tests::get)
+          .toList();
     }
   }
 

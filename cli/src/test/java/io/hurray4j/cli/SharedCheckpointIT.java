@@ -106,8 +106,11 @@ class SharedCheckpointIT {
 
   @Test
   void readersSeeOneWholeVersionWhileWritersAreKilledOrRefused() throws Exception {
+    // Seven versions of 2 GiB take over a minute, so without -Dci they are an eighth of that.
+    int divisor = System.getProperty("ci") == null ? 8 : 1;
+    long bytes = TENSOR_BYTES / divisor;
     AtomicBoolean writing = new AtomicBoolean(true);
-    try (Served server = serve(version(1, TENSOR_BYTES), "4200MiB");
+    try (Served server = serve(version(1, bytes), 4200 / divisor + "MiB");
         TensorClient client =
             TensorClient.connect(Address.parse(server.address()), TransportOptions.defaults())) {
       FutureTask<Set<String>> reads = new FutureTask<>(() -> readWhile(writing, client));
@@ -115,11 +118,11 @@ class SharedCheckpointIT {
       try {
         for (int number = 2; number < 8; number += 3) {
           boolean copy = number > 2;
-          killHalfWay(server, number, copy);
-          Run.toEnd(send(server, version(number + 1, TENSOR_BYTES * 4 / 3), copy))
+          killHalfWay(server, bytes, number, copy);
+          Run.toEnd(send(server, version(number + 1, bytes * 4 / 3), copy))
               .assertFailed(1, "NO_ROOM");
           assertThat(read(client)).isEqualTo(whole(number - 1));
-          Run.toEnd(send(server, version(number + 2, TENSOR_BYTES), copy)).assertSucceeded();
+          Run.toEnd(send(server, version(number + 2, bytes), copy)).assertSucceeded();
           assertThat(read(client)).isEqualTo(whole(number + 2));
         }
       } finally {
@@ -129,10 +132,10 @@ class SharedCheckpointIT {
     }
   }
 
-  private void killHalfWay(Served server, int version, boolean copy) throws Exception {
+  private void killHalfWay(Served server, long bytes, int version, boolean copy) throws Exception {
     Path log = directory.resolve("log");
     long broken = Files.readString(log).lines().filter(line -> line.contains(BROKE)).count();
-    Process writer = start(CheckpointWriter.command(server.address(), TENSOR_BYTES, version, copy));
+    Process writer = start(CheckpointWriter.command(server.address(), bytes, version, copy));
     assertThat(writer.inputReader().readLine()).isEqualTo(CheckpointWriter.HALF_SENT);
     writer.destroyForcibly().waitFor();
     server.awaitLogged(log, "(?s)" + (BROKE + ".*?").repeat((int) broken) + BROKE);

@@ -15,10 +15,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Sizes around 2^31 and 2^32, between two processes that each have a heap of 256 MiB. */
+/** A size past 2^31, and with -Dci more up to 2^32, between two processes with 256 MiB of heap. */
 @EnabledOnOs(OS.LINUX)
 class LargeTensorTest {
-  private static final long[] SIZES = {(1L << 31) - 1, 1L << 31, (1L << 31) + 1, (1L << 32) + 1};
+  private static final boolean IN_CI = System.getProperty("ci") != null;
+  private static final long[] SIZES =
+      IN_CI
+          ? new long[] {(1L << 31) - 1, 1L << 31, (1L << 31) + 1, (1L << 32) + 1}
+          : new long[] {(1L << 31) + 1};
 
   @TempDir Path directory;
 
@@ -27,9 +31,7 @@ class LargeTensorTest {
   @ValueSource(booleans = {true, false})
   void theChecksumsMatchAndTheReceiverNeedsLittleMoreThanTheTensor(boolean shared)
       throws IOException {
-    assumeTrue(
-        Allocator.defaultLimitBytes() >= 3L << 30 || System.getProperty("ci") != null,
-        "it needs 6 GiB of memory");
+    assumeTrue(Allocator.defaultLimitBytes() >= 3L << 30 || IN_CI, "it needs 6 GiB of memory");
     try (Child receiver = new Child(Map.of());
         Child sender = new Child(Map.of())) {
       sender.ask(
