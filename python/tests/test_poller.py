@@ -8,8 +8,23 @@ import pytest
 from hurray4j._net.poller import Poller
 
 
+def fake_clock(monkeypatch, yield_takes):
+    """Gives the poller a clock that only its yields move, and returns that and their times."""
+    clock, spins = [0.0], []
+
+    def sched_yield():
+        spins.append(clock[0])
+        clock[0] += yield_takes(clock[0])
+
+    fake = types.SimpleNamespace(monotonic=lambda: clock[0], sched_yield=sched_yield)
+    for module in "time", "os":
+        monkeypatch.setattr(f"hurray4j._net.poller.{module}", fake)
+    return clock, spins
+
+
 @pytest.mark.parametrize("later_reads", [0, 1, 2])
-def test_polling_in_vain_becomes_rare(later_reads):
+def test_polling_in_vain_becomes_rare(monkeypatch, later_reads):
+    fake_clock(monkeypatch, lambda now: 10e-6)
     timeouts, ready, polled_waits = [], [], 0
     poller = Poller(lambda timeout, _: timeouts.append(timeout) or ready)
     for _ in range(5000):
@@ -25,7 +40,7 @@ def test_polling_in_vain_becomes_rare(later_reads):
 
 
 def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
-    monkeypatch.setattr("hurray4j._net.poller._SPIN_SECONDS", 1e9)
+    fake_clock(monkeypatch, lambda now: 10e-6)
     poller = Poller(lambda timeout, _: ["slept"] if timeout else next(found))
     poller.wait(7)
     for _ in range(10):
@@ -35,15 +50,7 @@ def test_an_event_that_comes_soon_needs_no_sleep(monkeypatch):
 
 def spins_of(monkeypatch, seconds, yield_takes):
     """Returns the times at which a poller spun, over waits that each need one yield."""
-    clock, spins, looks = [0.0], [], iter(range(1 << 30))
-
-    def sched_yield():
-        spins.append(clock[0])
-        clock[0] += yield_takes(clock[0])
-
-    fake = types.SimpleNamespace(monotonic=lambda: clock[0], sched_yield=sched_yield)
-    for module in "time", "os":
-        monkeypatch.setattr(f"hurray4j._net.poller.{module}", fake)
+    (clock, spins), looks = fake_clock(monkeypatch, yield_takes), iter(range(1 << 30))
     poller = Poller(lambda timeout, _: ["event"] if timeout or next(looks) % 2 else [])
     while clock[0] < seconds:
         assert poller.wait(7) == ["event"]
