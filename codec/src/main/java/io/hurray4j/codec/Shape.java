@@ -67,11 +67,16 @@ public final class Shape {
     if (isDynamic()) {
       throw new IllegalStateException("shape " + this + " is dynamic, so it has no element count");
     }
-    BigInteger count = BigInteger.ONE;
+    long count = 1;
     for (long size : sizes) {
-      count = count.multiply(Unsigned.big(size));
+      if ((count | size) >>> 31 != 0) { // The product might not fit.
+        return Arrays.stream(sizes)
+            .mapToObj(Unsigned::big)
+            .reduce(BigInteger.ONE, BigInteger::multiply);
+      }
+      count *= size;
     }
-    return count;
+    return BigInteger.valueOf(count);
   }
 
   private boolean contains(long wanted) {

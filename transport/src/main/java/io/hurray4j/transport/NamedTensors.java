@@ -40,7 +40,7 @@ public final class NamedTensors implements AutoCloseable {
   private NamedTensors(Map<String, Entry> entries, Map<String, String> metadata, long version) {
     this.version = version;
     this.entries = entries;
-    this.metadata = Collections.unmodifiableMap(metadata);
+    this.metadata = metadata;
   }
 
   /** Returns no tensors. */
@@ -123,7 +123,7 @@ public final class NamedTensors implements AutoCloseable {
 
   /** Returns the metadata, in order. A store keeps none. */
   public Map<String, String> metadata() {
-    return metadata;
+    return metadata.isEmpty() ? metadata : Collections.unmodifiableMap(metadata);
   }
 
   /**
@@ -144,7 +144,7 @@ public final class NamedTensors implements AutoCloseable {
 
   @Override
   public void close() {
-    entries.values().forEach(entry -> Workers.close(entry.parts));
+    entries.forEach((name, entry) -> Workers.close(entry.parts));
   }
 
   @Override
@@ -162,8 +162,8 @@ public final class NamedTensors implements AutoCloseable {
    * has, and so does a method that throws. For one thread.
    */
   public static final class Builder implements AutoCloseable {
-    private Map<String, Entry> entries = new LinkedHashMap<>();
-    private Map<String, String> metadata = new LinkedHashMap<>();
+    private Map<String, Entry> entries = Collections.emptyMap();
+    private Map<String, String> metadata = Collections.emptyMap();
     private long version;
 
     private Builder() {}
@@ -195,11 +195,12 @@ public final class NamedTensors implements AutoCloseable {
       try {
         if (entry.received == null) {
           Composites.requireWhole(entry.parts);
-          requireText(name);
+          Text.requireWhole(name);
         }
-        if (entries.putIfAbsent(name, entry) != null) {
+        if (entries.containsKey(name)) {
           throw new IllegalArgumentException("the name " + Text.quote(name) + " comes twice");
         }
+        entries = with(entries, name, entry);
         return this;
       } catch (RuntimeException | Error failure) {
         Workers.close(entry.parts);
@@ -211,7 +212,7 @@ public final class NamedTensors implements AutoCloseable {
     /** Sets one entry of the metadata. */
     public Builder metadata(String key, String value) {
       try {
-        metadata.put(requireText(key), requireText(value));
+        metadata = with(metadata, Text.requireWhole(key), Text.requireWhole(value));
         return this;
       } catch (RuntimeException failure) {
         close();
@@ -225,17 +226,22 @@ public final class NamedTensors implements AutoCloseable {
       return this;
     }
 
-    private static String requireText(String text) {
-      var unused = Text.encode(text);
-      return text;
+    // A hash table costs more than the rest of a small tensor, so only a second key makes one.
+    private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+      if (map.isEmpty()) {
+        return Collections.singletonMap(key, value);
+      }
+      Map<String, V> table = map instanceof LinkedHashMap ? map : new LinkedHashMap<>(map);
+      table.put(key, value);
+      return table;
     }
 
     /** Returns what has been added, which the caller closes, and leaves this empty. */
     public NamedTensors build() {
       NamedTensors built = new NamedTensors(entries, metadata, version);
       version = 0;
-      entries = new LinkedHashMap<>();
-      metadata = new LinkedHashMap<>();
+      entries = Collections.emptyMap();
+      metadata = Collections.emptyMap();
       return built;
     }
 

@@ -49,12 +49,16 @@ public final class Text {
 
   /** Returns {@code text} in UTF-8, refusing half a surrogate pair instead of replacing it. */
   public static byte[] encode(String text) {
-    byte[] bytes = text.getBytes(UTF_8);
-    if (hasSurrogate(text) && !new String(bytes, UTF_8).equals(text)) {
+    return requireWhole(text).getBytes(UTF_8);
+  }
+
+  /** Returns {@code text}, unless it has half a surrogate pair. */
+  public static String requireWhole(String text) {
+    if (hasSurrogate(text) && !new String(text.getBytes(UTF_8), UTF_8).equals(text)) {
       throw new IllegalArgumentException(
           quote(text) + " has half a surrogate pair, which is not text");
     }
-    return bytes;
+    return text;
   }
 
   private static boolean hasSurrogate(String text) {
