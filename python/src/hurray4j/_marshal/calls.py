@@ -116,7 +116,7 @@ def _table_of_numbers(peer: Hello, *signature: Any) -> bytes | None:
     size = sum(descriptor.handle.byte_size for _, descriptor in rows)
     if size > inline.most_buffer_bytes(len(rows)):
         return None
-    return inline.encode_table(peer, tuple(rows))
+    return inline.encode_table_uncached(peer, tuple(rows))
 
 
 _short_table = functools.lru_cache(maxsize=256)(_table_of_numbers)

@@ -121,7 +121,8 @@ def encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> by
     return (_encode_short if len(tensors) <= SHORT_TABLE_ROWS else _encode_long)(peer, tensors)
 
 
-def _encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> bytes:
+def encode_table_uncached(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> bytes:
+    """As `encode_table`, for a caller that has a cache of its own."""
     rows = []
     for name, descriptor in tensors:
         check_name(name)
@@ -131,8 +132,8 @@ def _encode_table(peer: Hello, tensors: tuple[tuple[str, Descriptor], ...]) -> b
     return sized(b"".join(rows))
 
 
-_encode_short = functools.lru_cache(maxsize=256)(_encode_table)
-_encode_long = functools.lru_cache(maxsize=LONG_TABLES_CACHED)(_encode_table)
+_encode_short = functools.lru_cache(maxsize=256)(encode_table_uncached)
+_encode_long = functools.lru_cache(maxsize=LONG_TABLES_CACHED)(encode_table_uncached)
 
 
 def _malformed(text: str) -> HurrayError:

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The last few values that were costly to make. A call's tensors repeat as one run's do. */
+/** Caches the last eight values, since repeated calls have the same descriptors. */
 public final class RecentCache<T> {
   /** The largest descriptor that is worth the heap that remembering it takes. */
   public static final int LARGEST_DESCRIPTOR_BYTES = 1 << 10;

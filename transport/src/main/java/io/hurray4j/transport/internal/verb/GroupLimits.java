@@ -5,13 +5,14 @@ import io.hurray4j.codec.Rule;
 import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.codec.internal.bytes.Unsigned;
 import io.hurray4j.transport.internal.proto.Envelope;
+import io.hurray4j.transport.internal.wire.Message;
 import io.hurray4j.transport.internal.wire.Refusal;
 import io.netty.buffer.ByteBufUtil;
 
 /** How many named tensors one direction of an operation may have, and how long their names. */
 record GroupLimits(long maxTensors, long maxNameBytes) {
   static final GroupLimits NONE = new GroupLimits(0, Long.MAX_VALUE);
-  static final GroupLimits CALL = new GroupLimits(4096, 1024);
+  static final GroupLimits CALL = new GroupLimits(Message.Inline.MAX_TENSORS, 1024);
 
   /** Returns the limits on a store's tensors, whose names are its keys. */
   static GroupLimits ofKeys(Limits limits) {

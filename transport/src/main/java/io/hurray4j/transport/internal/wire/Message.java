@@ -66,6 +66,7 @@ public sealed interface Message {
    * tensors' bytes are valid only during the call that passes it on.
    */
   record Inline(int streamId, Envelope envelope, List<InlineTensor> tensors) implements Message {
+    /** The most tensors of a call or a result, inline or not. */
     public static final int MAX_TENSORS = 4096;
 
     /** Why such a tensor was copied, on a connection that could have shared it. */
