@@ -13,6 +13,7 @@ import io.netty.util.concurrent.BlockingOperationException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /**
  * A connection to a server. Usable from any thread; only connecting and closing block. Futures
@@ -67,6 +68,24 @@ public final class TensorClient implements ClientOperations, AutoCloseable {
   @Override
   public DeviceContext deviceContext(DeviceTag device) {
     return connector.latest().session().deviceContext(device);
+  }
+
+  /**
+   * Returns its event loop. What a callback sends is written only after the callback has returned,
+   * so a callback that has more to do can leave the rest to a task here, and the peer need not
+   * wait. A task must not block. Once the client has closed, tasks may be rejected.
+   */
+  public Executor eventLoop() {
+    return connector.loop();
+  }
+
+  /**
+   * Pauses or resumes the {@linkplain TransportOptions#polling polling} of the socket, for a caller
+   * that knows when other threads need the CPU more. It lasts until the client reconnects, and does
+   * not affect the rings between two JVMs.
+   */
+  public void setPollingPaused(boolean paused) {
+    connector.setPollingPaused(paused);
   }
 
   TransportOptions options() {

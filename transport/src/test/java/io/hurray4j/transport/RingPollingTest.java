@@ -152,6 +152,19 @@ class RingPollingTest {
         .isEqualTo(TransferPath.SHARED_MEMORY);
   }
 
+  @Test
+  void aClientPollsItsSocketExceptWhileThatIsPaused() throws Exception {
+    Address address =
+        fixture.listen(Fixture.socketIn(directory), serverOptions.withPolling(false)).address();
+    TransportOptions options = fixture.clientOptions.withEventLoops(loop).withPolling(true);
+    TensorClient client = fixture.closeLater(TensorClient.connect(address, options));
+    assertThat(client.eventLoop()).isSameAs(loop.next());
+    client.setPollingPaused(true);
+    assertThat(pollsDuring(client, 100)).isFalse();
+    client.setPollingPaused(false);
+    await(() -> pollsDuring(client, 100));
+  }
+
   /** Returns whether the loop ran a poller while it answered these pings. */
   private boolean pollsDuring(TensorClient client, int pings) {
     // Netty numbers a loop's scheduled tasks, and a poller is one that schedules itself anew.

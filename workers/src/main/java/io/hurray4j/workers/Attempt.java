@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Attempt {
   // The second one shows that the call is the cause, and not a kill from outside.
   private static final int MOST_WORKERS_LOST = 2;
+  static final int CPUS = Math.max(2, Runtime.getRuntime().availableProcessors());
 
   /**
    * What an attempt came to.
@@ -31,6 +32,9 @@ final class Attempt {
    * @param answer completes the calls if they are not tried again
    */
   record Verdict(boolean workerLost, List<List<PendingCall>> retries, Runnable answer) {}
+
+  /** When a batch was sent and answered, and its size. */
+  record Run(long startedAt, long endedAt, long rows) {}
 
   private final PoolSettings settings;
   private final Worker worker;
@@ -78,6 +82,8 @@ final class Attempt {
   }
 
   private CompletableFuture<Verdict> send(NamedTensors inputs) {
+    // The calls share one wake-up, so polling would save each little, and their threads need CPUs.
+    worker.client().setPollingPaused(calls().size() >= CPUS);
     startedAt = Alarm.now();
     Transfer<NamedTensors> sent = worker.client().call(batch.method(), inputs);
     transfer = sent;
@@ -100,8 +106,8 @@ final class Attempt {
     if (rule == Rule.CONNECTION_CLOSING || (lost && requireNonNull(transfer).neverSent())) {
       return retry(true, List.of(calls()));
     }
-    long now = Alarm.now();
-    calls().forEach(call -> call.ran(startedAt, now, batch.rows()));
+    Run run = new Run(startedAt, Alarm.now(), batch.rows());
+    calls().forEach(call -> call.ran(run));
     if (failure == null) {
       worker.markAnswered();
       return afterAnswer(requireNonNull(outputs));

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.hurray4j.runtime.Allocator;
 import io.hurray4j.runtime.DeviceContext;
 import io.hurray4j.transport.NamedTensors;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ final class Batch implements AutoCloseable {
     this.method = first.method();
     this.key = shared;
     this.maxRows = first.maxRows();
-    this.calls = new CopyOnWriteArrayList<>(calls);
+    this.calls = new ArrayList<>(calls);
     this.inputs = shared == null ? null : new BatchInputs(allocator, shared.inputs());
     for (PendingCall call : calls) {
       rows += call.rowCount();
@@ -82,33 +82,44 @@ final class Batch implements AutoCloseable {
     return latest;
   }
 
-  /** Copies the rows that are here so far, if there is anything to join them with. */
-  void gatherAhead() {
-    if (inputs != null && calls.size() > 1) {
-      inputs.gatherAhead(calls, maxRows);
+  /** Copies the rows of a snapshot of its calls, if there are several. It needs no lock. */
+  void gatherAhead(List<PendingCall> soFar) {
+    if (inputs != null && soFar.size() > 1) {
+      inputs.gatherAhead(soFar, maxRows);
     }
   }
 
   /** Returns the inputs of several calls, joined. The caller closes them. */
   NamedTensors join(UnaryOperator<DeviceContext> contexts) {
     sentMetadata = TraceLinks.forBatch(calls, requireNonNull(key).metadata());
-    return requireNonNull(inputs).join(List.copyOf(calls), rows, sentMetadata, contexts);
+    return requireNonNull(inputs).join(calls, rows, sentMetadata, contexts);
   }
 
   /** Answers each of several calls with its rows. */
   void answer(BatchOutputs outputs, Map<String, String> metadata) {
-    long first = 0;
-    for (PendingCall call : calls) {
-      try {
+    WakeupRelay relay = new WakeupRelay();
+    try {
+      long first = 0;
+      for (PendingCall call : calls) {
         if (!call.isDone()) {
-          Map<String, String> own =
-              TraceLinks.forAnswer(call.inputs().metadata(), sentMetadata, metadata);
-          call.succeed(outputs.cut(first, call.rowCount(), own));
+          call.result().wakeBy(relay);
+          answer(call, outputs, first, metadata);
         }
-      } catch (RuntimeException noRoom) {
-        call.fail(Failures.of(noRoom));
+        first += call.rowCount();
       }
-      first += call.rowCount();
+    } finally {
+      relay.start(Attempt.CPUS + 1);
+    }
+  }
+
+  private void answer(
+      PendingCall call, BatchOutputs outputs, long firstRow, Map<String, String> metadata) {
+    try {
+      Map<String, String> own =
+          TraceLinks.forAnswer(call.inputs().metadata(), sentMetadata, metadata);
+      call.succeed(outputs.cut(firstRow, call.rowCount(), own));
+    } catch (RuntimeException noRoom) {
+      call.fail(Failures.of(noRoom));
     }
   }
 

@@ -38,13 +38,13 @@ final class BatchInputs implements AutoCloseable {
   }
 
   /** Copies the rows that have come since the last time, unless another thread is doing so. */
-  void gatherAhead(List<PendingCall> liveCalls, long maxRows) {
+  void gatherAhead(List<PendingCall> calls, long maxRows) {
     if (!lock.tryLock()) {
       return;
     }
     try {
       if (!closed) {
-        gather(List.copyOf(liveCalls), maxRows);
+        gather(calls, maxRows);
       }
     } catch (RuntimeException noRoomOrCallGone) {
       close(); // The join starts afresh, and reports a failure that lasts.

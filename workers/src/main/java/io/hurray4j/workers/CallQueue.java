@@ -18,8 +18,8 @@ final class CallQueue {
   private final SequencedSet<Batch> batches = new LinkedHashSet<>();
   // The batches that later calls may join.
   private final Map<Batch.Key, Batch> open = new HashMap<>();
-  private final Map<PendingCall, Batch> batchOf = new HashMap<>();
   private Duration maxDelay;
+  private int callCount;
   private long byteCount;
 
   CallQueue(Allocator allocator, Duration maxDelay) {
@@ -28,7 +28,7 @@ final class CallQueue {
   }
 
   int callCount() {
-    return batchOf.size();
+    return callCount;
   }
 
   long byteCount() {
@@ -36,7 +36,7 @@ final class CallQueue {
   }
 
   List<PendingCall> calls() {
-    return List.copyOf(batchOf.keySet());
+    return batches.stream().flatMap(batch -> batch.calls().stream()).toList();
   }
 
   /** Adds a call to its key's open batch, or to a new one, and returns that. */
@@ -122,13 +122,16 @@ final class CallQueue {
   }
 
   private void count(PendingCall call, Batch batch) {
-    batchOf.put(call, batch);
+    call.waitsIn = batch;
+    callCount++;
     byteCount += call.byteSize();
   }
 
   private @Nullable Batch uncount(PendingCall call) {
-    Batch batch = batchOf.remove(call);
+    Batch batch = call.waitsIn;
     if (batch != null) {
+      call.waitsIn = null;
+      callCount--;
       byteCount -= call.byteSize();
     }
     return batch;

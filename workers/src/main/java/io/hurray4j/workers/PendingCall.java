@@ -8,7 +8,6 @@ import io.hurray4j.codec.internal.bytes.Text;
 import io.hurray4j.runtime.Buffer;
 import io.hurray4j.runtime.DeviceBuffer;
 import io.hurray4j.runtime.Tensor;
-import io.hurray4j.transport.AbandonableFuture;
 import io.hurray4j.transport.CallObservation;
 import io.hurray4j.transport.CallObserver;
 import io.hurray4j.transport.CallTiming;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * for a retry, until the scheduler closes it.
  */
 final class PendingCall implements AutoCloseable {
-  private final AbandonableFuture<NamedTensors> result = new AbandonableFuture<>();
+  private final CallFuture result = new CallFuture();
   private final String method;
   private final long madeAt = Alarm.now();
   private final Duration timeout;
@@ -40,7 +39,10 @@ final class PendingCall implements AutoCloseable {
   private Batch.@Nullable Key key;
   private int workersLost;
   private volatile boolean closed;
-  private volatile @Nullable CallTiming timing;
+  private volatile Attempt.@Nullable Run lastRun;
+
+  /** The batch in which it is waiting, or null. Only the {@link CallQueue} uses it. */
+  @Nullable Batch waitsIn;
 
   /** A call that shares {@code given}. If they cannot be batched as asked, it has failed. */
   PendingCall(PoolSettings settings, String method, NamedTensors given, Duration timeout) {
@@ -127,7 +129,7 @@ final class PendingCall implements AutoCloseable {
     return input;
   }
 
-  AbandonableFuture<NamedTensors> result() {
+  CallFuture result() {
     return result;
   }
 
@@ -184,16 +186,18 @@ final class PendingCall implements AutoCloseable {
   }
 
   /** Records the latest attempt. The time before it counts as waiting. */
-  void ran(long startedAt, long endedAt, long batchRows) {
-    timing =
-        new CallTiming(
-            Duration.ofNanos(Math.max(0, startedAt - madeAt)),
-            Duration.ofNanos(endedAt - startedAt),
-            Math.clamp(batchRows, 1, Integer.MAX_VALUE));
+  void ran(Attempt.Run run) {
+    lastRun = run;
   }
 
   @Nullable CallTiming timing() {
-    return timing;
+    Attempt.Run run = lastRun;
+    return run == null
+        ? null
+        : new CallTiming(
+            Duration.ofNanos(Math.max(0, run.startedAt() - madeAt)),
+            Duration.ofNanos(run.endedAt() - run.startedAt()),
+            Math.clamp(run.rows(), 1, Integer.MAX_VALUE));
   }
 
   boolean isDone() {
@@ -222,7 +226,7 @@ final class PendingCall implements AutoCloseable {
   /** Tells the observer, which so hears of a call before its caller does. Only the first counts. */
   void report(@Nullable Throwable failure) {
     if (observation != null) {
-      observation.end(failure, timing);
+      observation.end(failure, timing());
     }
   }
 

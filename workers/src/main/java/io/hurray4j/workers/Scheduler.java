@@ -66,8 +66,8 @@ final class Scheduler {
     }
     deadlines.ringBy(call.deadline());
     dispatch();
-    if (call.byteSize() >= GATHER_AHEAD_BYTES && isNext(batch)) {
-      batch.gatherAhead();
+    if (call.byteSize() >= GATHER_AHEAD_BYTES) {
+      batch.gatherAhead(callsIfNext(batch));
     }
   }
 
@@ -91,8 +91,8 @@ final class Scheduler {
     return queue.add(call);
   }
 
-  private synchronized boolean isNext(Batch batch) {
-    return queue.isAmongFirst(batch, settings.count());
+  private synchronized List<PendingCall> callsIfNext(Batch batch) {
+    return queue.isAmongFirst(batch, settings.count()) ? List.copyOf(batch.calls()) : List.of();
   }
 
   /** Takes a call that has been cancelled, has timed out or has been refused out of the queue. */
@@ -116,15 +116,29 @@ final class Scheduler {
     }
   }
 
-  private void dispatch() {
+  /** Gives batches to the free workers, and returns whether any has been sent. */
+  private boolean dispatch() {
+    boolean sent = false;
     for (Attempt next = assign(); next != null; next = assign()) {
       Attempt attempt = next;
       CompletableFuture<Attempt.Verdict> verdict = attempt.start();
       if (verdict.isDone()) { // Looping here keeps a run of refusals from overflowing the stack.
-        settle(attempt, verdict.join(), () -> {});
+        settle(attempt, verdict.join()).run();
       } else {
-        var unused = verdict.thenAccept(reached -> settle(attempt, reached, this::dispatch));
+        sent = true;
+        var unused = verdict.thenAccept(reached -> onVerdict(attempt, reached));
       }
+    }
+    return sent;
+  }
+
+  // The worker runs its next batch while the callers of this one are answered.
+  private void onVerdict(Attempt attempt, Attempt.Verdict verdict) {
+    Runnable answer = settle(attempt, verdict);
+    if (dispatch()) {
+      attempt.worker().runAfterWriting(answer);
+    } else {
+      answer.run();
     }
   }
 
@@ -143,8 +157,8 @@ final class Scheduler {
     return attempt;
   }
 
-  /** Frees the worker, and lets {@code next} give it more work before the callers are answered. */
-  private void settle(Attempt attempt, Attempt.Verdict verdict, Runnable next) {
+  /** Frees the worker and queues the retries. Returns the task that ends the other calls. */
+  private Runnable settle(Attempt attempt, Attempt.Verdict verdict) {
     Worker worker = attempt.worker();
     List<PendingCall> ended = verdict.retries().isEmpty() ? attempt.calls() : new ArrayList<>();
     synchronized (this) {
@@ -167,9 +181,10 @@ final class Scheduler {
       worker.markLost();
       failIfDown();
     }
-    next.run();
-    ended.forEach(PendingCall::close);
-    verdict.answer().run();
+    return () -> {
+      ended.forEach(PendingCall::close);
+      verdict.answer().run();
+    };
   }
 
   private void checkDeadlines() {

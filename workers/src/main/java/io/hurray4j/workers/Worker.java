@@ -4,6 +4,7 @@ import io.hurray4j.transport.TensorClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 
 /** A worker process that has answered, and our connection to it. Usable from any thread. */
 final class Worker {
@@ -64,6 +65,15 @@ final class Worker {
 
   TensorClient client() {
     return client;
+  }
+
+  /** Runs {@code task} once what the current callback has sent to this worker is written. */
+  void runAfterWriting(Runnable task) {
+    try {
+      client.eventLoop().execute(task);
+    } catch (RejectedExecutionException stopped) {
+      task.run();
+    }
   }
 
   /** Returns a future that completes when the process has exited or the connection has ended. */

@@ -58,6 +58,28 @@ class BatchingTest {
   }
 
   @Test
+  void theWorkerRunsTheNextBatchWhileTheCallersOfTheLastAreAnswered() throws Exception {
+    WorkerPool pool = stage.start();
+    CompletableFuture<Void> answered = new CompletableFuture<>();
+    var calls =
+        stage.queued(
+            pool,
+            () -> {
+              var made = rowsOf(pool, 1, 1, 1, 1, 1, 1, 1, 1, HOLD);
+              var unused = made.getFirst().thenRun(answered::join);
+              return made;
+            });
+    try {
+      await(() -> !stage.noted("at-batch").isEmpty());
+    } finally {
+      answered.complete(null);
+      stage.open("batch");
+    }
+    calls.subList(0, 8).forEach(call -> doubled(call, 1));
+    doubled(calls.getLast(), HOLD);
+  }
+
+  @Test
   void aDelayWaitsForAFullBatchAndHoldsUpNoOther() throws Exception {
     WorkerPool pool = stage.start(stage.builder().maxDelay(Duration.ofHours(1)));
     var odd = call(pool, "double", rows(pool.allocator(), 1, 3, 5));

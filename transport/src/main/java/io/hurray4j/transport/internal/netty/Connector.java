@@ -118,6 +118,16 @@ public final class Connector {
     return fresh;
   }
 
+  /** Returns the event loop of all its links. */
+  public Executor loop() {
+    return loop;
+  }
+
+  /** Pauses or resumes the polling of the latest link's socket. */
+  public void setPollingPaused(boolean paused) {
+    link.polling().setSocketPollingPaused(paused);
+  }
+
   /** Returns the latest link, which may have ended. */
   public ChannelLink latest() {
     return link;

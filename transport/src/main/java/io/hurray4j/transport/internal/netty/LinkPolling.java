@@ -20,6 +20,7 @@ final class LinkPolling {
   private boolean pollsSocket;
   private @Nullable SocketPoller socketPoller;
   private int turns;
+  private volatile boolean socketPollingPaused;
 
   LinkPolling(
       ChannelHandlerContext ctx,
@@ -35,6 +36,11 @@ final class LinkPolling {
   /** Says, before the channel is registered, whether its loop polls if the options do not say. */
   void setOnByDefault(boolean polls) {
     onByDefault = polls;
+  }
+
+  /** Says whether traffic on the socket leaves the loop to sleep, for now. Any thread. */
+  void setSocketPollingPaused(boolean paused) {
+    socketPollingPaused = paused;
   }
 
   /** Returns whether polling is on, and the handler is on the loop and next to the socket. */
@@ -62,11 +68,11 @@ final class LinkPolling {
   void onTraffic() {
     if (turns < TURNS_BEFORE_POLLING) {
       turns++;
-    } else if (pollsSocket) {
+    } else if (!pollsSocket) {
+      input.onTraffic();
+    } else if (!socketPollingPaused) {
       socketPoller = socketPoller != null ? socketPoller : SocketPoller.of(ctx.executor());
       socketPoller.onTraffic();
-    } else {
-      input.onTraffic();
     }
   }
 
