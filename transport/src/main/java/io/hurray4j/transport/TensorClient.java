@@ -10,10 +10,10 @@ import io.hurray4j.transport.internal.metrics.MetricsGroup;
 import io.hurray4j.transport.internal.netty.Connector;
 import io.hurray4j.transport.internal.verb.ClientStream;
 import io.netty.util.concurrent.BlockingOperationException;
+import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 
 /**
  * A connection to a server. Usable from any thread; only connecting and closing block. Futures
@@ -75,7 +75,7 @@ public final class TensorClient implements ClientOperations, AutoCloseable {
    * so a callback that has more to do can leave the rest to a task here, and the peer need not
    * wait. A task must not block. Once the client has closed, tasks may be rejected.
    */
-  public Executor eventLoop() {
+  public EventExecutor eventLoop() {
     return connector.loop();
   }
 

@@ -3,10 +3,12 @@ package io.hurray4j.workers;
 import io.hurray4j.transport.AbandonableFuture;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.workers.WakeupRelay.Waiter;
+import io.netty.util.concurrent.BlockingOperationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallFuture extends AbandonableFuture<NamedTensors> {
   private final AtomicReference<@Nullable Waiter> firstWaiter = new AtomicReference<>();
+  private final BooleanSupplier inEventLoop;
+
+  /** A future that may not be waited for on a thread where {@code inEventLoop} holds. */
+  CallFuture(BooleanSupplier inEventLoop) {
+    this.inEventLoop = inEventLoop;
+  }
+
+  @Override
+  protected void beforeWaiting() {
+    if (inEventLoop.getAsBoolean()) {
+      throw new BlockingOperationException(
+          "waiting here would block the event loop of one of the pool's workers; chain to the"
+              + " future instead, or wait on another thread");
+    }
+  }
 
   /** Leaves the waking of the thread that is blocked now, if there is one, to {@code relay}. */
   void wakeBy(WakeupRelay relay) {
@@ -61,6 +78,7 @@ final class CallFuture extends AbandonableFuture<NamedTensors> {
     if (isDone() || Thread.currentThread().isVirtual()) {
       return null;
     }
+    beforeWaiting();
     Waiter waiter = new Waiter();
     if (!firstWaiter.compareAndSet(null, waiter)) {
       return null;

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * for a retry, until the scheduler closes it.
  */
 final class PendingCall implements AutoCloseable {
-  private final CallFuture result = new CallFuture();
+  private final CallFuture result;
   private final String method;
   private final long madeAt = Alarm.now();
   private final Duration timeout;
@@ -45,7 +45,13 @@ final class PendingCall implements AutoCloseable {
   @Nullable Batch waitsIn;
 
   /** A call that shares {@code given}. If they cannot be batched as asked, it has failed. */
-  PendingCall(PoolSettings settings, String method, NamedTensors given, Duration timeout) {
+  PendingCall(
+      PoolSettings settings,
+      CallFuture result,
+      String method,
+      NamedTensors given,
+      Duration timeout) {
+    this.result = result;
     this.method = method;
     this.timeout = timeout;
     this.maxRows = settings.batchRows().getOrDefault(method, 0);

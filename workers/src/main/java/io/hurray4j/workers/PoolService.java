@@ -11,7 +11,11 @@ record PoolService(PoolSettings settings, Scheduler scheduler)
   public void start(Call call) {
     PendingCall pending =
         new PendingCall(
-            settings, call.method(), call.inputs(), call.timeLeft().orElse(settings.timeout()));
+            settings,
+            scheduler.newFuture(),
+            call.method(),
+            call.inputs(),
+            call.timeLeft().orElse(settings.timeout()));
     pending
         .result()
         .addListener(

@@ -7,11 +7,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +31,8 @@ final class Scheduler {
 
   private final PoolSettings settings;
   private final CallQueue queue;
-  private final Set<Worker> ready = new HashSet<>();
+  // Changed under the lock, and read without it by each caller that blocks.
+  private final Set<Worker> ready = new CopyOnWriteArraySet<>();
   // The one that was used last goes first: its caches are warm, and it may still be polling.
   private final Deque<Worker> free = new ArrayDeque<>();
   private final Map<Worker, Attempt> running = new HashMap<>();
@@ -44,6 +45,19 @@ final class Scheduler {
   Scheduler(PoolSettings settings) {
     this.settings = settings;
     this.queue = new CallQueue(settings.allocator(), settings.maxDelay());
+  }
+
+  CallFuture newFuture() {
+    return new CallFuture(this::inEventLoop);
+  }
+
+  private boolean inEventLoop() {
+    for (Worker worker : ready) {
+      if (worker.client().eventLoop().inEventLoop()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Takes over a call. */

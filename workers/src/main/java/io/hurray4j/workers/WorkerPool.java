@@ -7,6 +7,7 @@ import io.hurray4j.transport.CallOutcome;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TensorService;
 import io.hurray4j.transport.TransportOptions;
+import io.netty.util.concurrent.BlockingOperationException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.System.Logger.Level;
@@ -122,6 +123,7 @@ public final class WorkerPool implements AutoCloseable {
    * closes the outputs. {@link CallOutcome#of} says why a call failed.
    *
    * <p>The future completes on one of the pool's threads, so what is chained to it must not block.
+   * Waiting for another call on a worker's event loop throws {@link BlockingOperationException}.
    * Cancelling it takes a waiting call out of the queue; one that is running finishes unheard.
    *
    * @param timeout for the whole call, waiting and retries included
@@ -129,7 +131,12 @@ public final class WorkerPool implements AutoCloseable {
   public CompletableFuture<NamedTensors> call(
       String method, NamedTensors inputs, Duration timeout) {
     PendingCall call =
-        new PendingCall(settings, requireNonNull(method), inputs, requireNonNull(timeout));
+        new PendingCall(
+            settings,
+            scheduler.newFuture(),
+            requireNonNull(method),
+            inputs,
+            requireNonNull(timeout));
     scheduler.submit(call);
     return call.result();
   }

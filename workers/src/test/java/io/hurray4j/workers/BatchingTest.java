@@ -26,6 +26,7 @@ import io.hurray4j.transport.CallOutcome;
 import io.hurray4j.transport.Counters;
 import io.hurray4j.transport.NamedTensors;
 import io.hurray4j.transport.TransferException;
+import io.netty.util.concurrent.BlockingOperationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,6 +38,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.Assertions;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -77,6 +80,29 @@ class BatchingTest {
     }
     calls.subList(0, 8).forEach(call -> doubled(call, 1));
     doubled(calls.getLast(), HOLD);
+  }
+
+  @Test
+  void aCallbackThatWaitsForAnotherCallIsRefusedAndThatCallGoesOn() throws Exception {
+    WorkerPool pool = stage.start();
+    var first = stage.occupy(pool, "first");
+    var second = row(pool, 2);
+    List<ThrowingCallable> waits =
+        List.of(
+            second::join,
+            second::get,
+            () -> second.get(1, TimeUnit.HOURS),
+            () -> second.thenApply(outputs -> outputs).join());
+    var thrown =
+        first.thenApply(
+            outputs -> {
+              outputs.close();
+              return waits.stream().map(Assertions::catchThrowable).toList();
+            });
+    stage.open("first");
+    await(thrown::isDone);
+    assertThat(thrown.join()).hasOnlyElementsOfType(BlockingOperationException.class);
+    doubled(second, 2);
   }
 
   @Test

@@ -43,7 +43,7 @@ class CallFutureTest {
     }
   }
 
-  private final CallFuture future = new CallFuture();
+  private final CallFuture future = new CallFuture(() -> false);
   private final NamedTensors outputs = NamedTensors.of();
 
   /** Starts a thread, and waits until it has blocked or ended. */
@@ -133,7 +133,7 @@ class CallFutureTest {
   /** Adds a thread that gets its result, is cancelled or is interrupted, and returns its check. */
   private static Callable<?> addCaller(WakeupRelay relay, Random random, String seed)
       throws Exception {
-    CallFuture call = new CallFuture();
+    CallFuture call = new CallFuture(() -> false);
     NamedTensors own = NamedTensors.of();
     Wait wait = Wait.values()[random.nextInt(3)];
     var caller = blocked(() -> wait.on(call));

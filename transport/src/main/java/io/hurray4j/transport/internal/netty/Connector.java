@@ -119,7 +119,7 @@ public final class Connector {
   }
 
   /** Returns the event loop of all its links. */
-  public Executor loop() {
+  public EventLoop loop() {
     return loop;
   }
 
