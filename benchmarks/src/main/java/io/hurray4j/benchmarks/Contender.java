@@ -62,6 +62,18 @@ enum Contender {
     this.warmUp = Duration.ofSeconds(warmUpSeconds);
   }
 
+  /**
+   * Returns how long it takes turns with its baseline once it has idled through another warm-up. It
+   * then takes cold paths and is compiled again, slowly if the compiler competes with 64 callers.
+   */
+  Duration warmUpAfterIdling() {
+    return switch (this) {
+      case CALL, LONE_CALLER -> Duration.ofSeconds(8);
+      case POOL -> Duration.ofSeconds(20);
+      default -> Duration.ZERO;
+    };
+  }
+
   /** Installs what it needs beyond the jars. */
   void install(Checkout checkout) throws IOException, InterruptedException {
     if (this == JEP) {

@@ -1,7 +1,5 @@
 package io.hurray4j.benchmarks;
 
-import static io.hurray4j.benchmarks.Contender.CALL;
-
 import io.hurray4j.benchmarks.transfer.Load;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -27,9 +25,6 @@ final class Lab implements AutoCloseable {
 
   /** The first batches take branches that single tensors never did, so the JIT starts again. */
   private static final Duration RECOMPILING = Duration.ofSeconds(12);
-
-  /** A caller that idled through another warm-up takes cold paths, and is then compiled again. */
-  private static final Duration RESUMING = Duration.ofSeconds(8);
 
   /** One side of a comparison. */
   record Entrant(Contender contender, Load load) {
@@ -106,8 +101,9 @@ final class Lab implements AutoCloseable {
     for (Entrant entrant : entrants) {
       start(entrant);
     }
-    if (System.nanoTime() - start > RECOMPILING.toNanos() && entrants[0].contender() == CALL) {
-      Rounds.take(Stream.of(entrants).map(this::side).toList(), 1, RESUMING);
+    Duration resuming = entrants[0].contender().warmUpAfterIdling();
+    if (resuming.isPositive() && System.nanoTime() - start > RECOMPILING.toNanos()) {
+      Rounds.take(Stream.of(entrants).map(this::side).toList(), 1, resuming);
     }
   }
 
