@@ -64,8 +64,8 @@ enum Contender {
 
   /**
    * Returns how long it takes turns with its baseline once it has idled through another warm-up. It
-   * then takes cold paths and is compiled again, slowly if the compiler competes with 64 callers.
-   * A pool also has to outlast the first release of an idle segment, 30 s after its start.
+   * then takes cold paths and is compiled again, slowly if the compiler competes with 64 callers. A
+   * pool also has to outlast the first release of an idle segment, 30 s after its start.
    */
   Duration warmUpAfterIdling() {
     return switch (this) {
